@@ -1,0 +1,5 @@
+//! Named bytes to samples.
+
+mod input;
+
+pub use input::{Input, Port};

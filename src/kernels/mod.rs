@@ -1,0 +1,1 @@
+//! Vectorised arithmetic on plain slices.

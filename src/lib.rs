@@ -1,0 +1,20 @@
+//! Finds out whether the data that an ONNX model sees has drifted, how much, where and why.
+//!
+//! Data flows one way, and each module knows only those before it:
+//!
+//! ```text
+//! files ──data──▶ samples ──model──▶ observations ──profile──▶ profile ──analysis──▶ report
+//! ```
+//!
+//! [`kernels`] and [`stats`] are pure mathematics. The core knows no file system, JavaScript or
+//! terminal.
+
+pub mod analysis;
+pub mod data;
+mod error;
+pub mod kernels;
+pub mod model;
+pub mod profile;
+pub mod stats;
+
+pub use error::{Error, Result};

@@ -1,0 +1,79 @@
+//! What a model is asked to measure, and what one run of it yields.
+
+use ndarray::ArrayD;
+use serde::{Deserialize, Serialize};
+
+/// The number that an attribution explains, for the top class.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(not(target_arch = "wasm32"), derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+pub enum Of {
+    #[default]
+    Probability,
+    Logit,
+}
+
+/// The optional work of a run. Each costs time and memory, so it is fixed when the model is built.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Settings {
+    pub attribution: Option<Of>,
+    /// The share of the rank that SVD refinement keeps.
+    pub keep: Option<f64>,
+}
+
+/// A tapped layer. Its values are measured as z = (x − stored mean)/√(stored variance + ε), or as
+/// they are where nothing is stored.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Layer {
+    pub name: String,
+    pub channels: usize,
+    /// The layer has BatchNorm statistics, from the graph or from a checkpoint.
+    pub stored: bool,
+    /// Channels that no score may use, in rising order.
+    pub dead: Vec<usize>,
+}
+
+/// One sample's moments of z in one layer, by channel, over all positions.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Moments {
+    pub positions: usize,
+    pub mean: Vec<f32>,
+    pub variance: Vec<f32>,
+    /// Present for layers with stored statistics when [`Settings::keep`] is set.
+    pub refined: Option<Refined>,
+}
+
+/// Moments of ẑ, which is z after the layer's input was cut to low rank. A channel's refined cosine
+/// similarity is cov(ẑ, z)/√(var(ẑ)·E[z²]).
+#[derive(Debug, Clone, PartialEq)]
+pub struct Refined {
+    pub mean: Vec<f32>,
+    pub variance: Vec<f32>,
+    /// Of ẑ with z.
+    pub covariance: Vec<f32>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Attribution {
+    /// Gradient × input, shaped like the input tensor, or tokens × width for a text.
+    pub values: ArrayD<f32>,
+    /// The gradient up to a positive factor. It keeps its signs where the probability saturates.
+    pub direction: ArrayD<f32>,
+}
+
+/// All that one run learns of one sample. Every number is finite.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Pass {
+    /// In the order of the model's layers.
+    pub layers: Vec<Moments>,
+    /// The main output before any softmax, averaged over positions where it is dense.
+    pub logits: Vec<f32>,
+    /// The softmax of the main output, averaged over positions where it is dense.
+    pub probabilities: Vec<f32>,
+    /// The input of the last linear layer, averaged over positions.
+    pub embedding: Vec<f32>,
+    /// The share of values in the last feature map that are not positive.
+    pub sparsity: f32,
+    pub attribution: Option<Attribution>,
+}

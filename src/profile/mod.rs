@@ -1,0 +1,1 @@
+//! Observations of samples, and mergeable sets of them.
