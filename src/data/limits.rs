@@ -1,0 +1,38 @@
+//! How large an input may be. `docs/limits.md` lists these.
+
+use crate::Error;
+
+const MB: u64 = 1_000_000;
+
+/// An `.onnx` file, its external data or a checkpoint. Protocol Buffers end at 2 GiB.
+pub const MODEL_BYTES: u64 = 2_147 * MB;
+/// A `tokenizer.json` or a configuration.
+pub const CONFIG_BYTES: u64 = 100 * MB;
+pub const IMAGE_BYTES: u64 = 500 * MB;
+/// Above the 200 megapixels of the largest phone sensors.
+pub const IMAGE_PIXELS: u64 = 250_000_000;
+/// The numbers in one input of the model.
+pub const TENSOR_VALUES: usize = 64_000_000;
+/// One text, or one row of a table.
+pub const TEXT_BYTES: u64 = 10 * MB;
+/// The samples of one reference or target.
+pub const SAMPLES: usize = 100_000_000;
+/// Zips within zips, the outermost included.
+pub const ZIP_DEPTH: usize = 3;
+/// The unpacked bytes of all zips within a zip, which are held in memory.
+pub const NESTED_ZIP_BYTES: u64 = 1_000 * MB;
+/// How many times its own size a zip may unpack to, once that is above [`ZIP_FREE_BYTES`].
+pub const ZIP_EXPANSION: u64 = 200;
+pub const ZIP_FREE_BYTES: u64 = 1_000 * MB;
+
+pub(super) fn too_large(name: &str, size: u64, limit: u64) -> Error {
+    Error::new(
+        name,
+        format!(
+            "is too large: {} MB, where the limit is {} MB",
+            size.div_ceil(MB),
+            limit / MB
+        ),
+        "Use a smaller file",
+    )
+}
