@@ -14,7 +14,11 @@ pub mod data;
 mod error;
 pub mod kernels;
 pub mod model;
+mod options;
 pub mod profile;
+pub mod report;
 pub mod stats;
 
 pub use error::{Error, Result};
+pub use options::{Method, Options, Representation, TestName};
+pub use report::Report;

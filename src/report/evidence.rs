@@ -1,0 +1,110 @@
+//! What the comparison with a reference found.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null))]
+pub struct Test {
+    /// `combined`, or a method and a view such as `mmd:attribution`.
+    pub name: String,
+    pub statistic: f64,
+    pub p_value: f64,
+    pub drift: bool,
+    /// The statistic under permutation. A KS test has none.
+    pub permutations: Option<Histogram>,
+}
+
+/// `counts[i]` values lie between `edges[i]` and `edges[i + 1]`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct Histogram {
+    pub edges: Vec<f64>,
+    pub counts: Vec<usize>,
+}
+
+/// One part of the combined test.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct View {
+    /// `layers`, `outliers`, `properties`, `outputs`, `embedding` or `attribution`.
+    pub name: String,
+    pub description: String,
+    /// Of this view alone.
+    pub p_value: f64,
+    /// Its share of the evidence. The shares add up to 1.
+    pub share: f64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null))]
+pub struct Cause {
+    /// `brightness`, `contrast`, `sharpness`, `noise`, `colour`, `resolution`, `aspect`,
+    /// `class mix`, `length`, `unknown tokens`, `input` or `unexplained`.
+    pub property: String,
+    pub summary: String,
+    /// The target's shift, in standard deviations of the reference.
+    pub size: Option<f64>,
+    /// Corrected for the number of causes that were looked at.
+    pub p_value: Option<f64>,
+    pub histograms: Option<Histograms>,
+}
+
+/// Each side's share of samples by bin. Bins are ranges between `edges`, or else `categories`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct Histograms {
+    /// What is measured, with its unit.
+    pub axis: String,
+    pub edges: Vec<f64>,
+    pub categories: Vec<String>,
+    pub reference: Vec<f64>,
+    pub target: Vec<f64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct SampleId {
+    pub name: String,
+    /// The sample's place in its set, in name order, from 0.
+    pub position: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null))]
+pub struct DriftedSample {
+    #[serde(flatten)]
+    pub id: SampleId,
+    /// Distance from the baseline. With a reference, a typical reference sample has 1.
+    pub score: f64,
+    pub prediction: String,
+    pub confidence: f64,
+    /// `None` without a reference, and against a saved profile, which keeps no names.
+    pub nearest: Option<SampleId>,
+}
+
+/// The share of the target that differs from the reference, with a 95% interval. Samples that
+/// changed too little to be told from the reference do not count.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct Affected {
+    pub share: f64,
+    pub low: f64,
+    pub high: f64,
+}
+
+/// Both sets in a plane, each axis scaled to run from 0 to 1.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct Map {
+    pub axes: [String; 2],
+    pub reference: Vec<MapPoint>,
+    pub target: Vec<MapPoint>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null))]
+pub struct MapPoint {
+    pub x: f64,
+    pub y: f64,
+    pub sample: Option<SampleId>,
+}

@@ -1,0 +1,174 @@
+//! The one serialisable type behind the page, the JavaScript API and `--json`.
+//!
+//! It holds every number that is drawn. A part that did not run is `None` and has an entry in
+//! [`Report::not_run`]. Every number is finite.
+
+mod evidence;
+mod look;
+mod scores;
+
+use serde::{Deserialize, Serialize};
+
+pub use evidence::{
+    Affected, Cause, DriftedSample, Histogram, Histograms, Map, MapPoint, SampleId, Test, View,
+};
+pub use look::{Heatmap, Look, Thumbnail, Token};
+pub use scores::{Baseline, ChannelDrift, Interval, LayerDrift, ModelScores, Normal, Scores};
+
+use crate::{Error, Result};
+
+/// Raised only by a change that an older reader would misread.
+pub const VERSION: u32 = 1;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(
+    target_arch = "wasm32",
+    derive(tsify::Tsify),
+    tsify(missing_as_null, hashmap_as_object)
+)]
+pub struct Report {
+    pub version: u32,
+    pub verdict: Verdict,
+    pub model: ModelInfo,
+    pub target: Side,
+    pub reference: Option<Side>,
+    pub scores: Option<ModelScores>,
+    /// In order of depth.
+    pub layers: Vec<LayerDrift>,
+    /// The combined test first, then the attribution test and those that were asked for.
+    pub tests: Vec<Test>,
+    /// The parts of the combined test, strongest first.
+    pub views: Vec<View>,
+    /// Strongest first.
+    pub causes: Vec<Cause>,
+    /// The most drifted samples of the target, most drifted first.
+    pub samples: Vec<DriftedSample>,
+    pub affected: Option<Affected>,
+    pub map: Option<Map>,
+    pub accuracy: Option<Accuracy>,
+    /// One-line remarks: duplicates, truncation, how to get what is missing.
+    pub notes: Vec<String>,
+    pub not_run: Vec<NotRun>,
+}
+
+impl Report {
+    /// Opens a report that was saved as JSON.
+    pub fn from_json(name: &str, json: &[u8]) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Head {
+            version: u32,
+        }
+        let damaged = |error: serde_json::Error| {
+            let cause = format!("this is not a whole driftloupe report ({error})");
+            Error::new(name, cause, "Export the report as JSON again")
+        };
+        let Head { version } = serde_json::from_slice(json).map_err(damaged)?;
+        if version > VERSION {
+            let cause =
+                format!("the report has format {version}, and this release reads {VERSION}");
+            return Err(Error::new(name, cause, "Update driftloupe"));
+        }
+        serde_json::from_slice(json).map_err(damaged)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null))]
+pub struct Verdict {
+    /// `None` where nothing rules drift in or out: no reference, or too few samples.
+    pub drift: Option<bool>,
+    pub p_value: Option<f64>,
+    pub alpha: f64,
+    pub level: Option<Level>,
+    pub harm: Option<Harm>,
+    /// False where no answer could be given. The summary then says why.
+    pub answered: bool,
+    /// Whether, how much and why, for a reader who is no statistician.
+    pub summary: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(not(target_arch = "wasm32"), derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Low,
+    Moderate,
+    High,
+}
+
+impl std::fmt::Display for Level {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// Signs in the model's outputs that the drift costs accuracy.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct Harm {
+    pub level: Level,
+    /// The chance that a reference sample is more confident than a target sample.
+    pub confidence_drop: f64,
+    /// The share of predictions that moved to other classes, net of sampling error.
+    pub class_shift: f64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null))]
+pub struct ModelInfo {
+    pub name: String,
+    /// Tapped layers.
+    pub layers: usize,
+    /// Those with stored BatchNorm statistics.
+    pub stored_layers: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct Side {
+    /// Samples that the scores cover.
+    pub used: usize,
+    /// Samples that the tests cover: a random subset, with near-duplicates counted once.
+    pub tested: usize,
+    /// Samples of that subset that repeat another one, exactly or nearly.
+    pub duplicates: usize,
+    /// Texts that were cut to the model's length.
+    pub truncated: usize,
+    pub skipped_count: usize,
+    /// The first 1,000 by name. A saved profile keeps only their count.
+    pub skipped: Vec<Skipped>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct Skipped {
+    pub name: String,
+    pub reason: String,
+}
+
+/// The target's likely accuracy, from 0 to 1, with a 95% interval.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct Accuracy {
+    pub estimate: f64,
+    pub low: f64,
+    pub high: f64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct NotRun {
+    /// A field of the report or the name of a test.
+    pub what: String,
+    pub why: String,
+}
+
+impl NotRun {
+    pub fn new(what: impl Into<String>, why: impl Into<String>) -> Self {
+        Self {
+            what: what.into(),
+            why: why.into(),
+        }
+    }
+}
