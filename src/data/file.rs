@@ -12,7 +12,14 @@ use crate::{Error, Result};
 pub trait Source: Send + Sync {
     /// Exactly `length` bytes from `offset`. The range lies inside the file.
     fn read(&self, offset: u64, length: usize) -> io::Result<Bytes>;
+
+    /// The bytes from `offset` on, for a source that is cheap to read only in order.
+    fn stream(&self, _offset: u64) -> Option<io::Result<Stream>> {
+        None
+    }
 }
+
+pub type Stream = Box<dyn Read + Send>;
 
 impl Source for Bytes {
     fn read(&self, offset: u64, length: usize) -> io::Result<Bytes> {
@@ -78,6 +85,30 @@ impl File {
             format!("cannot be read ({error})"),
             "Check that the file is whole and that you may read it",
         )
+    }
+
+    /// The last part of the name.
+    pub(super) fn base(&self) -> &str {
+        self.name.rsplit('/').next().unwrap_or_default()
+    }
+
+    /// The name up to and with its last `/`.
+    pub(super) fn folder(&self) -> &str {
+        &self.name[..self.name.len() - self.base().len()]
+    }
+
+    /// In lower case, and empty where there is none.
+    pub(super) fn extension(&self) -> String {
+        let (_, extension) = self.base().rsplit_once('.').unwrap_or_default();
+        extension.to_lowercase()
+    }
+
+    pub(super) fn stream(&self, offset: u64) -> io::Result<Stream> {
+        self.source.stream(offset).unwrap_or_else(|| {
+            let mut cursor = self.cursor();
+            cursor.seek(SeekFrom::Start(offset))?;
+            Ok(Box::new(cursor))
+        })
     }
 
     /// A buffered view for readers that seek. A read is a system call or a trip to JavaScript.

@@ -13,8 +13,12 @@ pub const IMAGE_BYTES: u64 = 500 * MB;
 pub const IMAGE_PIXELS: u64 = 250_000_000;
 /// The numbers in one input of the model.
 pub const TENSOR_VALUES: usize = 64_000_000;
+/// The tokens of one text that a model is run on. Longer texts are cut.
+pub const TOKENS: usize = 32_768;
 /// One text, or one row of a table.
 pub const TEXT_BYTES: u64 = 10 * MB;
+/// What has to be read whole: a JSON array of texts, or an array in Fortran order.
+pub const WHOLE_BYTES: u64 = 500 * MB;
 /// The samples of one reference or target.
 pub const SAMPLES: usize = 100_000_000;
 /// Zips within zips, the outermost included.
@@ -35,4 +39,12 @@ pub(super) fn too_large(name: &str, size: u64, limit: u64) -> Error {
         ),
         "Use a smaller file",
     )
+}
+
+pub(super) fn check_tensor(name: &str, values: u64) -> Result<(), Error> {
+    if values <= TENSOR_VALUES as u64 {
+        return Ok(());
+    }
+    let cause = format!("has {values} numbers in a sample, where the limit is {TENSOR_VALUES}");
+    Err(Error::new(name, cause, "Use smaller samples"))
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Fit, Interpolation};
+use super::{Fit, Interpolation, Recipe, Steps};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
@@ -48,7 +48,7 @@ pub struct RecipeOptions {
     pub max_tokens: Option<usize>,
 }
 
-/// The five usual ways to scale pixels.
+/// The usual ways to scale pixels.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[cfg_attr(not(target_arch = "wasm32"), derive(clap::ValueEnum))]
@@ -64,6 +64,87 @@ pub enum Scaling {
     Bytes,
     /// 0 to 255 less ImageNet's mean, blue first
     Caffe,
+    /// MNIST's mean and standard deviation
+    Mnist,
+}
+
+impl Scaling {
+    /// What most models with this many channels were trained with.
+    pub fn conventional(channels: usize) -> Self {
+        if channels == 1 {
+            Self::Unit
+        } else {
+            Self::Imagenet
+        }
+    }
+
+    /// The mean and standard deviation for each of 1 or 3 channels.
+    pub fn moments(self, channels: usize) -> (Vec<f32>, Vec<f32>) {
+        const LEVEL: f32 = 1.0 / 255.0;
+        let (mean, std) = match self {
+            Self::Imagenet => ([0.485, 0.456, 0.406], [0.229, 0.224, 0.225]),
+            Self::Unit => ([0.0; 3], [1.0; 3]),
+            Self::Signed => ([0.5; 3], [0.5; 3]),
+            Self::Bytes => ([0.0; 3], [LEVEL; 3]),
+            Self::Caffe => ([103.939, 116.779, 123.68].map(|v| v * LEVEL), [LEVEL; 3]),
+            Self::Mnist => ([0.1307; 3], [0.3081; 3]),
+        };
+        match channels {
+            1 => (vec![mean[1]], vec![std[1]]),
+            _ => (mean.into(), std.into()),
+        }
+    }
+
+    /// Words that follow "scaled".
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Imagenet => "by ImageNet's mean and standard deviation",
+            Self::Unit => "from 0 to 1",
+            Self::Signed => "from −1 to 1",
+            Self::Bytes => "from 0 to 255",
+            Self::Caffe => "from 0 to 255 less ImageNet's mean",
+            Self::Mnist => "by MNIST's mean and standard deviation",
+        }
+    }
+}
+
+/// The options that give a recipe again, for a form to start from.
+impl From<&Recipe> for RecipeOptions {
+    fn from(recipe: &Recipe) -> Self {
+        match &recipe.steps {
+            Steps::Image(steps) => {
+                let (size, resize) = (steps.size[0] as f64, steps.resize[0] as f64);
+                let mut shares = [1e2, 1e3, 1e4, 1e6]
+                    .map(|n| (size / resize * n).floor() / n)
+                    .into_iter();
+                Self {
+                    size: Some(steps.size.into()),
+                    crop: shares.find(|share| (size / share).floor() == resize),
+                    fit: Some(steps.fit),
+                    interpolation: Some(steps.interpolation),
+                    mean: Some(steps.mean.clone()),
+                    std: Some(steps.std.clone()),
+                    bgr: Some(steps.bgr),
+                    ..Self::default()
+                }
+            }
+            Steps::Text { max_tokens, .. } => Self {
+                max_tokens: Some(*max_tokens),
+                ..Self::default()
+            },
+            Steps::Tensor { .. } => Self::default(),
+        }
+    }
+}
+
+/// What one text of a `.txt` file is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(not(target_arch = "wasm32"), derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+pub enum TextPer {
+    Line,
+    File,
 }
 
 /// Which columns of a table, or fields of JSON Lines, to read. Each is a name or a number from 1.
@@ -85,4 +166,7 @@ pub struct Columns {
         arg(long, value_name = "NAME,…", value_delimiter = ',')
     )]
     pub feature_columns: Option<Vec<String>>,
+    /// What one text of a .txt file is [default: a file where there are 10 or more small ones]
+    #[cfg_attr(not(target_arch = "wasm32"), arg(long))]
+    pub text_per: Option<TextPer>,
 }

@@ -1,7 +1,5 @@
 //! Damage done to an image on purpose, for stress tests and benchmarks.
 
-use image::ExtendedColorType;
-use image::codecs::jpeg::JpegEncoder;
 use ndarray::{Array3, ArrayD, Axis, s};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -9,6 +7,7 @@ use rand_distr::StandardNormal;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::picture::{decode, encode_jpeg};
 use super::{Content, ImageSteps, Input, Picture, Pixels, Recipe, Sample};
 use crate::{Error, Result};
 
@@ -268,19 +267,5 @@ fn blur(image: &mut Array3<f32>, deviation: f32) {
 
 fn recompress(pixels: &Pixels, quality: u8) -> Option<Pixels> {
     let jpeg = encode_jpeg(pixels, quality)?;
-    let decoded = image::load_from_memory(&jpeg).ok()?;
-    Pixels::from_shape_vec(pixels.dim(), decoded.into_bytes()).ok()
-}
-
-pub(super) fn encode_jpeg(pixels: &Pixels, quality: u8) -> Option<Vec<u8>> {
-    let (height, width, channels) = pixels.dim();
-    let colours = match channels {
-        1 => ExtendedColorType::L8,
-        _ => ExtendedColorType::Rgb8,
-    };
-    let mut jpeg = Vec::new();
-    JpegEncoder::new_with_quality(&mut jpeg, quality)
-        .encode(pixels.as_slice()?, width as u32, height as u32, colours)
-        .ok()?;
-    Some(jpeg)
+    Some(decode("", &jpeg).ok()?.pixels)
 }

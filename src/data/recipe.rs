@@ -30,6 +30,8 @@ pub enum Steps {
     /// Numbers go in as they are.
     Tensor {
         shape: Vec<usize>,
+        /// The names of the columns that a table gives them in, if known.
+        columns: Vec<String>,
     },
 }
 
@@ -82,7 +84,7 @@ impl Recipe {
         match &self.steps {
             Steps::Image(steps) => steps.shape().to_vec(),
             Steps::Text { .. } => Vec::new(),
-            Steps::Tensor { shape } => shape.clone(),
+            Steps::Tensor { shape, .. } => shape.clone(),
         }
     }
 
@@ -96,7 +98,7 @@ impl Recipe {
     /// What `other` does differently, as in `mean 0.5 against 0`. The origin does not count.
     pub fn differences(&self, other: &Self) -> Vec<String> {
         let (ours, theirs) = (self.steps.facts(), other.steps.facts());
-        if ours.len() != theirs.len() {
+        if std::mem::discriminant(&self.steps) != std::mem::discriminant(&other.steps) {
             return vec![format!("{} against {}", self.steps, other.steps)];
         }
         let pairs = ours.iter().zip(&theirs).filter(|(a, b)| a != b);
@@ -120,6 +122,16 @@ fn joined<T: ToString>(values: &[T], separator: &str) -> String {
 /// A shape as `3×224×224`.
 pub(super) fn spell(shape: &[usize]) -> String {
     joined(shape, "×")
+}
+
+/// Names for a message, cut short where there are many.
+pub(super) fn listed(names: &[String]) -> String {
+    match names.split_at_checked(12) {
+        Some((first, rest)) if !rest.is_empty() => {
+            format!("{} and {} more", first.join(", "), rest.len())
+        }
+        _ => names.join(", "),
+    }
 }
 
 impl Steps {
@@ -152,7 +164,11 @@ impl Steps {
                 ("tokenizer", tokenizer.clone()),
                 ("token limit", max_tokens.to_string()),
             ],
-            Self::Tensor { shape } => vec![("numbers of shape", spell(shape))],
+            Self::Tensor { shape, columns } => {
+                let mut facts = vec![("numbers of shape", spell(shape))];
+                facts.extend((!columns.is_empty()).then(|| ("columns", listed(columns))));
+                facts
+            }
         }
     }
 }

@@ -1,5 +1,7 @@
 //! One sample, as it is stored and as the model sees it.
 
+use std::sync::Arc;
+
 use bytes::Bytes;
 use ndarray::{Array3, ArrayD};
 
@@ -11,7 +13,7 @@ pub type Pixels = Array3<u8>;
 /// A sample before the recipe.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Raw {
-    /// A file's path, then `/entry` within a zip, `[row]` within an array or `:line` within a table.
+    /// A file's path, then `/entry` within a zip and `[row]`, from 0, within an array or a table.
     pub name: String,
     /// The class as the data names it: a folder, a cell or a number.
     pub label: Option<String>,
@@ -26,6 +28,8 @@ pub enum Body {
     Text(String),
     /// As the model takes it, without the batch axis.
     Tensor(ArrayD<f32>),
+    /// A table's numbers, with their columns' names where it has a header.
+    Row(Arc<[String]>, Vec<f32>),
     /// Token ids. Padding may follow them.
     Tokens(Vec<u32>),
 }

@@ -1,0 +1,350 @@
+//! The samples of a reference or a target: counted and ordered first, read one at a time later.
+
+use std::cmp::Ordering;
+
+use super::array::Array;
+use super::drop::{Kind, is_clutter};
+use super::lines::Lines;
+use super::table::Table;
+use super::{Body, Columns, File, Port, Raw, TextPer, archive, composed, limits, picture, records};
+use crate::{Error, Result};
+
+/// A sample's body and its label.
+pub(super) type Row = (Body, Option<String>);
+
+/// A file that holds many samples.
+pub(super) trait Container: Send + Sync {
+    fn count(&self) -> usize;
+
+    fn rows(&self) -> Box<dyn Rows>;
+
+    /// A choice that was made for the user.
+    fn note(&self) -> Option<String> {
+        None
+    }
+}
+
+/// One reader's place in a container.
+pub(super) trait Rows: Send {
+    fn row(&mut self, row: usize) -> Result<Row>;
+}
+
+struct Part {
+    file: File,
+    /// The index of its first sample.
+    first: usize,
+    /// `None` where the file is one sample.
+    container: Option<Box<dyn Container>>,
+}
+
+/// The same files give the same indices whatever their order, so workers can share samples by index.
+pub struct Dataset {
+    parts: Vec<Part>,
+    count: usize,
+    texts: bool,
+    /// The files lie in several folders, whose names are then taken for classes.
+    foldered: bool,
+    skipped: Vec<Error>,
+    notes: Vec<String>,
+}
+
+impl Dataset {
+    /// Fails only if there is no sample at all.
+    pub fn open(files: Vec<File>, port: &Port, columns: &Columns) -> Result<Self> {
+        let mut unpacked = Unpacked::default();
+        unpacked.add(files, 0);
+        let Unpacked {
+            mut files,
+            mut skipped,
+            ..
+        } = unpacked;
+        files.sort_by(|a, b| natural(a.name(), b.name()));
+
+        let texts = matches!(port, Port::Text { .. });
+        let per_file = texts && text_per(&files, columns) == TextPer::File;
+        let mut notes =
+            Vec::from_iter(per_file.then(|| "Each .txt file was read as one text.".into()));
+        let (mut parts, mut count) = (Vec::with_capacity(files.len()), 0usize);
+        for file in files {
+            match container(&file, port, columns, per_file) {
+                Ok(container) => {
+                    let first = count;
+                    count = count.saturating_add(container.as_ref().map_or(1, |c| c.count()));
+                    if count > limits::SAMPLES {
+                        let cause = format!("goes past the limit of {} samples", limits::SAMPLES);
+                        return Err(Error::new(file.name(), cause, "Profile the data in parts"));
+                    }
+                    let note = container.as_ref().and_then(|c| c.note());
+                    notes.extend(note.filter(|note| !notes.contains(note)));
+                    parts.push(Part {
+                        file,
+                        first,
+                        container,
+                    });
+                }
+                Err(error) => skipped.push(error),
+            }
+        }
+        skipped.sort_by(|a, b| natural(&a.subject, &b.subject));
+        if count == 0 {
+            let remedy = "Give a folder, a zip, images, texts, a table or an array";
+            let nothing = || Error::new("the data", "holds no files", remedy);
+            return Err(skipped.into_iter().next().unwrap_or_else(nothing));
+        }
+        let foldered = (parts.iter()).any(|part| folder(&part.file) != folder(&parts[0].file));
+        Ok(Self {
+            parts,
+            count,
+            texts,
+            foldered,
+            skipped,
+            notes,
+        })
+    }
+
+    /// At least 1. A sample may still turn out to be unreadable.
+    pub fn len(&self) -> usize {
+        self.count
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+
+    /// The files that could not be opened, and so have no index.
+    pub fn skipped(&self) -> &[Error] {
+        &self.skipped
+    }
+
+    /// Choices that were made for the user, as sentences.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    fn part(&self, index: usize) -> usize {
+        self.parts.partition_point(|part| part.first <= index) - 1
+    }
+
+    pub fn name(&self, index: usize) -> String {
+        let part = &self.parts[self.part(index)];
+        match &part.container {
+            Some(rows) if rows.count() > 1 => {
+                format!("{}[{}]", part.file.name(), index - part.first)
+            }
+            _ => part.file.name().into(),
+        }
+    }
+
+    /// The index of the sample with this name.
+    pub fn find(&self, name: &str) -> Option<usize> {
+        let within = name
+            .strip_suffix(']')
+            .and_then(|name| name.rsplit_once('['));
+        let within = within.and_then(|(file, row)| Some((file, row.parse().ok()?)));
+        [(name, 0)]
+            .into_iter()
+            .chain(within)
+            .find_map(|(file, row)| {
+                let at = self
+                    .parts
+                    .binary_search_by(|part| natural(part.file.name(), file));
+                let index = self.parts[at.ok()?].first.checked_add(row)?;
+                (index < self.count && self.name(index) == name).then_some(index)
+            })
+    }
+
+    pub fn reader(&self) -> Reader<'_> {
+        Reader {
+            dataset: self,
+            cursor: Cursor::default(),
+        }
+    }
+
+    /// [`Reader::read`] for an owner that cannot keep a borrow.
+    pub fn read(&self, cursor: &mut Cursor, index: usize) -> Result<Raw> {
+        let name = self.name(index);
+        if index >= self.count {
+            return Err(Error::new(
+                name,
+                "does not exist",
+                "Ask for an earlier sample",
+            ));
+        }
+        let at = self.part(index);
+        let part = &self.parts[at];
+        let row = match &part.container {
+            None => self.whole(&part.file).map(|body| (body, None)),
+            Some(container) => {
+                cursor.0.take_if(|(open, _)| *open != at);
+                let (_, rows) = cursor.0.get_or_insert_with(|| (at, container.rows()));
+                rows.row(index - part.first)
+            }
+        };
+        match row {
+            Ok((body, label)) => {
+                let class = || self.foldered.then(|| folder(&part.file).to_owned());
+                let label = label.or_else(class).and_then(|label| tidy(&label));
+                Ok(Raw { name, label, body })
+            }
+            Err(error) => Err(Error {
+                subject: name,
+                ..error
+            }),
+        }
+    }
+
+    fn whole(&self, file: &File) -> Result<Body> {
+        if self.texts {
+            return records::text(file.name(), &file.read(limits::TEXT_BYTES)?).map(Body::Text);
+        }
+        // A video among the photos is not read to the end.
+        if Kind::of(file) != Kind::Image {
+            let head = file.range(0, 32).map_err(|error| file.unreadable(&error))?;
+            picture::format(file.name(), &head)?;
+        }
+        file.read(limits::IMAGE_BYTES).map(Body::Encoded)
+    }
+}
+
+/// The container that was read last, and the place in it. It belongs to one dataset.
+#[derive(Default)]
+pub struct Cursor(Option<(usize, Box<dyn Rows>)>);
+
+/// Reads samples for one thread. Rising indices are fastest.
+pub struct Reader<'a> {
+    dataset: &'a Dataset,
+    cursor: Cursor,
+}
+
+impl Reader<'_> {
+    /// An error concerns that sample alone, and has its name as the subject.
+    pub fn read(&mut self, index: usize) -> Result<Raw> {
+        self.dataset.read(&mut self.cursor, index)
+    }
+}
+
+#[derive(Default)]
+struct Unpacked {
+    files: Vec<File>,
+    skipped: Vec<Error>,
+    nested_bytes: u64,
+}
+
+impl Unpacked {
+    fn add(&mut self, mut files: Vec<File>, depth: usize) {
+        // Which zip meets a limit must not depend on the order of the files.
+        files.sort_by(|a, b| a.name().cmp(b.name()));
+        for file in files.into_iter().filter(|file| !is_clutter(file)) {
+            let kind = Kind::of(&file);
+            let opened = match kind {
+                Kind::Zip | Kind::Npz if depth > 0 => self.hold(file, depth),
+                _ => Ok(file),
+            };
+            let added = opened.and_then(|file| {
+                match kind {
+                    Kind::Zip => self.add(archive::entries(&file)?, depth + 1),
+                    _ => self.files.push(file),
+                }
+                Ok(())
+            });
+            self.skipped.extend(added.err());
+        }
+    }
+
+    /// A zip is read from its end and at random, which an entry of another zip cannot be.
+    fn hold(&mut self, file: File, depth: usize) -> Result<File> {
+        let total = self.nested_bytes.saturating_add(file.size());
+        let cause = if depth >= limits::ZIP_DEPTH {
+            format!(
+                "lies past the limit of {} zips within each other",
+                limits::ZIP_DEPTH
+            )
+        } else if total > limits::NESTED_ZIP_BYTES {
+            let limit = limits::NESTED_ZIP_BYTES / 1_000_000;
+            format!("goes past the limit of {limit} MB for zips within zips")
+        } else {
+            self.nested_bytes = total;
+            return Ok(File::from_bytes(file.name(), file.read(total)?));
+        };
+        Err(Error::new(file.name(), cause, "Unpack the outer zip first"))
+    }
+}
+
+fn container(
+    file: &File,
+    port: &Port,
+    columns: &Columns,
+    text_per_file: bool,
+) -> Result<Option<Box<dyn Container>>> {
+    let owned = || file.clone();
+    Ok(Some(match (Kind::of(file), port) {
+        (Kind::Npy, _) => Box::new(Array::npy(owned(), port)?),
+        (Kind::Npz, _) => Box::new(Array::npz(file, port)?),
+        (Kind::Image | Kind::Unknown, Port::Image { .. }) => return Ok(None),
+        (Kind::Text, Port::Text { .. }) if text_per_file => return Ok(None),
+        (Kind::Text, Port::Text { .. }) => Box::new(Lines::plain(owned())?),
+        (Kind::Json, Port::Text { .. }) => Box::new(Lines::json(owned(), columns)?),
+        (Kind::Table, Port::Text { .. }) => Box::new(Table::of_texts(owned(), columns)?),
+        (Kind::Table | Kind::Text, Port::Tensor { shape }) => {
+            let features = shape.iter().copied().product();
+            Box::new(Table::of_numbers(owned(), columns, features)?)
+        }
+        (kind, _) => {
+            let (wanted, remedy) = match port {
+                Port::Image { .. } => ("an image", "Give image files, or a .npy or .npz array"),
+                Port::Text { .. } => ("text", "Give .txt, CSV, TSV or JSON Lines files"),
+                Port::Tensor { .. } => ("numbers", "Give a CSV table, or a .npy or .npz array"),
+            };
+            let (cause, remedy) = match kind {
+                Kind::Foreign(what, remedy) => (format!("is {what}, which is not read"), remedy),
+                _ => (format!("is not {wanted}, which the model takes"), remedy),
+            };
+            return Err(Error::new(file.name(), cause, remedy));
+        }
+    }))
+}
+
+/// Many small files are documents. A few, or large ones, are lists.
+fn text_per(files: &[File], columns: &Columns) -> TextPer {
+    let plain = files.iter().filter(|file| Kind::of(file) == Kind::Text);
+    let (small, large): (Vec<&File>, Vec<&File>) = plain.partition(|file| file.size() < 20_000);
+    let documents = small.len() >= 10 && small.len() > large.len();
+    (columns.text_per).unwrap_or(if documents {
+        TextPer::File
+    } else {
+        TextPer::Line
+    })
+}
+
+/// The name of the folder that a file lies in.
+fn folder(file: &File) -> &str {
+    file.folder().rsplit('/').nth(1).unwrap_or_default()
+}
+
+/// Makes one class of ` 1`, `1.0` and `1`.
+fn tidy(label: &str) -> Option<String> {
+    let label = label.trim();
+    let whole = label
+        .strip_suffix(".0")
+        .filter(|n| n.parse::<i64>().is_ok());
+    // "none" and "NA" can name a class, and "nan" hardly.
+    let absent = matches!(label, "" | "nan" | "NaN" | "null" | "n/a");
+    (!absent).then(|| composed(whole.unwrap_or(label)))
+}
+
+/// Name order, in which `frame2` comes before `frame10`.
+fn natural(a: &str, b: &str) -> Ordering {
+    fn runs(name: &str) -> impl Iterator<Item = (u8, usize, &[u8])> {
+        let runs = name
+            .as_bytes()
+            .chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit());
+        runs.map(|run| match run[0] {
+            b'0'..=b'9' => {
+                let digits = &run[run.iter().take_while(|&&digit| digit == b'0').count()..];
+                (b'0', digits.len(), digits)
+            }
+            other => (other, 0, run),
+        })
+    }
+    runs(a).cmp(runs(b)).then_with(|| a.cmp(b))
+}

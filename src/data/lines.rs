@@ -1,0 +1,165 @@
+//! Texts that come one to a line: plain, or as JSON.
+
+use serde_json::{Map, Value};
+
+use super::dataset::{Container, Row, Rows};
+use super::layout::{LABEL_NAMES, TEXT_NAMES, empty, key};
+use super::recipe::listed;
+use super::records::{self, LINES, Record, RecordRows, Records};
+use super::{Body, Columns, File, limits};
+use crate::{Error, Result};
+
+#[derive(Clone)]
+pub(super) struct Lines {
+    file: File,
+    count: usize,
+    json: Option<Fields>,
+}
+
+/// Keys of a JSON object. Lines that are bare strings need none.
+#[derive(Clone, Default)]
+struct Fields {
+    text: String,
+    label: Option<String>,
+}
+
+fn field<'a>(object: &'a Map<String, Value>, name: &str) -> Option<&'a Value> {
+    let mut fields = object.iter();
+    fields.find_map(|(known, value)| (key(known) == name).then_some(value))
+}
+
+impl Lines {
+    pub fn plain(file: File) -> Result<Self> {
+        let count = Records::open(&file, LINES)?.try_fold(0, |n, line| line.map(|_| n + 1))?;
+        if count == 0 {
+            return Err(empty(&file));
+        }
+        let json = None;
+        Ok(Self { file, count, json })
+    }
+
+    /// JSON Lines, or one JSON array.
+    pub fn json(mut file: File, columns: &Columns) -> Result<Self> {
+        let head = file.range(0, 64).map_err(|error| file.unreadable(&error))?;
+        if head.iter().find(|byte| byte.is_ascii_graphic()) == Some(&b'[') {
+            let text = records::text(file.name(), &file.read(limits::WHOLE_BYTES)?)?;
+            let items: Vec<Value> =
+                serde_json::from_str(&text).map_err(|e| not_json(&file, &e.to_string()))?;
+            let lines: String = items.iter().map(|item| format!("{item}\n")).collect();
+            file = File::from_bytes(file.name(), lines);
+        }
+        let lines = Self::plain(file)?;
+        let head = Records::open(&lines.file, LINES)?.take(200).flatten();
+        let values: Vec<Value> = head
+            .filter_map(|line| serde_json::from_str(line.cell(0)).ok())
+            .collect();
+        let objects: Vec<&Map<String, Value>> =
+            values.iter().filter_map(Value::as_object).collect();
+        let fields = match (values.is_empty(), objects.is_empty()) {
+            (true, _) => return Err(not_json(&lines.file, "no line is a whole value")),
+            (_, true) => Fields::default(),
+            _ => Fields::choose(&lines.file, &objects, columns)?,
+        };
+        let json = Some(fields);
+        Ok(Self { json, ..lines })
+    }
+
+    fn parse(&self, record: &Record) -> Result<Row> {
+        let (line, number) = (record.cell(0), record.line);
+        let Some(fields) = &self.json else {
+            return Ok((Body::Text(line.into()), None));
+        };
+        let value: Value = serde_json::from_str(line.trim_end_matches(',')).map_err(|error| {
+            not_json(
+                &self.file,
+                &format!("line {number}, column {}", error.column()),
+            )
+        })?;
+        let get = |name: &str| field(value.as_object()?, name);
+        let text = value.as_str().or_else(|| get(&fields.text)?.as_str());
+        let text = text.ok_or_else(|| {
+            let cause = format!("has no text in \"{}\" at line {number}", fields.text);
+            Error::new(self.file.name(), cause, "Give every line that field")
+        })?;
+        let label = fields
+            .label
+            .as_deref()
+            .and_then(get)
+            .map(|label| match label {
+                Value::String(name) => name.clone(),
+                other => other.to_string(),
+            });
+        Ok((Body::Text(text.into()), label))
+    }
+}
+
+impl Fields {
+    fn choose(file: &File, objects: &[&Map<String, Value>], columns: &Columns) -> Result<Self> {
+        let mut keys: Vec<String> = objects
+            .iter()
+            .flat_map(|o| o.keys())
+            .map(|k| key(k))
+            .collect();
+        keys.sort_unstable();
+        keys.dedup();
+        let pick = |given: &Option<String>, usual: &[&str], option: &str| match given {
+            Some(name) if keys.contains(&key(name)) => Ok(Some(key(name))),
+            Some(name) => {
+                let cause = format!("has no field \"{name}\" among {}", listed(&keys));
+                Err(Error::new(
+                    file.name(),
+                    cause,
+                    format!("Give {option} one of them"),
+                ))
+            }
+            None => Ok(usual
+                .iter()
+                .map(|&name| name.to_owned())
+                .find(|name| keys.contains(name))),
+        };
+        let label = pick(&columns.label_column, &LABEL_NAMES, "--label-column")?;
+        let mut prose: Vec<String> = (objects.iter().flat_map(|object| object.iter()))
+            .filter(|(_, value)| value.as_str().is_some_and(|text| text.trim().contains(' ')))
+            .map(|(name, _)| key(name))
+            .filter(|name| Some(name) != label.as_ref())
+            .collect();
+        prose.dedup();
+        let only = prose.pop().filter(|_| prose.is_empty());
+        let text = pick(&columns.text_column, &TEXT_NAMES, "--text-column")?.or(only);
+        let text = text.ok_or_else(|| {
+            let cause = format!(
+                "has no field that plainly holds the texts among {}",
+                listed(&keys)
+            );
+            Error::new(file.name(), cause, "Name it with --text-column")
+        })?;
+        Ok(Self { text, label })
+    }
+}
+
+fn not_json(file: &File, detail: &str) -> Error {
+    let cause = format!("is not valid JSON ({detail})");
+    Error::new(file.name(), cause, "Write one JSON object on each line")
+}
+
+impl Container for Lines {
+    fn count(&self) -> usize {
+        self.count
+    }
+
+    fn rows(&self) -> Box<dyn Rows> {
+        let lines = self.clone();
+        RecordRows::boxed(&self.file, LINES, 0, move |record| lines.parse(record))
+    }
+
+    fn note(&self) -> Option<String> {
+        let fields = self
+            .json
+            .as_ref()
+            .filter(|fields| !fields.text.is_empty())?;
+        Some(format!(
+            "Texts were read from the field \"{}\".",
+            fields.text
+        ))
+    }
+}

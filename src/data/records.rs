@@ -1,0 +1,227 @@
+//! A text file as records of cells: the rows of a table, or plain lines.
+
+use std::io::{self, Read};
+
+use csv::ByteRecord;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::dataset::{Row, Rows};
+use super::file::Stream;
+use super::{File, limits};
+use crate::{Error, Result};
+
+/// A byte that UTF-8 never has, so that each record is one cell.
+pub(super) const NO_SEPARATOR: u8 = 0xff;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Dialect {
+    pub separator: u8,
+    pub quotes: bool,
+}
+
+pub(super) const LINES: Dialect = Dialect {
+    separator: NO_SEPARATOR,
+    quotes: false,
+};
+
+/// UTF-8 without its byte-order mark, from UTF-8 or from UTF-16 that has one.
+fn utf8(bytes: impl Read) -> impl Read {
+    let mut decoder = DecodeReaderBytesBuilder::new();
+    decoder.utf8_passthru(true).strip_bom(true).build(bytes)
+}
+
+fn not_text(name: &str, place: &str) -> Error {
+    let cause = format!("is not UTF-8 or UTF-16 text{place}");
+    Error::new(name, cause, "Save it as UTF-8")
+}
+
+pub(super) fn text(name: &str, bytes: &[u8]) -> Result<String> {
+    io::read_to_string(utf8(bytes)).map_err(|_| not_text(name, ""))
+}
+
+pub(super) struct Record {
+    /// Where it ends, from 1.
+    pub line: u64,
+    /// Trimmed.
+    pub cells: Vec<String>,
+}
+
+impl Record {
+    pub fn cell(&self, column: usize) -> &str {
+        self.cells.get(column).map_or("", String::as_str)
+    }
+
+    /// The number of cells up to the last one that is not empty.
+    pub fn width(&self) -> usize {
+        let last = self.cells.iter().rposition(|cell| !cell.is_empty());
+        last.map_or(0, |last| last + 1)
+    }
+}
+
+/// Leaves out records that hold nothing, and the fence around a table copied from Markdown.
+pub(super) struct Records {
+    file: File,
+    reader: csv::Reader<Tidy>,
+    record: ByteRecord,
+    dialect: Dialect,
+}
+
+impl Records {
+    pub fn open(file: &File, dialect: Dialect) -> Result<Self> {
+        let bytes = file.stream(0).map_err(|error| file.unreadable(&error))?;
+        let tidy = Tidy {
+            text: Box::new(utf8(bytes).chain(&b"\n"[..])),
+            dialect,
+            place: Place::Start,
+            after_return: false,
+            length: 0,
+        };
+        let reader = csv::ReaderBuilder::new()
+            .has_headers(false)
+            .flexible(true)
+            .delimiter(dialect.separator)
+            .quoting(dialect.quotes)
+            .from_reader(tidy);
+        Ok(Self {
+            file: file.clone(),
+            reader,
+            record: ByteRecord::new(),
+            dialect,
+        })
+    }
+
+    fn read(&mut self) -> Result<Option<Record>> {
+        let name = self.file.name();
+        loop {
+            let start = self.reader.position().line();
+            let more = self.reader.read_byte_record(&mut self.record);
+            let refuse = |error: csv::Error| {
+                let cause = format!("cannot be read from line {start} on: {error}");
+                Error::new(name, cause, "Check that line, and that the file is whole")
+            };
+            if !more.map_err(refuse)? {
+                return Ok(None);
+            }
+            let line = self.reader.position().line().saturating_sub(1);
+            let cells: Option<Vec<String>> = (self.record.iter())
+                .map(|cell| {
+                    // A NUL inside a cell means UTF-16 without a byte-order mark, or a binary file.
+                    let cell = str::from_utf8(cell).ok()?.trim_end_matches('\0');
+                    (!cell.contains('\0')).then(|| cell.trim().to_owned())
+                })
+                .collect();
+            let cells = cells.filter(|c| c.len() == 1 || self.dialect.separator != NO_SEPARATOR);
+            let cells = cells.ok_or_else(|| not_text(name, &format!(" at line {line}")))?;
+            let record = Record { line, cells };
+            let fence = (record.cell(0).strip_prefix("```"))
+                .is_some_and(|language| language.chars().all(char::is_alphanumeric));
+            if record.width() > usize::from(fence) {
+                return Ok(Some(record));
+            }
+        }
+    }
+}
+
+impl Iterator for Records {
+    type Item = Result<Record>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.read().transpose()
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Start,
+    Plain,
+    Quoted,
+    AfterQuote,
+}
+
+/// Does what the `csv` crate cannot: bounds a record's length, counts any line end as one, and lets
+/// a space stand between a separator and a quote.
+struct Tidy {
+    text: Stream,
+    dialect: Dialect,
+    place: Place,
+    after_return: bool,
+    length: u64,
+}
+
+impl Read for Tidy {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let (count, mut kept) = (self.text.read(buffer)?, 0);
+            for at in 0..count {
+                let after_return = std::mem::replace(&mut self.after_return, buffer[at] == b'\r');
+                let byte = match buffer[at] {
+                    b'\n' if after_return => continue,
+                    b' ' if self.place == Place::Start => continue,
+                    b'\r' => b'\n',
+                    byte => byte,
+                };
+                self.place = match (self.place, byte) {
+                    (Place::Quoted, b'"') => Place::AfterQuote,
+                    (Place::Quoted, _) => Place::Quoted,
+                    (Place::Start | Place::AfterQuote, b'"') if self.dialect.quotes => {
+                        Place::Quoted
+                    }
+                    _ if byte == b'\n' || byte == self.dialect.separator => Place::Start,
+                    _ => Place::Plain,
+                };
+                let ends = byte == b'\n' && self.place == Place::Start;
+                self.length = if ends { 0 } else { self.length + 1 };
+                buffer[kept] = byte;
+                kept += 1;
+            }
+            if self.length > limits::TEXT_BYTES {
+                let limit = limits::TEXT_BYTES / 1_000_000;
+                return Err(io::Error::other(format!(
+                    "a row is over the limit of {limit} MB"
+                )));
+            }
+            if count == 0 && self.place == Place::Quoted {
+                return Err(io::Error::other("a quote is never closed"));
+            }
+            if kept > 0 || count == 0 {
+                return Ok(kept);
+            }
+        }
+    }
+}
+
+/// Reads a file's records as samples, after the first `skip`.
+pub(super) struct RecordRows<F> {
+    file: File,
+    dialect: Dialect,
+    skip: usize,
+    parse: F,
+    /// The records and the number of the next one.
+    open: Option<(Records, usize)>,
+}
+
+impl<F: Fn(&Record) -> Result<Row> + Send + 'static> RecordRows<F> {
+    pub fn boxed(file: &File, dialect: Dialect, skip: usize, parse: F) -> Box<dyn Rows> {
+        Box::new(Self {
+            file: file.clone(),
+            dialect,
+            skip,
+            parse,
+            open: None,
+        })
+    }
+}
+
+impl<F: Fn(&Record) -> Result<Row> + Send> Rows for RecordRows<F> {
+    fn row(&mut self, row: usize) -> Result<Row> {
+        let wanted = self.skip + row;
+        let (mut records, next) = match self.open.take() {
+            Some((records, next)) if next <= wanted => (records, next),
+            _ => (Records::open(&self.file, self.dialect)?, 0),
+        };
+        let ended = || self.file.unreadable(&io::ErrorKind::UnexpectedEof.into());
+        let record = records.nth(wanted - next).ok_or_else(ended)??;
+        self.open = Some((records, wanted + 1));
+        (self.parse)(&record)
+    }
+}

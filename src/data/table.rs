@@ -1,0 +1,175 @@
+//! Samples in CSV and TSV files: a text, or a row of numbers, in each record.
+
+use std::sync::Arc;
+
+use super::dataset::{Container, Row, Rows};
+use super::layout::{Layout, empty, missing, numeric};
+use super::records::{Record, RecordRows, Records};
+use super::{Body, Columns, File};
+use crate::{Error, Result};
+
+#[derive(Clone)]
+pub(super) struct Table {
+    file: File,
+    layout: Arc<Layout>,
+    count: usize,
+    cells: Cells,
+}
+
+#[derive(Clone)]
+enum Cells {
+    Text,
+    Numbers {
+        names: Arc<[String]>,
+        decimal_comma: bool,
+    },
+}
+
+fn body(file: &File, layout: &Layout) -> Result<impl Iterator<Item = Result<Record>> + use<>> {
+    Ok(Records::open(file, layout.dialect)?.skip(layout.skip))
+}
+
+/// Calls `visit` on every record below the header, and counts them.
+fn scan(file: &File, layout: &Layout, mut visit: impl FnMut(&Record)) -> Result<usize> {
+    let mut count = 0;
+    for record in body(file, layout)? {
+        visit(&record?);
+        count += 1;
+    }
+    if count == 0 {
+        Err(empty(file))
+    } else {
+        Ok(count)
+    }
+}
+
+impl Table {
+    pub fn of_texts(file: File, columns: &Columns) -> Result<Self> {
+        let mut layout = Layout::of_texts(&file, columns)?;
+        let mut swallowed = false;
+        let mut count = scan(&file, &layout, |record| {
+            swallowed |= (record.cells.iter()).any(|c| c.contains('\n') && c.contains('\t'));
+        });
+        // Spreadsheets quote the cells of a TSV. In most data sets a quote is only a quote.
+        if layout.dialect.separator == b'\t' && (swallowed || count.is_err()) {
+            layout.dialect.quotes = false;
+            count = scan(&file, &layout, |_| ());
+        }
+        Ok(Self {
+            file,
+            layout: Arc::new(layout),
+            count: count?,
+            cells: Cells::Text,
+        })
+    }
+
+    pub fn of_numbers(file: File, columns: &Columns, features: Option<usize>) -> Result<Self> {
+        let layout = Layout::of_numbers(&file, columns, features)?;
+        // The first cell that cannot be read with a decimal point, and with a decimal comma.
+        let mut unread: [Option<Error>; 2] = [None, None];
+        let mut surely_comma = false;
+        let count = scan(&file, &layout, |record| {
+            for &column in &layout.values {
+                let cell = record.cell(column);
+                // 1,234 could also be a thousand and more.
+                surely_comma |= cell.split_once(',').is_some_and(|(whole, part)| {
+                    part.len() != 3 || whole.trim_start_matches('-') == "0"
+                });
+                for (first, comma) in unread.iter_mut().zip([false, true]) {
+                    if first.is_none() && number(cell, comma).is_none() && numeric(cell) {
+                        *first = Some(no_number(&file, &layout, record, column));
+                    }
+                }
+            }
+        })?;
+        // Skipping such rows would leave out just the large or the negative values.
+        let decimal_comma = match unread {
+            [None, _] => false,
+            [_, None] if surely_comma => true,
+            [_, Some(error)] if surely_comma => return Err(error),
+            [Some(error), _] => return Err(error),
+        };
+        let names = layout
+            .values
+            .iter()
+            .filter_map(|&c| layout.header.get(c).cloned());
+        let cells = Cells::Numbers {
+            names: names.collect(),
+            decimal_comma,
+        };
+        Ok(Self {
+            file,
+            layout: Arc::new(layout),
+            count,
+            cells,
+        })
+    }
+
+    fn parse(&self, record: &Record) -> Result<Row> {
+        let layout = &self.layout;
+        if record.width() > layout.width {
+            let (line, has, wanted) = (record.line, record.width(), layout.width);
+            let cause = format!("has {has} cells at line {line}, where the table has {wanted}");
+            let remedy = "Put cells that contain the separator in quotes";
+            return Err(Error::new(self.file.name(), cause, remedy));
+        }
+        let body = match &self.cells {
+            Cells::Text => Body::Text(record.cell(layout.values[0]).into()),
+            Cells::Numbers {
+                names,
+                decimal_comma,
+            } => {
+                let values = layout.values.iter().map(|&column| {
+                    number(record.cell(column), *decimal_comma)
+                        .ok_or_else(|| no_number(&self.file, layout, record, column))
+                });
+                Body::Row(Arc::clone(names), values.collect::<Result<_>>()?)
+            }
+        };
+        Ok((body, layout.label.map(|column| record.cell(column).into())))
+    }
+}
+
+fn number(cell: &str, decimal_comma: bool) -> Option<f32> {
+    let value = match decimal_comma {
+        true if cell.contains('.') => return None,
+        true => cell.replace(',', ".").parse(),
+        false => cell.parse(),
+    };
+    value.ok().filter(|value: &f32| value.is_finite())
+}
+
+fn no_number(file: &File, layout: &Layout, record: &Record, column: usize) -> Error {
+    let place = format!("at line {} in column {}", record.line, layout.name(column));
+    let cell: String = record.cell(column).chars().take(40).collect();
+    let cause = match missing(&cell) {
+        true => format!("has no value {place}"),
+        false => format!("has \"{cell}\" {place}, which is not a plain number"),
+    };
+    let remedy = "Write numbers as -1234.5, with no thousands separator";
+    Error::new(file.name(), cause, remedy)
+}
+
+impl Container for Table {
+    fn count(&self) -> usize {
+        self.count
+    }
+
+    fn rows(&self) -> Box<dyn Rows> {
+        let (table, layout) = (self.clone(), &self.layout);
+        RecordRows::boxed(&self.file, layout.dialect, layout.skip, move |r| {
+            table.parse(r)
+        })
+    }
+
+    fn note(&self) -> Option<String> {
+        let layout = &self.layout;
+        let chosen = matches!(self.cells, Cells::Text) && layout.width > 1;
+        chosen.then(|| {
+            format!(
+                "Texts were read from column {}.",
+                layout.name(layout.values[0])
+            )
+        })
+    }
+}
