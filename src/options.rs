@@ -6,6 +6,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::data::{Columns, RecipeOptions};
 use crate::model::Of;
 use crate::{Error, Result};
 
@@ -42,6 +43,8 @@ pub struct Options {
         tsify(type = "`${Method}:${Representation}`[]")
     )]
     pub tests: Vec<TestName>,
+    pub recipe: RecipeOptions,
+    pub columns: Columns,
 }
 
 impl Default for Options {
@@ -58,6 +61,8 @@ impl Default for Options {
             batch_size: None,
             layer_weights: BTreeMap::new(),
             tests: Vec::new(),
+            recipe: RecipeOptions::default(),
+            columns: Columns::default(),
         }
     }
 }

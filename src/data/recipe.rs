@@ -8,12 +8,14 @@ use serde::{Deserialize, Serialize};
 use super::Pixels;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null))]
 pub struct Recipe {
     /// Where it came from, in words that follow "from": `config.json and the options`.
     pub origin: String,
     /// Nothing stated how pixel values are scaled.
     pub guessed: bool,
+    /// A sentence, where the data or the stored statistics speak against the recipe.
+    pub warning: Option<String>,
     pub steps: Steps,
 }
 
@@ -215,7 +217,7 @@ impl ImageSteps {
     }
 
     /// The RGB channel that one of the model's holds, and the reverse.
-    pub(super) fn colour_of(&self, channel: usize) -> usize {
+    pub fn colour_of(&self, channel: usize) -> usize {
         match self.bgr {
             true => self.channels() - 1 - channel,
             false => channel,

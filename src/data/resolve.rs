@@ -73,6 +73,7 @@ impl Config {
                     Recipe {
                         origin,
                         guessed,
+                        warning: None,
                         steps: Steps::Image(steps),
                     },
                     None,
@@ -110,6 +111,7 @@ impl Config {
                 }
             ),
             guessed: false,
+            warning: None,
             steps: Steps::Text {
                 tokenizer: tokenizer.hash.clone(),
                 max_tokens: asked.or(length).unwrap_or(usual),
@@ -151,6 +153,7 @@ impl Config {
             Recipe {
                 origin,
                 guessed: false,
+                warning: None,
                 steps,
             },
             None,
