@@ -16,6 +16,7 @@ mod options;
 mod perturb;
 mod picture;
 mod prepare;
+pub mod properties;
 mod recipe;
 mod records;
 mod resize;

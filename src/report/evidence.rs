@@ -74,7 +74,7 @@ pub struct SampleId {
 pub struct DriftedSample {
     #[serde(flatten)]
     pub id: SampleId,
-    /// Distance from the baseline. With a reference, a typical reference sample has 1.
+    /// In standard deviations of the reference's own scores, or without one, the cosine score.
     pub score: f64,
     pub prediction: String,
     pub confidence: f64,

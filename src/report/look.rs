@@ -8,22 +8,11 @@ pub struct Look {
     pub name: String,
     pub prediction: String,
     pub confidence: f64,
-    /// The image as the model sees it.
-    pub thumbnail: Option<Thumbnail>,
+    /// The image as the model sees it, as a `data:` URL.
+    pub thumbnail: Option<String>,
     /// It covers the thumbnail.
     pub heatmap: Option<Heatmap>,
     pub tokens: Option<Vec<Token>>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-pub struct Thumbnail {
-    pub width: usize,
-    pub height: usize,
-    /// Four bytes a pixel, row by row.
-    #[serde(with = "serde_bytes")]
-    #[cfg_attr(target_arch = "wasm32", tsify(type = "Uint8Array"))]
-    pub rgba: Vec<u8>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -12,9 +12,10 @@ use serde::{Deserialize, Serialize};
 pub use evidence::{
     Affected, Cause, DriftedSample, Histogram, Histograms, Map, MapPoint, SampleId, Test, View,
 };
-pub use look::{Heatmap, Look, Thumbnail, Token};
+pub use look::{Heatmap, Look, Token};
 pub use scores::{Baseline, ChannelDrift, Interval, LayerDrift, ModelScores, Normal, Scores};
 
+use crate::data::Recipe;
 use crate::{Error, Result};
 
 /// Raised only by a change that an older reader would misread.
@@ -30,6 +31,7 @@ pub struct Report {
     pub version: u32,
     pub verdict: Verdict,
     pub model: ModelInfo,
+    pub recipe: Recipe,
     pub target: Side,
     pub reference: Option<Side>,
     pub scores: Option<ModelScores>,
@@ -115,7 +117,7 @@ pub struct Harm {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null))]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct ModelInfo {
     pub name: String,
     /// Tapped layers.

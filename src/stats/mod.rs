@@ -1,1 +1,17 @@
 //! Pure mathematics on arrays.
+
+pub mod clusters;
+pub mod columns;
+pub mod fixed;
+pub mod jackknife;
+pub mod ks;
+pub mod mmd;
+pub mod project;
+pub mod ranks;
+pub mod scores;
+pub mod splits;
+pub mod whiten;
+
+fn matmul(a: ndarray::ArrayView2<f32>, b: ndarray::ArrayView2<f32>) -> ndarray::Array2<f32> {
+    a.dot(&b)
+}

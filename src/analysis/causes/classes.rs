@@ -1,0 +1,67 @@
+//! A change in the mix of predicted classes.
+
+use super::ALPHA;
+use super::clue::percent;
+use crate::analysis::Pooled;
+use crate::analysis::harm::class_distances;
+use crate::report::{Cause, Histograms};
+use crate::stats::splits::{Splits, p_value};
+
+const SHOWN: usize = 12;
+/// With fewer samples in the average class, comparing within classes would leave too few pairs.
+const PER_CLASS: usize = 5;
+
+pub(super) fn class_mix(pooled: &Pooled, splits: &Splits) -> Option<Cause> {
+    let p_value = p_value(&class_distances(pooled, splits));
+    if p_value > ALPHA {
+        return None;
+    }
+    let [old, new] = pooled.sides().map(|side| {
+        let mut shares = vec![0.0; side[0].probabilities.len()];
+        side.iter()
+            .for_each(|it| shares[it.prediction()] += 1.0 / side.len() as f64);
+        shares
+    });
+    let change = |class: usize| f64::abs(new[class] - old[class]);
+    let mut classes: Vec<usize> = (0..old.len())
+        .filter(|&class| old[class] + new[class] > 0.0)
+        .collect();
+    classes.sort_by(|&a, &b| change(b).total_cmp(&change(a)));
+    classes.truncate(SHOWN);
+    // Probabilities can move while no prediction does.
+    classes.first().filter(|&&class| change(class) > 1e-9)?;
+    let name = |class: &usize| pooled.identity.class_name(*class);
+    let changes: Vec<String> = (classes.iter().take(2))
+        .map(|class| {
+            format!(
+                "“{}” from {} to {}",
+                name(class),
+                percent(old[*class]),
+                percent(new[*class])
+            )
+        })
+        .collect();
+    Some(Cause {
+        property: "class mix".into(),
+        summary: format!(
+            "The mix of predicted classes has changed: {}.",
+            changes.join(", ")
+        ),
+        size: None,
+        p_value: Some(p_value),
+        histograms: Some(Histograms {
+            axis: "Predicted class".into(),
+            edges: Vec::new(),
+            categories: classes.iter().map(name).collect(),
+            reference: classes.iter().map(|&class| old[class]).collect(),
+            target: classes.iter().map(|&class| new[class]).collect(),
+        }),
+    })
+}
+
+/// Each sample's predicted class, where the classes are few enough to compare within.
+pub(super) fn strata(pooled: &Pooled) -> Option<Vec<usize>> {
+    let classes: Vec<usize> = pooled.all.iter().map(|it| it.prediction()).collect();
+    let used = std::collections::BTreeSet::from_iter(&classes).len();
+    (used * PER_CLASS <= classes.len()).then_some(classes)
+}

@@ -1,0 +1,151 @@
+//! How far one measurement moved, and how surely.
+
+use std::collections::BTreeMap;
+
+use statrs::function::erf::erfc;
+
+use crate::analysis::Pooled;
+use crate::report::{Cause, Histograms};
+use crate::stats::ranks::{logits, quantile};
+use crate::stats::splits::spread;
+
+const BINS: usize = 20;
+
+pub(super) struct Evidence<'a> {
+    pub pooled: &'a Pooled<'a>,
+    /// Each sample's class, where samples are to be compared within classes.
+    pub strata: Option<Vec<usize>>,
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct Clue {
+    pub name: String,
+    /// The target's rise in standard errors.
+    pub z: f64,
+    /// Of the reference and of the target.
+    pub means: [f64; 2],
+    values: Vec<f64>,
+    reference: usize,
+}
+
+/// How a measurement becomes the number on an axis.
+#[derive(Clone, Copy)]
+pub(super) enum Scale {
+    Linear,
+    Exponential,
+}
+
+impl Evidence<'_> {
+    /// A property, judged together with others that rise (1) or fall (−1) with it.
+    pub fn clue(&self, name: &str, with: &[(&str, f64)]) -> Option<Clue> {
+        Some(self.measured(name.into(), self.pooled.property(name)?, with))
+    }
+
+    pub fn measured(&self, name: String, values: Vec<f64>, with: &[(&str, f64)]) -> Clue {
+        let mut scores = logits(&values);
+        for (other, sign) in with {
+            let others = logits(&self.pooled.property(other).unwrap_or_default());
+            scores
+                .iter_mut()
+                .zip(others)
+                .for_each(|(sum, it)| *sum += sign * it);
+        }
+        let reference = self.pooled.reference;
+        let (old, new) = values.split_at(reference);
+        Clue {
+            name,
+            z: self.rise(&scores),
+            means: [old, new].map(|side| spread(side).0),
+            values,
+            reference,
+        }
+    }
+
+    /// The target's sum of scores, standardised over permutations within the strata.
+    fn rise(&self, scores: &[f64]) -> f64 {
+        let mut strata: BTreeMap<usize, [Vec<f64>; 2]> = BTreeMap::new();
+        for (i, &score) in scores.iter().enumerate() {
+            let stratum = self.strata.as_ref().map_or(0, |strata| strata[i]);
+            strata.entry(stratum).or_default()[usize::from(i >= self.pooled.reference)].push(score);
+        }
+        let (mut excess, mut variance) = (0.0, 0.0);
+        for sides in strata.values() {
+            let (mean, deviation) = spread(&sides.concat());
+            let [m, n] = sides.each_ref().map(|side| side.len() as f64);
+            excess += sides[1].iter().map(|it| it - mean).sum::<f64>();
+            variance += deviation * deviation * m * n / (m + n - 1.0).max(1.0);
+        }
+        if variance > 1e-12 {
+            excess / variance.sqrt()
+        } else {
+            0.0
+        }
+    }
+}
+
+impl Clue {
+    /// Two-sided, and corrected for the number of clues that were looked at.
+    pub fn p_value(&self, looked_at: usize) -> f64 {
+        (erfc(self.z.abs() / std::f64::consts::SQRT_2) * looked_at as f64)
+            .clamp(f64::MIN_POSITIVE, 1.0)
+    }
+
+    pub fn rise(&self) -> f64 {
+        self.means[1] - self.means[0]
+    }
+
+    pub fn word<'a>(&self, fell: &'a str, rose: &'a str) -> &'a str {
+        if self.rise() < 0.0 { fell } else { rose }
+    }
+
+    pub fn cause(
+        &self,
+        property: &str,
+        summary: String,
+        (axis, scale): (&str, Scale),
+        looked_at: usize,
+    ) -> Cause {
+        let deviation = spread(&self.values[..self.reference]).1;
+        let shown: Vec<f64> = match scale {
+            Scale::Linear => self.values.clone(),
+            Scale::Exponential => self.values.iter().map(|it| it.min(100.0).exp()).collect(),
+        };
+        // The outer bins take the few extreme values, which would squeeze the rest into one.
+        let [least, most] = [0.005, 0.995].map(|share| quantile(shown.iter().copied(), share));
+        let width = ((most - least) / BINS as f64).max(1e-9);
+        let (old, new) = shown.split_at(self.reference);
+        let [reference, target] = [old, new].map(|side| {
+            let mut shares = vec![0.0; BINS];
+            for value in side {
+                shares[(((value - least) / width) as usize).min(BINS - 1)] +=
+                    1.0 / side.len() as f64;
+            }
+            shares
+        });
+        Cause {
+            property: property.into(),
+            summary,
+            size: (deviation > 1e-6).then(|| self.rise() / deviation),
+            p_value: Some(self.p_value(looked_at)),
+            histograms: Some(Histograms {
+                axis: axis.into(),
+                edges: (0..=BINS).map(|i| least + i as f64 * width).collect(),
+                categories: Vec::new(),
+                reference,
+                target,
+            }),
+        }
+    }
+}
+
+/// A share, with a decimal only where it would otherwise read as none.
+pub(in crate::analysis) fn percent(share: f64) -> String {
+    let decimals = usize::from(share != 0.0 && share.abs() < 0.0095);
+    format!("{:.decimals$}%", 100.0 * share)
+}
+
+/// Three significant digits.
+pub(super) fn number(value: f64) -> String {
+    let decimals = (2.0 - value.abs().log10().floor()).clamp(0.0, 6.0) as usize;
+    format!("{value:.decimals$}")
+}

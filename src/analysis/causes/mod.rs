@@ -1,0 +1,155 @@
+//! Why the target differs, in plain words.
+
+mod classes;
+mod clue;
+mod image;
+
+use super::Pooled;
+use crate::data::{Steps, properties};
+use crate::report::Cause;
+use crate::stats::splits::Splits;
+pub(super) use clue::percent;
+use clue::{Clue, Scale, number};
+
+/// The rate at which a cause may be named wrongly, over all that are looked at.
+const ALPHA: f64 = 0.02;
+/// How many features of a row are named at most.
+const FEATURES: usize = 5;
+
+/// The causes of a drift that the verdict has found, strongest first. If none is found, the one
+/// entry says so.
+pub fn causes(pooled: &Pooled, splits: &Splits) -> Vec<Cause> {
+    let classes = classes::class_mix(pooled, splits);
+    // Where the class mix has changed, a property counts only if it changed within the classes.
+    let strata = classes.as_ref().and_then(|_| classes::strata(pooled));
+    let evidence = clue::Evidence { pooled, strata };
+    let mut causes = match pooled.identity.recipe.steps {
+        Steps::Image(_) => image::causes(&evidence),
+        Steps::Text { .. } => text(&evidence),
+        Steps::Tensor { .. } => numbers(&evidence),
+    };
+    // Damage to the samples changes the predictions too, so it comes first unless it is doubtful.
+    if let Some(classes) = classes {
+        let surer = |cause: &Cause| cause.p_value <= classes.p_value;
+        let place = causes.iter().rposition(surer).map_or(0, |last| last + 1);
+        causes.insert(place, classes);
+    }
+    if causes.is_empty() {
+        causes.push(unexplained(&evidence));
+    }
+    causes
+}
+
+/// The clues that stand out among this many, the largest first.
+fn strongest(clues: impl IntoIterator<Item = Clue>, looked_at: usize) -> Vec<Clue> {
+    let mut clues: Vec<Clue> = clues
+        .into_iter()
+        .filter(|it| it.p_value(looked_at) <= ALPHA)
+        .collect();
+    clues.sort_by(|a, b| b.z.abs().total_cmp(&a.z.abs()));
+    clues
+}
+
+fn text(evidence: &clue::Evidence) -> Vec<Cause> {
+    let clues = ["length", "unknown tokens"]
+        .into_iter()
+        .filter_map(|name| evidence.clue(name, &[]));
+    let causes = strongest(clues, 2)
+        .into_iter()
+        .map(|clue| match clue.name.as_str() {
+            "length" => {
+                let [old, new] = clue.means.map(f64::exp);
+                let summary = format!(
+                    "The texts are {}: typically {new:.0} tokens against {old:.0}.",
+                    clue.word("shorter", "longer")
+                );
+                clue.cause("length", summary, ("Tokens", Scale::Exponential), 2)
+            }
+            _ => {
+                let [old, new] = clue.means.map(percent);
+                let summary = format!(
+                    "The texts have {} unknown tokens: {new} of all against {old}.",
+                    clue.word("fewer", "more")
+                );
+                clue.cause(
+                    "unknown tokens",
+                    summary,
+                    ("Share of unknown tokens", Scale::Linear),
+                    2,
+                )
+            }
+        });
+    causes.collect()
+}
+
+/// The features of a row where they were kept, or else the properties of the whole input.
+fn numbers(evidence: &clue::Evidence) -> Vec<Cause> {
+    let pooled = evidence.pooled;
+    let shape = pooled.identity.recipe.shape();
+    let clues: Vec<Clue> = match pooled
+        .matrix(|it| &it.pixels)
+        .filter(|it| shape == [it.ncols()])
+    {
+        Some(features) => (features.columns().into_iter().zip(1..))
+            .map(|(column, place)| {
+                let values: Vec<f64> = column.iter().map(|&it| it.into()).collect();
+                evidence.measured(format!("Feature {place}"), values, &[])
+            })
+            .collect(),
+        None => (every_property(evidence).into_iter())
+            .map(|mut clue| {
+                clue.name = format!("The input's {}", clue.name);
+                clue
+            })
+            .collect(),
+    };
+    let looked_at = clues.len();
+    let causes = strongest(clues, looked_at)
+        .into_iter()
+        .take(FEATURES)
+        .map(|clue| {
+            let [old, new] = clue.means.map(number);
+            let summary = format!(
+                "{} is {}: {new} on average against {old}.",
+                clue.name,
+                clue.word("lower", "higher")
+            );
+            clue.cause("input", summary, (&clue.name, Scale::Linear), looked_at)
+        });
+    causes.collect()
+}
+
+fn every_property(evidence: &clue::Evidence) -> Vec<Clue> {
+    let names = properties::names(&evidence.pooled.identity.recipe);
+    names
+        .iter()
+        .filter_map(|name| evidence.clue(name, &[]))
+        .collect()
+}
+
+fn unexplained(evidence: &clue::Evidence) -> Cause {
+    const SUMMARY: &str = "No named cause explains the drift.";
+    let clues = every_property(evidence);
+    let looked_at = clues.len();
+    match strongest(clues, looked_at).first() {
+        Some(clue) => {
+            let summary = format!(
+                "{SUMMARY} Of the plain measurements, “{}” moved most.",
+                clue.name
+            );
+            clue.cause(
+                "unexplained",
+                summary,
+                (&clue.name, Scale::Linear),
+                looked_at,
+            )
+        }
+        None => Cause {
+            property: "unexplained".into(),
+            summary: format!("{SUMMARY} The most drifted samples may show it."),
+            size: None,
+            p_value: None,
+            histograms: None,
+        },
+    }
+}

@@ -1,0 +1,121 @@
+//! Near-duplicates, such as video frames and bursts, count as one sample.
+//!
+//! Each side is grouped on its own and in its own units. Were the other side to set the scale, a
+//! large drift would make all of a side's samples look alike.
+
+use ndarray::s;
+
+use super::Pooled;
+use crate::profile::{Identity, Observation};
+use crate::stats::clusters::isolated;
+use crate::stats::columns::squared_distances;
+use crate::stats::ranks::quantile;
+
+/// Squared distances within a group are at most this share of the side's mean one.
+const TIGHT: f32 = 0.1;
+/// The squared distance from a group to its nearest outsider is this many times its longest link.
+const GAP: f32 = 6.0;
+/// A whole side is one scene where its samples' means make up less of a typical channel's variance.
+const ONE_SCENE: f64 = 5e-4;
+/// A group is far off where its squared distance from the reference is this many times that between
+/// the reference's own samples, but for the most isolated twentieth.
+const FAR: f64 = 5.0;
+/// Fewer reference samples give no such scale.
+const FEWEST_FOR_SCALE: usize = 3;
+
+/// The samples of a side that stand for the rest.
+#[derive(Debug, Clone, Default)]
+pub struct Distinct<'a> {
+    pub samples: Vec<&'a Observation>,
+    /// How many samples repeat another one.
+    pub duplicates: usize,
+    /// How many samples repeat something that is far from the whole reference. They all count.
+    pub stuck: usize,
+}
+
+/// The reference's distinct samples, then the target's. The reference may be empty. The first
+/// sample of a group stands for it, so both should come in a random order.
+pub fn distinct<'a>(
+    identity: &'a Identity,
+    reference: &[&'a Observation],
+    target: &[&'a Observation],
+) -> [Distinct<'a>; 2] {
+    let groups = [reference, target].map(|side| group(identity, side));
+    let [reference, mut target] = groups.each_ref().map(|groups| Distinct {
+        samples: groups.iter().map(|group| group[0]).collect(),
+        duplicates: groups.iter().map(|group| size(group) - 1).sum(),
+        stuck: 0,
+    });
+    // A dead camera repeats one frame. As a single sample, it could pass for a chance outlier.
+    if target.duplicates > 0 && reference.samples.len() >= FEWEST_FOR_SCALE {
+        let far = far_off(&Pooled::new(identity, &reference.samples, &target.samples));
+        let most = groups[1]
+            .iter()
+            .map(Vec::len)
+            .sum::<usize>()
+            .max(reference.samples.len());
+        let total = target.samples.len() + target.duplicates;
+        for (group, _) in groups[1]
+            .iter()
+            .zip(far)
+            .filter(|(group, far)| *far && size(group) > 1)
+        {
+            let count =
+                size(group).min((size(group) as f64 / total as f64 * most as f64).ceil() as usize);
+            target
+                .samples
+                .extend(group.iter().cycle().take(count).skip(1));
+            target.stuck += size(group);
+        }
+    }
+    [reference, target]
+}
+
+fn size(group: &[&Observation]) -> usize {
+    group.iter().map(|it| it.copies.max(1)).sum()
+}
+
+fn group<'a>(identity: &'a Identity, side: &[&'a Observation]) -> Vec<Vec<&'a Observation>> {
+    if side.is_empty() {
+        return Vec::new();
+    }
+    if one_scene(side) {
+        return vec![side.to_vec()];
+    }
+    let distances = squared_distances(Pooled::new(identity, &[], side).outline().view());
+    let clusters = isolated(distances.view(), TIGHT, GAP).into_iter();
+    clusters
+        .map(|rows| rows.into_iter().map(|row| side[row]).collect())
+        .collect()
+}
+
+/// Frames of one scene leave no typical distance to compare with, but each has its own spread.
+fn one_scene(side: &[&Observation]) -> bool {
+    let mut sums = vec![[0.0f64; 3]; side[0].mean.len()];
+    for it in side {
+        for (c, [shift, square, within]) in sums.iter_mut().enumerate() {
+            let difference = f64::from(it.mean[c] - side[0].mean[c]);
+            *shift += difference;
+            *square += difference * difference;
+            *within += f64::from(it.variance[c]);
+        }
+    }
+    let shares = sums.iter().filter_map(|[shift, square, within]| {
+        let between = square - shift * shift / side.len() as f64;
+        (between + within > 0.0).then(|| between / (between + within))
+    });
+    !sums.is_empty() && quantile(shares, 0.75) < ONE_SCENE
+}
+
+/// For each target sample.
+fn far_off(pooled: &Pooled) -> Vec<bool> {
+    let mut distances = squared_distances(pooled.outline().view());
+    distances.diag_mut().fill(f32::MAX);
+    let to_reference = distances.slice(s![.., ..pooled.reference]);
+    let nearest: Vec<f64> = (to_reference.rows().into_iter())
+        .map(|row| row.fold(f32::MAX, |least, &it| least.min(it)).into())
+        .collect();
+    let (reference, target) = nearest.split_at(pooled.reference);
+    let limit = FAR * quantile(reference.iter().copied(), 0.95);
+    target.iter().map(|&distance| distance > limit).collect()
+}

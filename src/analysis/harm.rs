@@ -1,0 +1,55 @@
+//! Signs of harm in the model's outputs. The index misses shifts that keep the layers' statistics.
+
+use super::Pooled;
+use crate::report::{Harm, Level};
+use crate::stats::ranks::{dominance, quantile};
+use crate::stats::splits::{Splits, spread};
+
+/// Where `moderate` and `high` begin, as the chance that a reference sample is the more confident.
+const CONFIDENCE_BANDS: [f64; 2] = [0.6, 0.75];
+/// The same, as the share of the predictions that moved.
+const CLASS_BANDS: [f64; 2] = [0.1, 0.3];
+/// A sign counts only this many standard errors away from no change.
+const SURE: f64 = 2.5;
+
+pub fn harm(pooled: &Pooled, splits: &Splits) -> Harm {
+    let confidences: Vec<_> = pooled
+        .all
+        .iter()
+        .map(|it| (it.confidence(), it.margin()))
+        .collect();
+    let confidence = dominance(&confidences, pooled.reference);
+    let confidence_drop = 1.0 - confidence.chance;
+    let moved = class_distances(pooled, splits);
+    let usual = quantile(moved[1..].iter().copied(), 0.5);
+    let class_shift = (moved[0] - usual).max(0.0);
+    let level = |value: f64, bands: [f64; 2], sure: bool| {
+        let reached = bands.iter().filter(|&&band| sure && value >= band).count();
+        [Level::Low, Level::Moderate, Level::High][reached]
+    };
+    let levels = [
+        level(confidence_drop, CONFIDENCE_BANDS, -confidence.z > SURE),
+        level(
+            class_shift,
+            CLASS_BANDS,
+            class_shift > SURE * spread(&moved[1..]).1,
+        ),
+    ];
+    Harm {
+        level: levels[0].max(levels[1]),
+        confidence_drop,
+        class_shift,
+    }
+}
+
+/// For each split, the total variation distance between the sides' mean probabilities.
+pub(super) fn class_distances(pooled: &Pooled, splits: &Splits) -> Vec<f64> {
+    let Some(probabilities) = pooled.matrix(|it| &it.probabilities) else {
+        return vec![0.0; splits.count()];
+    };
+    let differences = splits.differences(probabilities.view());
+    let distances = differences.rows().into_iter();
+    distances
+        .map(|row| row.fold(0.0, |sum, it| sum + f64::from(it.abs()) / 2.0))
+        .collect()
+}

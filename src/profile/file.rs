@@ -1,0 +1,335 @@
+//! A profile as a safetensors file. `docs/profiles.md` describes the format.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use safetensors::tensor::TensorView;
+use safetensors::{Dtype, SafeTensors};
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::Xxh3;
+
+use super::observation::ROWS;
+use super::{Identity, Observation, Plan, Pool, Profile};
+use crate::data::properties;
+use crate::report::{SampleId, Skipped};
+use crate::{Error, Result};
+
+const VERSION: u32 = 1;
+/// The one key of the file's metadata.
+const KEY: &str = "driftloupe";
+const CHECKSUM: &str = "checksum";
+
+/// What a profile's bytes hold.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Contents {
+    /// No pixels, attributions or file names.
+    #[default]
+    Saved,
+    /// The same with attributions, which show the outline of a sample.
+    WithAttributions,
+    /// For handing a part from one worker to another.
+    Everything,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    version: u32,
+    identity: Identity,
+    plan: Plan,
+    properties: Vec<String>,
+    samples: Vec<Entry>,
+    /// The number of each unfinished mini-batch, and how many of its places are accounted for.
+    open_batches: Vec<(usize, usize)>,
+    bound: Option<u128>,
+    skipped: BTreeSet<Skipped>,
+    skipped_count: usize,
+    truncated: usize,
+    notes: BTreeSet<String>,
+}
+
+/// What an observation holds beside its rows of numbers.
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    copies: usize,
+    label: Option<String>,
+    id: Option<SampleId>,
+}
+
+/// Tensors by name: type, number of rows and little-endian bytes.
+type Tensors = BTreeMap<&'static str, (Dtype, usize, Vec<u8>)>;
+
+fn checksum<'a>(header: &str, tensors: impl Iterator<Item = (&'a str, &'a [u8])>) -> [u8; 16] {
+    let mut hasher = Xxh3::new();
+    hasher.update(header.as_bytes());
+    for (name, bytes) in tensors {
+        hasher.update(name.as_bytes());
+        hasher.update(bytes);
+    }
+    hasher.digest128().to_le_bytes()
+}
+
+/// WebAssembly and every supported processor are little-endian, as the format is.
+fn stack<'a, T: bytemuck::Pod>(
+    dtype: Dtype,
+    rows: impl IntoIterator<Item = &'a [T]>,
+) -> (Dtype, usize, Vec<u8>) {
+    let rows: Vec<&[u8]> = rows.into_iter().map(bytemuck::cast_slice).collect();
+    (dtype, rows.len(), rows.concat())
+}
+
+impl Profile {
+    pub fn to_bytes(&self, contents: Contents) -> Result<Vec<u8>> {
+        let failed = |error: &dyn std::fmt::Display| {
+            let cause = format!("it cannot be written ({error})");
+            Error::new("the profile", cause, "Keep a smaller subset")
+        };
+        let header = self.header(contents);
+        let mut tensors = self.tensors(&header.plan, contents);
+        let header = serde_json::to_string(&header).map_err(|error| failed(&error))?;
+        let sum = checksum(&header, tensors.iter().map(|(name, it)| (*name, &it.2[..])));
+        tensors.insert(CHECKSUM, stack(Dtype::U8, [&sum[..]]));
+        let views = tensors.iter().map(|(name, (dtype, rows, bytes))| {
+            let shape = vec![*rows, bytes.len() * 8 / dtype.bitsize() / rows];
+            Ok((name, TensorView::new(*dtype, shape, bytes)?))
+        });
+        let metadata = HashMap::from([(KEY.into(), header)]);
+        (views.collect::<std::result::Result<Vec<_>, _>>())
+            .and_then(|views| safetensors::serialize(views, Some(metadata)))
+            .map_err(|error| failed(&error))
+    }
+
+    fn header(&self, contents: Contents) -> Header {
+        let private = contents == Contents::Everything;
+        let (mut identity, mut plan) = (self.identity.clone(), self.plan);
+        if !private {
+            plan.pixels = false;
+            plan.attributed &= contents == Contents::WithAttributions;
+            plan.attributions = plan.kept_attributions();
+            identity.undifferentiable.take_if(|_| !plan.attributed);
+            identity.model = (identity.model.rsplit(['/', '\\']).take(1)).collect();
+        }
+        let samples = self.observations().map(|observation| Entry {
+            copies: observation.copies,
+            label: observation.label.clone(),
+            id: observation.id.clone().filter(|_| private),
+        });
+        let open = self.batches.iter().flat_map(|batches| &batches.open);
+        Header {
+            version: VERSION,
+            properties: properties::names(&identity.recipe),
+            identity,
+            plan,
+            samples: samples.collect(),
+            open_batches: open.map(|(number, (seen, _))| (*number, *seen)).collect(),
+            bound: self.bound,
+            skipped: self.skipped.iter().filter(|_| private).cloned().collect(),
+            skipped_count: self.skipped_count,
+            truncated: self.truncated,
+            notes: self.notes.iter().filter(|_| private).cloned().collect(),
+        }
+    }
+
+    fn tensors(&self, plan: &Plan, contents: Contents) -> Tensors {
+        let kept = || self.observations();
+        let open = self.batches.iter().flat_map(|it| it.open.values());
+        let mut tensors = Tensors::from([
+            ("pool", stack(Dtype::U8, [self.pool.sums()])),
+            ("noise", stack(Dtype::U8, self.noise.iter().map(Pool::sums))),
+            (
+                "batches",
+                stack(Dtype::U8, self.batches.iter().map(|it| &it.closed[..])),
+            ),
+            (
+                "open_batches",
+                stack(Dtype::U8, open.map(|(_, pool)| pool.sums())),
+            ),
+            (
+                "hash",
+                stack(Dtype::U8, kept().map(|it| std::slice::from_ref(&it.hash))),
+            ),
+            (
+                "positions",
+                stack(Dtype::U32, kept().map(|it| &it.positions[..])),
+            ),
+        ]);
+        for (row, name) in ROWS.into_iter().enumerate() {
+            let withheld = match name {
+                "attribution" => !plan.attributed,
+                "pixels" => contents != Contents::Everything,
+                _ => false,
+            };
+            if !withheld {
+                tensors.insert(name, stack(Dtype::F32, kept().map(|it| it.rows()[row])));
+            }
+        }
+        tensors.retain(|_, (_, _, bytes)| !bytes.is_empty());
+        tensors
+    }
+
+    /// Opens a profile. A damaged one is refused whole.
+    pub fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Head {
+            version: u32,
+        }
+        let damaged = |cause: &dyn std::fmt::Display| {
+            let cause = format!("the profile is damaged ({cause})");
+            Error::new(
+                name,
+                cause,
+                "Copy it again, or make it anew from its samples",
+            )
+        };
+        let (_, metadata) = SafeTensors::read_metadata(bytes).map_err(|error| damaged(&error))?;
+        let Some(header) = metadata.metadata().as_ref().and_then(|map| map.get(KEY)) else {
+            let remedy = "Give a file that `driftloupe profile` wrote";
+            return Err(Error::new(
+                name,
+                "this safetensors file is no profile",
+                remedy,
+            ));
+        };
+        let Head { version } = serde_json::from_str(header).map_err(|error| damaged(&error))?;
+        if version > VERSION {
+            let cause =
+                format!("the profile has format {version}, and this release reads {VERSION}");
+            return Err(Error::new(name, cause, "Update driftloupe"));
+        }
+        let file = SafeTensors::deserialize(bytes).map_err(|error| damaged(&error))?;
+        let mut tensors: BTreeMap<_, _> = file.iter().map(|(name, it)| (name, it.data())).collect();
+        let stated = tensors.remove(CHECKSUM);
+        if stated
+            != Some(&checksum(
+                header,
+                tensors.iter().map(|(name, it)| (*name, *it)),
+            ))
+        {
+            return Err(damaged(&"its checksum does not match"));
+        }
+        let header = serde_json::from_str(header).map_err(|error| damaged(&error))?;
+        assemble(header, &Stored(tensors)).map_err(|part| damaged(&format!("{part} is invalid")))
+    }
+}
+
+/// The name of the part of a file that contradicts the rest.
+type Checked<T> = std::result::Result<T, &'static str>;
+
+struct Stored<'a>(BTreeMap<&'a str, &'a [u8]>);
+
+impl Stored<'_> {
+    /// `count` rows of equal width. Those of a missing tensor are empty.
+    fn rows<T: bytemuck::Pod>(
+        &self,
+        name: &'static str,
+        count: usize,
+        width: Option<usize>,
+    ) -> Checked<Vec<Vec<T>>> {
+        let bytes = self.0.get(name).copied().unwrap_or_default();
+        let found = bytes.len() / size_of::<T>() / count.max(1);
+        let size = found * size_of::<T>();
+        if size * count != bytes.len() || (count > 0 && width.is_some_and(|it| it != found)) {
+            return Err(name);
+        }
+        let rows = (0..count).map(|row| &bytes[row * size..][..size]);
+        Ok(rows.map(bytemuck::pod_collect_to_vec).collect())
+    }
+
+    fn pools(&self, name: &'static str, count: usize, header: &Header) -> Checked<Vec<Pool>> {
+        let refined = header.plan.keep.is_some();
+        let width = Pool::width(&header.identity, refined).ok_or("layers")?;
+        let pools = self
+            .rows(name, count, Some(width))?
+            .into_iter()
+            .map(|sums| {
+                let mut pool = Pool::new(&header.identity, refined);
+                pool.add_sums(&sums);
+                pool
+            });
+        Ok(pools.collect())
+    }
+
+    fn observations(&self, header: &Header) -> Checked<Vec<Observation>> {
+        let (identity, count) = (&header.identity, header.samples.len());
+        let hashes = self.rows::<u128>("hash", count, Some(1))?;
+        let positions = self.rows("positions", count, Some(identity.layers.len()))?;
+        let mut columns = Vec::new();
+        for name in ROWS {
+            let width = match name {
+                "mean" | "variance" => Some(identity.channels()),
+                "properties" => Some(header.properties.len()),
+                _ => None,
+            };
+            let rows = self.rows::<f32>(name, count, width)?;
+            let least = if name == "variance" { 0.0 } else { f32::MIN };
+            if !rows
+                .iter()
+                .flatten()
+                .all(|it| (least..=f32::MAX).contains(it))
+            {
+                return Err(name);
+            }
+            columns.push(rows.into_iter());
+        }
+        let parts = header.samples.iter().zip(hashes).zip(positions);
+        let observations = parts.map(|((entry, hash), positions)| {
+            let rows = std::array::from_fn(|row| columns[row].next().unwrap_or_default());
+            Observation {
+                hash: hash[0],
+                copies: entry.copies,
+                id: entry.id.clone(),
+                label: entry.label.clone(),
+                positions,
+                ..Observation::from_rows(rows)
+            }
+        });
+        Ok(observations.collect())
+    }
+}
+
+/// A checksum shows that a file is as it was written, but not that this program wrote it.
+fn assemble(header: Header, stored: &Stored) -> Checked<Profile> {
+    // First, since it bounds the sizes that the header states by the size of the file.
+    let pool = stored.pools("pool", 1, &header)?.remove(0);
+    let counted = (header.samples.iter()).try_fold(0usize, |sum, it| {
+        sum.checked_add(it.copies).filter(|_| it.copies > 0)
+    });
+    if counted.is_none_or(|counted| counted > pool.samples()) {
+        return Err("the number of samples");
+    }
+    if header.plan.batch_size == Some(0) || header.plan.subset < header.samples.len() {
+        return Err("plan");
+    }
+    let unsorted = |layer: &crate::model::Layer| !layer.dead.is_sorted();
+    if header.identity.layers.iter().any(unsorted) {
+        return Err("layers");
+    }
+    if header.properties != properties::names(&header.identity.recipe) {
+        return Err("properties");
+    }
+    let noise = usize::from(stored.0.contains_key("noise"));
+    let noise = stored.pools("noise", noise, &header)?.pop();
+    let open = stored.pools("open_batches", header.open_batches.len(), &header)?;
+    let observations = stored.observations(&header)?.into_iter();
+    let mut profile = Profile {
+        pool,
+        noise,
+        kept: observations
+            .map(|it| (it.key(header.plan.seed), it))
+            .collect(),
+        bound: header.bound,
+        skipped: header.skipped,
+        skipped_count: header.skipped_count,
+        truncated: header.truncated,
+        notes: header.notes,
+        ..Profile::new(header.identity, header.plan)
+    };
+    if let Some(batches) = &mut profile.batches {
+        batches.closed = stored
+            .rows("batches", 1, Some(batches.closed.len()))?
+            .remove(0);
+        let open = header.open_batches.into_iter().zip(open);
+        batches.open = open
+            .map(|((number, seen), pool)| (number, (seen, pool)))
+            .collect();
+    }
+    Ok(profile)
+}

@@ -1,0 +1,66 @@
+//! A sample and its attribution, ready to draw.
+
+use ndarray::{Array2, ArrayD, Axis};
+
+use super::{Identity, Observation};
+use crate::data::{Content, ImageSteps, Sample};
+use crate::model::Pass;
+use crate::report::{Heatmap, Look, Token};
+use crate::stats::ranks::quantile;
+
+const THUMBNAIL_SIDE: usize = 224;
+/// Gradient × input is speckled from pixel to pixel, so a heatmap adds it up in cells.
+const HEATMAP_CELLS: usize = 56;
+/// The strongest hundredth of the cells is drawn alike, so that one spike cannot blank the rest.
+const FULL_COLOUR: f64 = 0.99;
+
+pub(super) fn look(identity: &Identity, sample: &Sample, pass: &Pass) -> Look {
+    let outputs = Observation {
+        probabilities: pass.probabilities.clone(),
+        ..Observation::default()
+    };
+    let attribution = pass.attribution.as_ref().map(|it| &it.values);
+    let mut look = Look {
+        name: sample.name.clone(),
+        prediction: identity.class_name(outputs.prediction()),
+        confidence: outputs.confidence().into(),
+        thumbnail: None,
+        heatmap: None,
+        tokens: None,
+    };
+    match &sample.content {
+        Content::Image(picture) => {
+            look.thumbnail = Some(picture.thumbnail(THUMBNAIL_SIDE));
+            let image = identity.recipe.image().zip(attribution);
+            look.heatmap = image.and_then(|(steps, values)| heatmap(steps, values));
+        }
+        Content::Text(text) => look.tokens = Some(tokens(&text.tokens, attribution)),
+        Content::Numbers => {}
+    }
+    look
+}
+
+fn heatmap(steps: &ImageSteps, attribution: &ArrayD<f32>) -> Option<Heatmap> {
+    let plane = steps.as_image(attribution.view())?.sum_axis(Axis(2));
+    let (rows, columns) = plane.dim();
+    let cell = rows.max(columns).div_ceil(HEATMAP_CELLS);
+    let (height, width) = (rows.div_ceil(cell), columns.div_ceil(cell));
+    let mut cells = Array2::<f64>::zeros((height, width));
+    for ((y, x), &value) in plane.indexed_iter() {
+        cells[(y * height / rows, x * width / columns)] += f64::from(value);
+    }
+    let full = quantile(cells.iter().map(|it| it.abs()), FULL_COLOUR).max(f64::MIN_POSITIVE);
+    let level = |value: &f64| (128.0 + 127.0 * (value / full).clamp(-1.0, 1.0)).round() as u8;
+    Some(Heatmap { width, height, values: cells.iter().map(level).collect() })
+}
+
+fn tokens(texts: &[String], attribution: Option<&ArrayD<f32>>) -> Vec<Token> {
+    let rows = attribution.into_iter().flat_map(|it| it.rows());
+    let weights: Vec<f64> = rows.map(|row| row.sum().into()).collect();
+    let full = weights.iter().fold(f64::MIN_POSITIVE, |most, it| most.max(it.abs()));
+    let tokens = texts.iter().enumerate().map(|(i, text)| Token {
+        text: text.clone(),
+        weight: weights.get(i).map(|weight| weight / full),
+    });
+    tokens.collect()
+}

@@ -1,0 +1,141 @@
+//! What a job must observe, so that nothing is computed that no part of the report uses.
+
+use serde::{Deserialize, Serialize};
+
+use super::Profile;
+use crate::model::{Of, Settings};
+use crate::{Options, Representation};
+
+/// What a target is compared with.
+#[derive(Debug, Clone, Copy)]
+pub enum Against<'a> {
+    /// The model's stored statistics.
+    Nothing,
+    /// Samples that the same job observes.
+    Samples,
+    Profile(&'a Profile),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Attributions {
+    pub of: Of,
+    pub smoothgrad: Option<usize>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    pub seed: u32,
+    /// How many observations a profile keeps.
+    pub subset: usize,
+    /// How attributions are made, where the model needs its backward pass at all.
+    pub attributions: Option<Attributions>,
+    /// Observations hold their attributions. Otherwise only a look at a sample has one.
+    pub attributed: bool,
+    /// Observations hold their pixels.
+    pub pixels: bool,
+    pub keep: Option<f64>,
+    pub batch_size: Option<usize>,
+}
+
+impl Plan {
+    /// For both sides of a check.
+    pub fn check(options: &Options, against: Against) -> Self {
+        let wanted = Self::wanted(options);
+        let over_pixels = [
+            Representation::Pixels,
+            Representation::Pca,
+            Representation::Srp,
+        ];
+        let pixels = over_pixels.into_iter().any(|on| options.asks_for(on));
+        let (attributions, pixels) = match against {
+            Against::Nothing => (None, false),
+            Against::Samples => (wanted, pixels),
+            Against::Profile(reference) => (
+                wanted.filter(|_| reference.plan().kept_attributions() == wanted),
+                pixels && reference.plan().pixels,
+            ),
+        };
+        Self {
+            seed: options.seed,
+            subset: options.subset,
+            attributions,
+            attributed: attributions.is_some(),
+            pixels,
+            keep: options.svd,
+            batch_size: options.batch_size,
+        }
+    }
+
+    /// For a profile that will be saved.
+    pub fn profile(options: &Options, with_attributions: bool) -> Self {
+        Self {
+            attributions: Self::wanted(options).filter(|_| with_attributions),
+            attributed: options.attributions && with_attributions,
+            ..Self::check(options, Against::Nothing)
+        }
+    }
+
+    /// The same, with attributions on demand: for heatmaps, coloured tokens and FGSM.
+    pub fn with_gradients(self, options: &Options) -> Self {
+        let attributions = self.attributions.or(Self::wanted(options));
+        Self {
+            attributions,
+            ..self
+        }
+    }
+
+    /// What to build the model with.
+    pub fn settings(&self) -> Settings {
+        Settings {
+            attribution: self.attributions.map(|attributions| attributions.of),
+            keep: self.keep,
+        }
+    }
+
+    /// How the attributions in observations were made.
+    pub fn kept_attributions(&self) -> Option<Attributions> {
+        self.attributions.filter(|_| self.attributed)
+    }
+
+    /// What keeps two profiles from being parts of one, as clauses for an error.
+    pub(super) fn differences(&self, other: &Self) -> Vec<String> {
+        let facts = |plan: &Self| {
+            let or_none = |value: Option<String>| value.unwrap_or_else(|| "none".into());
+            let attributions = plan.kept_attributions().map(|made| made.to_string());
+            [
+                ("seed", plan.seed.to_string()),
+                ("subset", plan.subset.to_string()),
+                ("attributions", or_none(attributions)),
+                ("pixels", plan.pixels.to_string()),
+                ("svd", or_none(plan.keep.map(|keep| keep.to_string()))),
+                (
+                    "batch size",
+                    or_none(plan.batch_size.map(|n| n.to_string())),
+                ),
+            ]
+        };
+        let pairs = facts(self).into_iter().zip(facts(other));
+        pairs
+            .filter(|(ours, theirs)| ours != theirs)
+            .map(|((what, ours), (_, theirs))| format!("{what} {ours} against {theirs}"))
+            .collect()
+    }
+
+    fn wanted(options: &Options) -> Option<Attributions> {
+        options.attributions.then_some(Attributions {
+            of: options.of,
+            smoothgrad: options.smoothgrad,
+        })
+    }
+}
+
+impl std::fmt::Display for Attributions {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("of the ")?;
+        self.of.serialize(&mut *f)?;
+        match self.smoothgrad {
+            Some(copies) => write!(f, " with SmoothGrad over {copies}"),
+            None => Ok(()),
+        }
+    }
+}

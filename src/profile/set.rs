@@ -1,0 +1,232 @@
+//! A profile: the pooled moments of every sample, and the observations of a random subset.
+
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::batches::Batches;
+use super::observation::key;
+use super::{Identity, Observation, Plan, Pool};
+use crate::model::Moments;
+use crate::report::{SampleId, Skipped};
+use crate::stats::scores::Four;
+use crate::{Error, Result};
+
+/// How many skipped samples are named. The rest are counted.
+const NAMED_SKIPS: usize = 1_000;
+
+/// Neither the order of samples nor their division among workers changes a profile, and its size
+/// does not grow with their number.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Profile {
+    pub(super) identity: Identity,
+    pub(super) plan: Plan,
+    pub(super) pool: Pool,
+    pub(super) noise: Option<Pool>,
+    pub(super) batches: Option<Batches>,
+    /// The observations with the lowest keys.
+    pub(super) kept: BTreeMap<u128, Observation>,
+    /// The profile that this one is a part of has no room for higher keys.
+    pub(super) bound: Option<u128>,
+    pub(super) skipped: BTreeSet<Skipped>,
+    pub(super) skipped_count: usize,
+    pub(super) truncated: usize,
+    pub(super) notes: BTreeSet<String>,
+}
+
+impl Profile {
+    pub fn new(identity: Identity, plan: Plan) -> Self {
+        let refined = plan.keep.is_some();
+        Self {
+            pool: Pool::new(&identity, refined),
+            noise: None,
+            batches: (plan.batch_size).map(|size| Batches::new(&identity, size, refined)),
+            kept: BTreeMap::new(),
+            bound: None,
+            skipped: BTreeSet::new(),
+            skipped_count: 0,
+            truncated: 0,
+            notes: BTreeSet::new(),
+            identity,
+            plan,
+        }
+    }
+
+    /// An empty part, for a worker to fill and for this profile to merge. It knows which samples
+    /// this one can no longer keep, and so spares their backward pass.
+    pub fn blank(&self) -> Self {
+        Self {
+            bound: self.highest_key(),
+            ..Self::new(self.identity.clone(), self.plan)
+        }
+    }
+
+    pub fn identity(&self) -> &Identity {
+        &self.identity
+    }
+
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    pub fn pool(&self) -> &Pool {
+        &self.pool
+    }
+
+    /// The moments of the noise images that give the index its unit.
+    pub fn noise(&self) -> Option<&Pool> {
+        self.noise.as_ref()
+    }
+
+    /// How many samples were observed, copies included.
+    pub fn used(&self) -> usize {
+        self.pool.samples()
+    }
+
+    /// The kept observations, in the random order of the plan's seed.
+    pub fn observations(&self) -> impl ExactSizeIterator<Item = &Observation> {
+        self.kept.values()
+    }
+
+    /// The first skipped samples by name, and the number of all.
+    pub fn skipped(&self) -> (Vec<Skipped>, usize) {
+        (self.skipped.iter().cloned().collect(), self.skipped_count)
+    }
+
+    pub fn truncated(&self) -> usize {
+        self.truncated
+    }
+
+    pub fn notes(&self) -> impl Iterator<Item = &String> {
+        self.notes.iter()
+    }
+
+    /// Each layer's scores against its stored statistics, over mini-batches if the plan has them.
+    pub fn stored_scores(&self, refined: bool) -> Vec<Option<Four>> {
+        let whole = self.pool.stored_scores(&self.identity, refined);
+        let Some(batches) = &self.batches else {
+            return whole;
+        };
+        let layers = whole
+            .into_iter()
+            .zip(batches.scores(&self.identity, refined));
+        layers.map(|(whole, mean)| whole.and(Some(mean))).collect()
+    }
+
+    /// A remark on the data, for the report.
+    pub fn note(&mut self, note: impl Into<String>) {
+        self.notes.insert(note.into());
+    }
+
+    /// Records a sample that cannot be used, or without a position, a whole file.
+    pub fn skip(&mut self, position: Option<usize>, error: &Error) {
+        if let (Some(batches), Some(position)) = (&mut self.batches, position) {
+            batches.add(&self.identity, position, None);
+        }
+        self.skipped_count = self.skipped_count.saturating_add(1);
+        self.skipped.insert(Skipped {
+            name: error.subject.clone(),
+            reason: format!("{}. {}.", error.cause, error.remedy),
+        });
+        self.trim();
+    }
+
+    /// Whether a sample with this content needs a full observation.
+    pub fn wants(&self, hash: u128) -> bool {
+        let key = key(hash, self.plan.seed);
+        self.highest_key().is_none_or(|highest| key <= highest) && !self.kept.contains_key(&key)
+    }
+
+    fn highest_key(&self) -> Option<u128> {
+        let full = self.kept.len() >= self.plan.subset;
+        let own = self.kept.keys().next_back().filter(|_| full).copied();
+        own.into_iter().chain(self.bound).min()
+    }
+
+    /// Pools a sample's moments. Every usable sample passes here once.
+    pub fn count(&mut self, position: usize, layers: &[Moments], truncated: bool) {
+        self.pool.add(layers);
+        if let Some(batches) = &mut self.batches {
+            batches.add(&self.identity, position, Some(layers));
+        }
+        self.truncated += usize::from(truncated);
+    }
+
+    /// Offers an observation to the subset. Its sample must be counted as well.
+    pub fn keep(&mut self, observation: Observation) -> Result<()> {
+        if let Some(first) = self.kept.values().next()
+            && !first.fits(&observation)
+        {
+            let name = observation.id.map_or("a profile".into(), |id| id.name);
+            return Err(Error::new(
+                name,
+                "its outputs have another size than those of the other samples",
+                "Use a model whose output has one size",
+            ));
+        }
+        match self.kept.entry(observation.key(self.plan.seed)) {
+            Entry::Vacant(place) => drop(place.insert(observation)),
+            Entry::Occupied(mut kept) => {
+                let Observation {
+                    copies, id, label, ..
+                } = observation;
+                kept.get_mut().absorb(copies, id, label);
+            }
+        }
+        self.trim();
+        Ok(())
+    }
+
+    /// Counts one more copy of this content, if it is kept.
+    pub fn repeat(&mut self, hash: u128, id: SampleId, label: Option<String>) {
+        if let Some(kept) = self.kept.get_mut(&key(hash, self.plan.seed)) {
+            kept.absorb(1, Some(id), label);
+        }
+    }
+
+    /// Machines round differently, so the choice between two is by value and not by arrival.
+    pub fn set_noise(&mut self, noise: Pool) {
+        self.noise = self.noise.take().into_iter().chain([noise]).min();
+    }
+
+    /// Adds the samples of another profile of the same model, recipe and plan. `name` is its name
+    /// for an error, after which this profile is unchanged.
+    pub fn merge(&mut self, name: &str, other: Self) -> Result<()> {
+        let mut differences = other.identity.differences(&self.identity);
+        differences.extend(other.plan.differences(&self.plan));
+        let [ours, theirs] = [&*self, &other].map(|profile| profile.kept.values().next());
+        let fits = ours.zip(theirs).is_none_or(|(a, b)| a.fits(b));
+        if differences.is_empty() && (!fits || other.identity.encoder != self.identity.encoder) {
+            differences.push("encoder or size of outputs".into());
+        }
+        if !differences.is_empty() {
+            return Err(Error::new(
+                name,
+                format!(
+                    "this profile differs from the others in {}",
+                    differences.join("; ")
+                ),
+                "Make all parts with the same model, recipe and options",
+            ));
+        }
+        self.pool.merge(&other.pool);
+        other.noise.into_iter().for_each(|it| self.set_noise(it));
+        if let (Some(ours), Some(theirs)) = (&mut self.batches, other.batches) {
+            ours.merge(&self.identity, theirs);
+        }
+        self.skipped.extend(other.skipped);
+        self.skipped_count = self.skipped_count.saturating_add(other.skipped_count);
+        self.truncated = self.truncated.saturating_add(other.truncated);
+        self.notes.extend(other.notes);
+        self.trim();
+        other.kept.into_values().try_for_each(|it| self.keep(it))
+    }
+
+    fn trim(&mut self) {
+        while self.kept.len() > self.plan.subset {
+            self.kept.pop_last();
+        }
+        while self.skipped.len() > NAMED_SKIPS {
+            self.skipped.pop_last();
+        }
+    }
+}

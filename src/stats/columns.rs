@@ -1,0 +1,105 @@
+//! Matrices with a row for each sample.
+
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, Zip, s};
+
+use crate::stats::matmul;
+
+/// A column that varies by less than this share of 1 + |mean| varies by rounding alone. Whitening
+/// would magnify that into a difference between two machines.
+const DEVIATION_FLOOR: f64 = 1e-3;
+/// Rows of a Gram matrix in one product. Blocks above the diagonal are mirrored.
+const PANEL: usize = 128;
+
+/// Rows of unequal length are filled with zeros.
+pub fn stack<'a>(rows: impl Iterator<Item = &'a [f32]> + Clone) -> Array2<f32> {
+    let width = rows.clone().map(<[f32]>::len).max().unwrap_or_default();
+    let mut matrix = Array2::zeros((rows.clone().count(), width));
+    for (mut to, from) in matrix.rows_mut().into_iter().zip(rows) {
+        to.slice_mut(s![..from.len()])
+            .assign(&ArrayView1::from(from));
+    }
+    matrix
+}
+
+fn averages(
+    matrix: ArrayView2<f32>,
+    of: impl Fn(f64, f64) -> f64,
+    with: &Array1<f64>,
+) -> Array1<f64> {
+    let mut sums = Array1::zeros(matrix.ncols());
+    for row in matrix.rows() {
+        Zip::from(&mut sums)
+            .and(row)
+            .and(with)
+            .for_each(|sum, &it, &with| *sum += of(it.into(), with));
+    }
+    sums / matrix.nrows().max(1) as f64
+}
+
+pub fn means(matrix: ArrayView2<f32>) -> Array1<f32> {
+    averages(matrix, |it, _| it, &Array1::zeros(matrix.ncols())).mapv(|mean| mean as f32)
+}
+
+/// Each column with mean 0 and deviation 1, and which columns those are: the ones that vary.
+pub fn standardise(matrix: ArrayView2<f32>) -> (Array2<f32>, Vec<usize>) {
+    let means = averages(matrix, |it, _| it, &Array1::zeros(matrix.ncols()));
+    let deviations = averages(matrix, |it, mean| (it - mean).powi(2), &means).sqrt();
+    let varying: Vec<usize> = (0..matrix.ncols())
+        .filter(|&c| deviations[c] >= DEVIATION_FLOOR * (1.0 + means[c].abs()))
+        .collect();
+    let scales: Vec<(usize, f64, f64)> = varying
+        .iter()
+        .map(|&c| (c, means[c], deviations[c].recip()))
+        .collect();
+    let mut standard = Array2::zeros((matrix.nrows(), varying.len()));
+    for (mut to, from) in standard.rows_mut().into_iter().zip(matrix.rows()) {
+        for (to, &(c, mean, scale)) in to.iter_mut().zip(&scales) {
+            *to = ((f64::from(from[c]) - mean) * scale) as f32;
+        }
+    }
+    (standard, varying)
+}
+
+/// Centred, and scaled as a whole so that its squares can neither overflow nor vanish.
+pub fn centre(matrix: ArrayView2<f32>) -> Array2<f32> {
+    let largest = matrix.fold(f32::MIN_POSITIVE, |most, it| most.max(it.abs()));
+    let mut centred = &matrix / largest;
+    centred -= &means(centred.view());
+    centred
+}
+
+/// The products of all pairs of rows.
+pub fn gram(rows: ArrayView2<f32>) -> Array2<f32> {
+    let count = rows.nrows();
+    let mut gram = Array2::zeros((count, count));
+    if rows.ncols() == 0 {
+        return gram;
+    }
+    // A few wide panels: each product packs its operands anew.
+    let height = count.div_ceil(4).next_multiple_of(PANEL).max(PANEL);
+    for (index, panel) in rows.axis_chunks_iter(Axis(0), height).enumerate() {
+        let (start, end) = (index * height, index * height + panel.nrows());
+        let block = matmul(panel, rows.slice(s![..end, ..]).t());
+        gram.slice_mut(s![start..end, ..end]).assign(&block);
+        gram.slice_mut(s![..start, start..end])
+            .assign(&block.slice(s![.., ..start]).t());
+    }
+    gram
+}
+
+/// The squared distances between all pairs of rows. Those within rounding of zero are zero.
+pub fn squared_distances(centred: ArrayView2<f32>) -> Array2<f32> {
+    let mut matrix = gram(centred);
+    let norms = matrix.diag().to_owned();
+    for (mut row, own) in matrix.rows_mut().into_iter().zip(&norms) {
+        row.zip_mut_with(&norms, |it, other| {
+            let distance = own + other - 2.0 * *it;
+            *it = if distance > 1e-6 * (own + other) {
+                distance
+            } else {
+                0.0
+            };
+        });
+    }
+    matrix
+}
