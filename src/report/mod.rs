@@ -3,17 +3,24 @@
 //! It holds every number that is drawn. A part that did not run is `None` and has an entry in
 //! [`Report::not_run`]. Every number is finite.
 
+mod charts;
+mod csv;
 mod evidence;
+mod html;
 mod look;
 mod scores;
+mod words;
 
 use serde::{Deserialize, Serialize};
 
+pub use csv::csv;
 pub use evidence::{
     Affected, Cause, DriftedSample, Histogram, Histograms, Map, MapPoint, SampleId, Test, View,
 };
+pub use html::html;
 pub use look::{Heatmap, Look, Token};
 pub use scores::{Baseline, ChannelDrift, Interval, LayerDrift, ModelScores, Normal, Scores};
+pub use words::{figure, p_value, percent};
 
 use crate::data::Recipe;
 use crate::{Error, Result};
