@@ -1,1 +1,30 @@
-//! Vectorised arithmetic on plain slices.
+//! Vectorised arithmetic on plain slices, written once for WebAssembly SIMD, AVX2, AVX-512 and NEON.
+//!
+//! Images are channels-last. This is the only module with `unsafe`: every public function checks
+//! its shapes, and panics on a mismatch, before it touches a pointer.
+
+#![allow(unsafe_code)]
+
+mod activation;
+mod buffer;
+mod convolution;
+mod depthwise;
+mod direct;
+mod finish;
+mod gemm;
+mod pool;
+mod resample;
+mod rows;
+mod scatter;
+mod vector;
+mod window;
+mod winograd;
+
+pub use activation::Activation;
+pub use convolution::Convolution;
+pub use finish::{Affine, Finish, Sums};
+pub use gemm::{gram, matmul};
+pub use pool::{max_pool, max_pool_gradient};
+pub use resample::Resampling;
+pub use rows::{normalise_rows, softmax_rows};
+pub use window::{Span, Window};

@@ -5,6 +5,7 @@ pub mod columns;
 pub mod fixed;
 pub mod jackknife;
 pub mod ks;
+pub mod low_rank;
 pub mod mmd;
 pub mod project;
 pub mod ranks;

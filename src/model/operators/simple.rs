@@ -1,0 +1,125 @@
+//! Operators that call one kernel each.
+
+use tract_onnx::tract_core::internal::*;
+
+use super::{Operator, modify, produce, windowed};
+use crate::kernels::{self, Activation, Resampling, Window};
+use crate::model::graph::floats;
+
+pub struct Activate(pub Activation);
+
+impl Operator for Activate {
+    const NAME: &str = "Activate";
+
+    fn run(&self, inputs: TVec<TValue>) -> TractResult<TVec<TValue>> {
+        modify(inputs, |values, _| {
+            self.0.apply(values);
+            Ok(())
+        })
+    }
+}
+
+/// Takes the gradient, and the value that [`Activation::chain`] needs.
+pub struct ActivateGradient(pub Activation);
+
+impl Operator for ActivateGradient {
+    const NAME: &str = "ActivateGradient";
+
+    fn run(&self, inputs: TVec<TValue>) -> TractResult<TVec<TValue>> {
+        modify(inputs, |gradient, rest| {
+            self.0.chain(gradient, floats(&rest[0])?);
+            Ok(())
+        })
+    }
+}
+
+pub struct MaxPool(pub Window);
+
+impl Operator for MaxPool {
+    const NAME: &str = "MaxPool";
+
+    fn shapes(&self, inputs: &[&TypedFact]) -> TractResult<TVec<TVec<TDim>>> {
+        Ok(tvec![windowed(&inputs[0].shape, &self.0, false)])
+    }
+
+    fn run(&self, inputs: TVec<TValue>) -> TractResult<TVec<TValue>> {
+        let input = &inputs[0];
+        produce(&windowed(input.shape(), &self.0, false), |output| {
+            kernels::max_pool(&self.0, width(input), floats(input)?, output);
+            Ok(())
+        })
+    }
+}
+
+/// Takes the pooling's input and output, and the gradient at the output.
+pub struct MaxPoolGradient(pub Window);
+
+impl Operator for MaxPoolGradient {
+    const NAME: &str = "MaxPoolGradient";
+
+    fn run(&self, inputs: TVec<TValue>) -> TractResult<TVec<TValue>> {
+        let values = [
+            floats(&inputs[0])?,
+            floats(&inputs[1])?,
+            floats(&inputs[2])?,
+        ];
+        produce(inputs[0].shape(), |result| {
+            kernels::max_pool_gradient(&self.0, width(&inputs[0]), values, result);
+            Ok(())
+        })
+    }
+}
+
+pub struct Resample {
+    pub axis: usize,
+    pub map: Resampling,
+}
+
+impl Resample {
+    fn shape<D: DimLike>(&self, input: &[D]) -> TVec<D> {
+        let mut shape: TVec<D> = input.into();
+        shape[self.axis] = self.map.outputs().into();
+        shape
+    }
+}
+
+impl Operator for Resample {
+    const NAME: &str = "Resample";
+
+    fn shapes(&self, inputs: &[&TypedFact]) -> TractResult<TVec<TVec<TDim>>> {
+        Ok(tvec![self.shape(&inputs[0].shape)])
+    }
+
+    fn run(&self, inputs: TVec<TValue>) -> TractResult<TVec<TValue>> {
+        let inner = inputs[0].shape()[self.axis + 1..].iter().product();
+        produce(&self.shape(inputs[0].shape()), |output| {
+            self.map.apply(inner, floats(&inputs[0])?, output);
+            Ok(())
+        })
+    }
+}
+
+/// A normalisation along the last axis.
+pub enum RowWise {
+    LayerNorm { epsilon: f32 },
+    Softmax,
+}
+
+impl Operator for RowWise {
+    const NAME: &str = "RowWise";
+
+    fn run(&self, inputs: TVec<TValue>) -> TractResult<TVec<TValue>> {
+        let width = width(&inputs[0]).max(1);
+        modify(inputs, |values, _| {
+            match *self {
+                Self::LayerNorm { epsilon } => kernels::normalise_rows(values, width, epsilon),
+                Self::Softmax => kernels::softmax_rows(values, width),
+            }
+            Ok(())
+        })
+    }
+}
+
+fn width(tensor: &Tensor) -> usize {
+    tensor.shape().last().copied().unwrap_or(1)
+}
