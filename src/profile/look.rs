@@ -51,13 +51,19 @@ fn heatmap(steps: &ImageSteps, attribution: &ArrayD<f32>) -> Option<Heatmap> {
     }
     let full = quantile(cells.iter().map(|it| it.abs()), FULL_COLOUR).max(f64::MIN_POSITIVE);
     let level = |value: &f64| (128.0 + 127.0 * (value / full).clamp(-1.0, 1.0)).round() as u8;
-    Some(Heatmap { width, height, values: cells.iter().map(level).collect() })
+    Some(Heatmap {
+        width,
+        height,
+        values: cells.iter().map(level).collect(),
+    })
 }
 
 fn tokens(texts: &[String], attribution: Option<&ArrayD<f32>>) -> Vec<Token> {
     let rows = attribution.into_iter().flat_map(|it| it.rows());
     let weights: Vec<f64> = rows.map(|row| row.sum().into()).collect();
-    let full = weights.iter().fold(f64::MIN_POSITIVE, |most, it| most.max(it.abs()));
+    let full = weights
+        .iter()
+        .fold(f64::MIN_POSITIVE, |most, it| most.max(it.abs()));
     let tokens = texts.iter().enumerate().map(|(i, text)| Token {
         text: text.clone(),
         weight: weights.get(i).map(|weight| weight / full),

@@ -2,15 +2,21 @@
 
 mod batches;
 mod file;
+mod guess;
 mod identity;
+mod look;
 mod observation;
+mod observer;
 mod plan;
 mod pool;
 mod set;
+mod setup;
 
 pub use file::Contents;
 pub use identity::Identity;
 pub use observation::Observation;
+pub use observer::{Encoder, Observer};
 pub use plan::{Against, Attributions, Plan};
 pub use pool::{Pool, live};
 pub use set::Profile;
+pub use setup::{Choice, Draft, Setup};

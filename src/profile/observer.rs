@@ -67,7 +67,12 @@ impl Observer {
             undifferentiable: setup.model.undifferentiable().map(String::from),
             encoder: encoder.as_ref().map(|it| hexadecimal(it.fingerprint)),
         };
-        Self { setup, plan, encoder, identity }
+        Self {
+            setup,
+            plan,
+            encoder,
+            identity,
+        }
     }
 
     pub fn setup(&self) -> &Setup {
@@ -88,7 +93,10 @@ impl Observer {
     pub fn observe(&self, position: usize, sample: Result<Sample>, profile: &mut Profile) {
         let added = sample.and_then(|sample| {
             let added = self.add(position, &sample, profile);
-            added.map_err(|error| Error { subject: sample.name, ..error })
+            added.map_err(|error| Error {
+                subject: sample.name,
+                ..error
+            })
         });
         if let Err(error) = added {
             profile.skip(Some(position), &error);
@@ -153,16 +161,21 @@ impl Observer {
             return model.forward(&sample.input);
         };
         let mut pass = (model.run(&sample.input)).or_else(|_| model.forward(&sample.input))?;
-        if let (Some(copies), Input::Tensor(input), Some(attribution)) =
-            (attributions.smoothgrad, &sample.input, &mut pass.attribution)
-        {
+        if let (Some(copies), Input::Tensor(input), Some(attribution)) = (
+            attributions.smoothgrad,
+            &sample.input,
+            &mut pass.attribution,
+        ) {
             attribution.values = self.smoothgrad(input, sample.hash, copies);
         }
         Ok(pass)
     }
 
     fn named_pass(&self, sample: &Sample, attributed: bool) -> Result<Pass> {
-        let named = |error| Error { subject: sample.name.clone(), ..error };
+        let named = |error| Error {
+            subject: sample.name.clone(),
+            ..error
+        };
         self.pass(sample, attributed).map_err(named)
     }
 
@@ -177,7 +190,9 @@ impl Observer {
             let pass = self.setup.model.run(&Input::Tensor(noisy.clone()));
             if let Some(attribution) = pass.ok().and_then(|pass| pass.attribution) {
                 let gradient = attribution.values / noisy;
-                sum.zip_mut_with(&gradient, |sum, it| *sum += if it.is_finite() { *it } else { 0.0 });
+                sum.zip_mut_with(&gradient, |sum, it| {
+                    *sum += if it.is_finite() { *it } else { 0.0 }
+                });
             }
         }
         sum * input / copies as f32
@@ -189,16 +204,23 @@ impl Observer {
             Input::Tensor(input) => Some(input),
             Input::Tokens(_) => None,
         };
-        let attribution = (self.plan.attributed && self.identity.undifferentiable.is_none()).then(|| {
-            let values = pass.attribution.iter().flat_map(|it| &it.values);
-            // Texts differ in length, so theirs are always sketched.
-            compact(values, input.map_or(usize::MAX, ArrayD::len), SKETCH)
-        });
+        let attribution =
+            (self.plan.attributed && self.identity.undifferentiable.is_none()).then(|| {
+                let values = pass.attribution.iter().flat_map(|it| &it.values);
+                // Texts differ in length, so theirs are always sketched.
+                compact(values, input.map_or(usize::MAX, ArrayD::len), SKETCH)
+            });
         // The numbers of a feature row are what a cause can name.
         let features = |input: &ArrayD<f32>| input.ndim() == 1 && input.len() <= RAW_PIXELS;
         let pixels = input.filter(|input| self.plan.pixels || features(input));
-        let encoded = self.encoder.as_ref().map(|it| it.model.forward(&sample.input));
-        let encoding = encoded.transpose()?.map(|pass| pass.logits).unwrap_or_default();
+        let encoded = self
+            .encoder
+            .as_ref()
+            .map(|it| it.model.forward(&sample.input));
+        let encoding = encoded
+            .transpose()?
+            .map(|pass| pass.logits)
+            .unwrap_or_default();
         Ok(Observation {
             hash: sample.hash,
             copies: 1,
@@ -206,7 +228,10 @@ impl Observer {
             label: sample.label.clone(),
             positions: layers().map(|layer| layer.positions as u32).collect(),
             mean: layers().flat_map(|layer| &layer.mean).copied().collect(),
-            variance: layers().flat_map(|layer| &layer.variance).map(|it| it.max(0.0)).collect(),
+            variance: layers()
+                .flat_map(|layer| &layer.variance)
+                .map(|it| it.max(0.0))
+                .collect(),
             logits: pass.logits.clone(),
             probabilities: pass.probabilities.clone(),
             embedding: pass.embedding.clone(),
@@ -220,15 +245,24 @@ impl Observer {
 }
 
 fn id(position: usize, sample: &Sample) -> SampleId {
-    SampleId { name: sample.name.clone(), position }
+    SampleId {
+        name: sample.name.clone(),
+        position,
+    }
 }
 
 /// `length` values as they are if that is at most `raw`, or else their sketch. Missing ones are zero.
 fn compact<'a>(values: impl Iterator<Item = &'a f32>, length: usize, raw: usize) -> Vec<f32> {
     let mut row = match length <= raw {
-        true => values.copied().chain(std::iter::repeat(0.0)).take(length).collect(),
+        true => values
+            .copied()
+            .chain(std::iter::repeat(0.0))
+            .take(length)
+            .collect(),
         false => sketch(values.copied(), SKETCH),
     };
-    row.iter_mut().filter(|it| !it.is_finite()).for_each(|it| *it = 0.0);
+    row.iter_mut()
+        .filter(|it| !it.is_finite())
+        .for_each(|it| *it = 0.0);
     row
 }

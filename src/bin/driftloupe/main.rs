@@ -1,1 +1,76 @@
-fn main() {}
+//! The command line: a thin driver of the core, with a file system, threads and a terminal.
+
+mod attribute;
+mod check;
+mod flags;
+mod input;
+mod observe;
+mod output;
+mod profile;
+mod summary;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use driftloupe::{Error, Result};
+
+/// Finds out whether the data that an ONNX model sees has drifted, how much, where and why
+#[derive(Parser)]
+#[command(version, after_help = EXIT_CODES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// How many threads to use [default: one for each core]
+    #[arg(long, global = true, value_name = "N", help_heading = "General")]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
+
+const EXIT_CODES: &str = "Exit codes: 1 for drift, 2 where no answer could be given, else 0.";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Tell whether a target has drifted from a reference, or from the model's stored statistics
+    #[command(after_help = EXIT_CODES)]
+    Check(check::Args),
+    /// Save what a model makes of some data, to check against later
+    Profile(profile::Args),
+    /// Join the profiles of several shards into one
+    Merge(profile::MergeArgs),
+    /// Save gradient × input for each sample as a NumPy array
+    Attribute(attribute::Args),
+}
+
+#[derive(Clone, Copy)]
+enum Exit {
+    Done = 0,
+    Drift = 1,
+    NoAnswer = 2,
+}
+
+fn run(cli: Cli) -> Result<Exit> {
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(cli.threads.map_or(0, usize::from))
+        .build_global()
+        .map_err(|error| Error::new("--threads", error.to_string(), "Give a smaller number"))?;
+    match cli.command {
+        Command::Check(args) => check::run(args),
+        Command::Profile(args) => profile::run(args),
+        Command::Merge(args) => profile::merge(args),
+        Command::Attribute(args) => attribute::run(args),
+    }
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    // Every panic is caught and told as an error, so the default message would repeat it.
+    if std::env::var_os("RUST_BACKTRACE").is_none() {
+        std::panic::set_hook(Box::new(|_| {}));
+    }
+    let exit = observe::guard("driftloupe", || run(cli)).unwrap_or_else(|error| {
+        terminal::remark(&format!("error: {error}"));
+        Exit::NoAnswer
+    });
+    ExitCode::from(exit as u8)
+}

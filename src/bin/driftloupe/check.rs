@@ -1,0 +1,136 @@
+//! `driftloupe check`.
+
+use std::path::PathBuf;
+
+use driftloupe::data::Dataset;
+use driftloupe::profile::{Against, Choice, Observer, Plan, Setup};
+use driftloupe::report::{self, Level, Look, Report};
+use driftloupe::{Result, analysis};
+
+use crate::flags::{self, Attributing, Observing, Reading, Testing};
+use crate::input::{self, Side};
+use crate::output::Output;
+use crate::{Exit, observe, summary, terminal};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// An .onnx file, with its companions beside it
+    model: PathBuf,
+    /// Folders, zips, images, texts, tables, arrays or a profile
+    #[arg(required = true)]
+    target: Vec<PathBuf>,
+    /// Data that the model is known to suit, or its profile. May be repeated
+    #[arg(long, short, value_name = "DATA")]
+    reference: Vec<PathBuf>,
+    /// Exit with 1 only for drift of at least this level
+    #[arg(long, value_name = "LEVEL")]
+    fail_on: Option<Level>,
+    /// Print the whole report as JSON
+    #[arg(long)]
+    json: bool,
+    /// Also write a self-contained HTML report
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Show the most drifted samples themselves in the HTML report
+    #[arg(long, requires = "html")]
+    thumbnails: bool,
+    /// Also write the report's numbers as CSV
+    #[arg(long, value_name = "FILE")]
+    csv: Option<PathBuf>,
+    #[command(flatten)]
+    testing: Testing,
+    #[command(flatten)]
+    observing: Observing,
+    #[command(flatten)]
+    attributing: Attributing,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+pub fn run(args: Args) -> Result<Exit> {
+    let options = flags::options(&[
+        &args.testing,
+        &args.observing,
+        &args.attributing,
+        &args.reading,
+    ])?;
+    let inputs = || {
+        args.target
+            .iter()
+            .chain(&args.reference)
+            .chain([&args.model])
+    };
+    let output = |path: &Option<PathBuf>| {
+        path.as_ref()
+            .map(|path| Output::new(path, inputs()))
+            .transpose()
+    };
+    let (html, csv) = (output(&args.html)?, output(&args.csv)?);
+
+    let draft = input::model(&args.model, &args.reading.companion)?;
+    let open = |paths: &[PathBuf]| Side::open(paths, &draft.port(), &options);
+    let target = open(&args.target)?;
+    let reference = (!args.reference.is_empty())
+        .then(|| open(&args.reference))
+        .transpose()?;
+    let (against, choice) = match (&reference, &target) {
+        (Some(Side::Saved { name, profile }), _) | (_, Side::Saved { name, profile }) => {
+            let identity = profile.identity();
+            (Against::Profile(profile), Choice::Saved { name, identity })
+        }
+        (Some(Side::Samples(reference)), _) => (Against::Samples, Choice::Reference(reference)),
+        (None, Side::Samples(target)) => (Against::Nothing, Choice::Target(target)),
+    };
+    let mut plan = Plan::check(&options, against);
+    if args.thumbnails {
+        plan = plan.with_gradients(&options);
+    }
+    let setup = Setup::new(draft, &options.recipe, plan.settings(), choice)?;
+    let observer = observe::observer(setup, plan, args.observing.encoder.as_deref())?;
+
+    let profile = |stage: &str, side: Side| match side {
+        Side::Saved { profile, .. } => Ok((*profile, None)),
+        Side::Samples(data) => observe::all(stage, &observer, &data).map(|it| (it, Some(data))),
+    };
+    let reference = reference
+        .map(|side| profile("Reference", side))
+        .transpose()?;
+    let (mut target, samples) = profile("Target", target)?;
+    observer.noise(&mut target);
+    let report = analysis::check(&target, reference.as_ref().map(|(it, _)| it), &options)?;
+
+    // The verdict is printed first, so that a file that cannot be written does not cost it.
+    match args.json {
+        true => terminal::print_json(&report)?,
+        false => terminal::print(&summary::report(&report))?,
+    }
+    if let Some(html) = html {
+        let samples = samples.filter(|_| args.thumbnails);
+        let looks = samples.map_or_else(Vec::new, |data| looks(&observer, &data, &report));
+        html.write(report::html(&report, &looks).as_bytes())?;
+    }
+    if let Some(csv) = csv {
+        csv.write(report::csv(&report).as_bytes())?;
+    }
+    let verdict = &report.verdict;
+    if !verdict.answered && args.json {
+        terminal::remark(&verdict.summary);
+    }
+    Ok(match verdict.drift {
+        _ if !verdict.answered => Exit::NoAnswer,
+        Some(true) if verdict.level >= args.fail_on => Exit::Drift,
+        _ => Exit::Done,
+    })
+}
+
+fn looks(observer: &Observer, data: &Dataset, report: &Report) -> Vec<Look> {
+    let mut positions: Vec<usize> = report.samples.iter().map(|it| it.id.position).collect();
+    positions.sort_unstable();
+    let mut reader = data.reader();
+    let look = |position| {
+        observer
+            .look(&observe::sample(observer, &mut reader, position).ok()?)
+            .ok()
+    };
+    positions.into_iter().filter_map(look).collect()
+}

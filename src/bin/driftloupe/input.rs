@@ -1,0 +1,211 @@
+//! Paths to the core's files: a model with its companions, and data or saved profiles.
+
+use std::cell::RefCell;
+use std::fs;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use bytes::Bytes;
+use driftloupe::data::{self, Dataset, File, Port, Source, limits};
+use driftloupe::profile::{Draft, Profile};
+use driftloupe::{Error, Options, Result};
+use walkdir::WalkDir;
+
+/// Opened for each read, since a folder may hold more files than a process can keep open.
+struct OnDisk(PathBuf);
+
+impl Source for OnDisk {
+    fn read(&self, offset: u64, length: usize) -> io::Result<Bytes> {
+        let mut file = fs::File::open(&self.0)?;
+        file.seek(SeekFrom::Start(offset))?;
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(length)?;
+        file.take(length as u64).read_to_end(&mut bytes)?;
+        Ok(bytes.into())
+    }
+}
+
+/// Stands for an entry of a folder that cannot be opened, so that the report names it.
+struct Unreadable(String);
+
+impl Source for Unreadable {
+    fn read(&self, _: u64, _: usize) -> io::Result<Bytes> {
+        Err(io::Error::other(self.0.clone()))
+    }
+}
+
+pub fn name(path: &Path) -> String {
+    let path = path.strip_prefix(".").unwrap_or(path);
+    (path.to_string_lossy()).replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+fn file(path: &Path) -> Result<File> {
+    let cause = match fs::metadata(path) {
+        Ok(found) if found.is_file() => {
+            return Ok(File::new(name(path), found.len(), OnDisk(path.into())));
+        }
+        Ok(found) if found.is_dir() => "is a folder, not a file".into(),
+        Ok(_) => "is a pipe or a device, not a file".into(),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => "does not exist".into(),
+        Err(error) => format!("cannot be opened ({error})"),
+    };
+    Err(Error::new(path.to_string_lossy(), cause, "Check the path"))
+}
+
+/// Every file at or under these paths, once.
+fn files(paths: &[PathBuf]) -> Result<Vec<File>> {
+    let mut files = Vec::new();
+    for path in paths {
+        if !path.is_dir() {
+            files.push(file(path)?);
+            continue;
+        }
+        let entries = WalkDir::new(path)
+            .follow_links(true)
+            .min_depth(1)
+            .into_iter();
+        let wanted = |path: &Path| {
+            !data::is_clutter_name(&path.file_name().unwrap_or_default().to_string_lossy())
+        };
+        for entry in entries.filter_entry(|entry| wanted(entry.path())) {
+            let unreadable = |path: &Path, why: String| File::new(name(path), 1, Unreadable(why));
+            files.push(match entry {
+                Ok(entry) if entry.file_type().is_dir() => continue,
+                Ok(entry) => {
+                    file(entry.path()).unwrap_or_else(|e| unreadable(entry.path(), e.cause))
+                }
+                Err(error) if error.loop_ancestor().is_some() => continue,
+                Err(error) => {
+                    let why = error.io_error().map(|error| error.to_string());
+                    unreadable(error.path().unwrap_or(path), why.unwrap_or_default())
+                }
+            });
+        }
+    }
+    files.sort_by(|a, b| a.name().cmp(b.name()));
+    files.dedup_by(|a, b| a.name() == b.name());
+    Ok(files)
+}
+
+/// Hands `load` a model's name, its bytes and a way to its companions, which never leaves the model's
+/// folder. `extra` are companions from elsewhere that the user named.
+pub fn with_model<T>(
+    path: &Path,
+    extra: &[PathBuf],
+    load: impl FnOnce(&str, Bytes, &dyn Fn(&str) -> Option<Bytes>) -> Result<T>,
+) -> Result<T> {
+    let inside = path.join("model.onnx");
+    let path = if inside.is_file() { &inside } else { path };
+    let bytes = file(path)?.read(limits::MODEL_BYTES)?;
+    let extra: Vec<File> = extra.iter().map(|path| file(path)).collect::<Result<_>>()?;
+    let folder = path.with_file_name(".");
+    // In Hugging Face's cache the model and its companions are all links into one other folder.
+    let homes = [
+        folder.canonicalize(),
+        path.canonicalize().map(|real| real.with_file_name("")),
+    ];
+    let find = |wanted: &str| {
+        let named =
+            |file: &&File| Path::new(file.name()).file_name() == Path::new(wanted).file_name();
+        if let Some(file) = extra.iter().find(named) {
+            return Some(file.read(limits::MODEL_BYTES));
+        }
+        let beside = folder.join(wanted);
+        let real = beside.canonicalize().ok()?;
+        if !homes.iter().flatten().any(|home| real.starts_with(home)) {
+            let cause = "leads out of the model's folder, where nothing is read";
+            let remedy = "Copy the file beside the model, or name it with --companion";
+            return Some(Err(Error::new(
+                name(&path.with_file_name(wanted)),
+                cause,
+                remedy,
+            )));
+        }
+        Some(file(&real).and_then(|file| file.read(limits::MODEL_BYTES)))
+    };
+    // To the core a file is there or not, and one that cannot be read must not pass as absent.
+    let refusal = RefCell::new(None);
+    let companion = |wanted: &str| {
+        find(wanted)?
+            .map_err(|error| refusal.replace(Some(error)))
+            .ok()
+    };
+    let loaded = load(&name(path), bytes, &companion);
+    refusal.into_inner().map_or(loaded, Err)
+}
+
+pub fn model(path: &Path, extra: &[PathBuf]) -> Result<Draft> {
+    with_model(path, extra, Draft::read)
+}
+
+/// A reference or a target.
+pub enum Side {
+    Samples(Dataset),
+    Saved { name: String, profile: Box<Profile> },
+}
+
+impl Side {
+    pub fn open(paths: &[PathBuf], port: &Port, options: &Options) -> Result<Self> {
+        let sorted = data::sort(files(paths)?)?;
+        let named = |file: &&File| paths.iter().any(|path| name(path) == file.name());
+        let all = || {
+            paths
+                .iter()
+                .map(|path| path.to_string_lossy())
+                .collect::<Vec<_>>()
+                .join(", ")
+        };
+        if sorted.data.is_empty() {
+            if let Some(first) = sorted.profiles.first() {
+                let (name, profile) = (first.name().into(), merged(&sorted.profiles)?.into());
+                return Ok(Self::Saved { name, profile });
+            }
+            let cause = match (sorted.models.is_empty(), sorted.reports.is_empty()) {
+                (false, _) => "holds a model and no data",
+                (_, false) => "is a report, which holds no samples",
+                _ => "holds no files",
+            };
+            let remedy = "Give a folder, a zip, images, texts, a table, an array or a profile";
+            return Err(Error::new(all(), cause, remedy));
+        }
+        // A profile that merely lies in the folder of its data is passed over.
+        if let Some(profile) = sorted.profiles.iter().find(named) {
+            let cause = "is a profile, but samples were given with it";
+            return Err(Error::new(
+                profile.name(),
+                cause,
+                "Profile the samples too, and merge the two",
+            ));
+        }
+        Dataset::open(sorted.data, port, &options.columns).map(Self::Samples)
+    }
+}
+
+/// For a command that needs the samples themselves.
+pub fn samples(paths: &[PathBuf], port: &Port, options: &Options) -> Result<Dataset> {
+    match Side::open(paths, port, options)? {
+        Side::Samples(samples) => Ok(samples),
+        Side::Saved { name, .. } => Err(Error::new(
+            name,
+            "is a profile, which holds no samples",
+            "Give the data itself",
+        )),
+    }
+}
+
+/// The profiles at or under these paths as one.
+pub fn profiles(paths: &[PathBuf]) -> Result<Profile> {
+    merged(&files(paths)?)
+}
+
+/// One part at a time, so that memory does not grow with their number.
+fn merged(files: &[File]) -> Result<Profile> {
+    let read = |file: &File| Profile::from_bytes(file.name(), &file.read(limits::MODEL_BYTES)?);
+    let none = || Error::new("the folder", "holds no profiles", "Check the path");
+    let (first, rest) = files.split_first().ok_or_else(none)?;
+    let mut whole = read(first)?;
+    for file in rest {
+        whole.merge(file.name(), read(file)?)?;
+    }
+    Ok(whole)
+}
