@@ -18,6 +18,8 @@ mod options;
 pub mod profile;
 pub mod report;
 pub mod stats;
+#[cfg(target_arch = "wasm32")]
+mod wasm;
 
 pub use error::{Error, Result};
 pub use options::{Method, Options, Representation, TestName};

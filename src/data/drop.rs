@@ -1,8 +1,6 @@
 //! Sorts the files that a user gives into models, their companions, saved results and data.
 
-use bytes::Bytes;
-
-use super::{File, archive, limits};
+use super::{File, archive};
 use crate::{Error, Result};
 
 /// What a file is by its name.
@@ -100,7 +98,7 @@ pub struct ModelFiles {
 impl ModelFiles {
     /// A file by its path from the model's folder. Hugging Face keeps the model in `onnx/`, so a
     /// known companion may also lie in a folder above.
-    pub fn companion(&self, path: &str) -> Option<Bytes> {
+    pub fn find(&self, path: &str) -> Option<&File> {
         let folder = self.model.folder();
         let path = path.trim_start_matches("./");
         let beside = |file: &&File| file.name().strip_prefix(folder) == Some(path);
@@ -109,8 +107,7 @@ impl ModelFiles {
                 file.base().eq_ignore_ascii_case(path) && folder.starts_with(file.folder())
             })
             .max_by_key(|file| file.name().len());
-        let file = self.companions.iter().find(beside).or(above)?;
-        file.read(limits::MODEL_BYTES).ok()
+        self.companions.iter().find(beside).or(above)
     }
 }
 

@@ -11,6 +11,7 @@ mod plan;
 mod pool;
 mod set;
 mod setup;
+mod side;
 
 pub use file::Contents;
 pub use identity::Identity;
@@ -20,3 +21,4 @@ pub use plan::{Against, Attributions, Plan};
 pub use pool::{Pool, live};
 pub use set::Profile;
 pub use setup::{Choice, Draft, Setup};
+pub use side::Side;

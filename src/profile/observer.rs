@@ -8,7 +8,7 @@ use rand_distr::StandardNormal;
 
 use super::observation::key;
 use super::{Identity, Observation, Plan, Pool, Profile, Setup};
-use crate::data::{Content, Input, Recipe, Sample, properties};
+use crate::data::{Content, Input, Perturbation, Recipe, Sample, properties};
 use crate::model::{Model, Onnx, Pass, Settings};
 use crate::report::{Look, SampleId};
 use crate::stats::project::sketch;
@@ -128,6 +128,14 @@ impl Observer {
     pub fn look(&self, sample: &Sample) -> Result<Look> {
         let pass = self.named_pass(sample, true)?;
         Ok(super::look::look(&self.identity, sample, &pass))
+    }
+
+    /// A sample after a perturbation. FGSM needs a plan with attributions.
+    pub fn perturb(&self, sample: Sample, perturbation: &Perturbation) -> Result<Sample> {
+        let pass = (perturbation.needs_gradient(&sample)).then(|| self.named_pass(&sample, true));
+        let attribution = pass.transpose()?.and_then(|pass| pass.attribution);
+        let gradient = attribution.map(|it| it.direction);
+        perturbation.apply(sample, &self.identity.recipe, gradient.as_ref())
     }
 
     /// Gives a profile the unit of its index. One profile of a job needs it, on either side.

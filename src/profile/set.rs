@@ -123,10 +123,7 @@ impl Profile {
             batches.add(&self.identity, position, None);
         }
         self.skipped_count = self.skipped_count.saturating_add(1);
-        self.skipped.insert(Skipped {
-            name: error.subject.clone(),
-            reason: format!("{}. {}.", error.cause, error.remedy),
-        });
+        self.skipped.insert(error.into());
         self.trim();
     }
 

@@ -156,6 +156,15 @@ pub struct Skipped {
     pub reason: String,
 }
 
+impl From<&Error> for Skipped {
+    fn from(error: &Error) -> Self {
+        Self {
+            name: error.subject.clone(),
+            reason: format!("{}. {}.", error.cause, error.remedy),
+        }
+    }
+}
+
 /// The target's likely accuracy, from 0 to 1, with a 95% interval.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use driftloupe::data::Dataset;
-use driftloupe::profile::{Against, Choice, Observer, Plan, Setup};
+use driftloupe::profile::{Observer, Plan, Setup, Side};
 use driftloupe::report::{self, Level, Look, Report};
 use driftloupe::{Result, analysis};
 
 use crate::flags::{self, Attributing, Observing, Reading, Testing};
-use crate::input::{self, Side};
+use crate::input;
 use crate::output::Output;
 use crate::{Exit, observe, summary, terminal};
 
@@ -68,19 +68,12 @@ pub fn run(args: Args) -> Result<Exit> {
     let (html, csv) = (output(&args.html)?, output(&args.csv)?);
 
     let draft = input::model(&args.model, &args.reading.companion)?;
-    let open = |paths: &[PathBuf]| Side::open(paths, &draft.port(), &options);
+    let open = |paths: &[PathBuf]| input::side(paths, &draft.port(), &options);
     let target = open(&args.target)?;
     let reference = (!args.reference.is_empty())
         .then(|| open(&args.reference))
         .transpose()?;
-    let (against, choice) = match (&reference, &target) {
-        (Some(Side::Saved { name, profile }), _) | (_, Side::Saved { name, profile }) => {
-            let identity = profile.identity();
-            (Against::Profile(profile), Choice::Saved { name, identity })
-        }
-        (Some(Side::Samples(reference)), _) => (Against::Samples, Choice::Reference(reference)),
-        (None, Side::Samples(target)) => (Against::Nothing, Choice::Target(target)),
-    };
+    let (against, choice) = target.against(reference.as_ref());
     let mut plan = Plan::check(&options, against);
     if args.thumbnails {
         plan = plan.with_gradients(&options);

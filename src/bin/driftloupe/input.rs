@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
 use driftloupe::data::{self, Dataset, File, Port, Source, limits};
-use driftloupe::profile::{Draft, Profile};
+use driftloupe::profile::{Draft, Profile, Side};
 use driftloupe::{Error, Options, Result};
 use walkdir::WalkDir;
 
@@ -139,73 +139,24 @@ pub fn model(path: &Path, extra: &[PathBuf]) -> Result<Draft> {
 }
 
 /// A reference or a target.
-pub enum Side {
-    Samples(Dataset),
-    Saved { name: String, profile: Box<Profile> },
-}
-
-impl Side {
-    pub fn open(paths: &[PathBuf], port: &Port, options: &Options) -> Result<Self> {
-        let sorted = data::sort(files(paths)?)?;
-        let named = |file: &&File| paths.iter().any(|path| name(path) == file.name());
-        let all = || {
-            paths
-                .iter()
-                .map(|path| path.to_string_lossy())
-                .collect::<Vec<_>>()
-                .join(", ")
-        };
-        if sorted.data.is_empty() {
-            if let Some(first) = sorted.profiles.first() {
-                let (name, profile) = (first.name().into(), merged(&sorted.profiles)?.into());
-                return Ok(Self::Saved { name, profile });
-            }
-            let cause = match (sorted.models.is_empty(), sorted.reports.is_empty()) {
-                (false, _) => "holds a model and no data",
-                (_, false) => "is a report, which holds no samples",
-                _ => "holds no files",
-            };
-            let remedy = "Give a folder, a zip, images, texts, a table, an array or a profile";
-            return Err(Error::new(all(), cause, remedy));
-        }
-        // A profile that merely lies in the folder of its data is passed over.
-        if let Some(profile) = sorted.profiles.iter().find(named) {
-            let cause = "is a profile, but samples were given with it";
-            return Err(Error::new(
-                profile.name(),
-                cause,
-                "Profile the samples too, and merge the two",
-            ));
-        }
-        Dataset::open(sorted.data, port, &options.columns).map(Self::Samples)
-    }
+pub fn side(paths: &[PathBuf], port: &Port, options: &Options) -> Result<Side> {
+    let named = |file: &File| paths.iter().any(|path| name(path) == file.name());
+    let all: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
+    Side::open(
+        &all.join(", "),
+        files(paths)?,
+        named,
+        port,
+        &options.columns,
+    )
 }
 
 /// For a command that needs the samples themselves.
 pub fn samples(paths: &[PathBuf], port: &Port, options: &Options) -> Result<Dataset> {
-    match Side::open(paths, port, options)? {
-        Side::Samples(samples) => Ok(samples),
-        Side::Saved { name, .. } => Err(Error::new(
-            name,
-            "is a profile, which holds no samples",
-            "Give the data itself",
-        )),
-    }
+    side(paths, port, options)?.into_samples()
 }
 
 /// The profiles at or under these paths as one.
 pub fn profiles(paths: &[PathBuf]) -> Result<Profile> {
-    merged(&files(paths)?)
-}
-
-/// One part at a time, so that memory does not grow with their number.
-fn merged(files: &[File]) -> Result<Profile> {
-    let read = |file: &File| Profile::from_bytes(file.name(), &file.read(limits::MODEL_BYTES)?);
-    let none = || Error::new("the folder", "holds no profiles", "Check the path");
-    let (first, rest) = files.split_first().ok_or_else(none)?;
-    let mut whole = read(first)?;
-    for file in rest {
-        whole.merge(file.name(), read(file)?)?;
-    }
-    Ok(whole)
+    Profile::from_files(&files(paths)?)
 }

@@ -1,0 +1,356 @@
+//! A model with its data, as each observing worker holds them.
+
+use serde::{Deserialize, Serialize};
+use tsify::Tsify;
+use wasm_bindgen::prelude::*;
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::files::{Handle, ModelSource, TOO_LARGE, files};
+use super::{parse, to_js, to_js_with_bytes, unconvertible};
+use crate::data::{Cursor, Dataset, File, Perturbation, Sample};
+use crate::profile::{Choice, Contents, Draft, Encoder, Observer, Plan, Profile, Setup, Side};
+use crate::report::Skipped;
+use crate::{Error, Options, Result};
+
+/// What a 32-bit address space leaves for one model.
+const MEMORY: u64 = 4_000_000_000;
+
+#[derive(Clone, Copy, PartialEq, Deserialize, Tsify)]
+#[serde(rename_all = "camelCase")]
+pub enum Purpose {
+    Check,
+    Profile,
+    ProfileWithAttributions,
+    Attribute,
+}
+
+#[derive(Deserialize, Tsify)]
+pub struct Request {
+    purpose: Purpose,
+    /// Build the backward pass even if no observation needs it.
+    gradients: bool,
+    /// Which model, where the files hold several.
+    #[tsify(optional)]
+    model: Option<String>,
+    options: Options,
+}
+
+#[derive(Clone, Copy, Deserialize, Tsify)]
+#[serde(rename_all = "lowercase")]
+pub enum SideName {
+    Target,
+    Reference,
+}
+
+/// A side's samples, as they are or changed.
+#[derive(Deserialize, Tsify)]
+pub struct Samples {
+    side: SideName,
+    #[tsify(optional)]
+    perturbation: Option<Perturbation>,
+}
+
+/// What a pool is sized by. A saved profile has no samples to observe.
+#[derive(Serialize, Tsify)]
+pub struct Extent {
+    memory: f64,
+    target: usize,
+    reference: usize,
+}
+
+#[derive(Serialize, Tsify)]
+pub struct Attributed {
+    name: String,
+    /// That of the model's input without the batch axis, or tokens × width for a text.
+    shape: Vec<usize>,
+    /// Gradient × input, in row-major order.
+    #[serde(with = "serde_wasm_bindgen::preserve")]
+    #[tsify(type = "Float32Array")]
+    values: js_sys::Float32Array,
+}
+
+#[derive(Default, Serialize, Tsify)]
+pub struct Attributions {
+    /// In name order.
+    samples: Vec<Attributed>,
+    skipped: Vec<Skipped>,
+}
+
+struct Sides {
+    target: Side,
+    reference: Option<Side>,
+}
+
+impl Sides {
+    fn get(&self, name: SideName) -> Option<&Side> {
+        match name {
+            SideName::Target => Some(&self.target),
+            SideName::Reference => self.reference.as_ref(),
+        }
+    }
+
+    fn samples(&self, name: SideName) -> Result<&Dataset> {
+        let missing = || Error::new("the reference", "is missing", "Give one");
+        self.get(name).ok_or_else(missing)?.samples()
+    }
+
+    /// What observations hold, the same with any gradients on demand, and what settles the recipe.
+    fn plan(&self, request: &Request) -> Result<(Plan, Plan, Choice<'_>)> {
+        let options = &request.options;
+        options.validate()?;
+        let (plan, choice) = match request.purpose {
+            Purpose::Check => {
+                let (against, choice) = self.target.against(self.reference.as_ref());
+                (Plan::check(options, against), choice)
+            }
+            Purpose::Attribute => {
+                let choice = Choice::Target(self.target.samples()?);
+                (Plan::profile(options, true), choice)
+            }
+            purpose => (
+                Plan::profile(options, purpose == Purpose::ProfileWithAttributions),
+                Choice::Reference(self.target.samples()?),
+            ),
+        };
+        let built = match request.gradients {
+            true => plan.with_gradients(options),
+            false => plan,
+        };
+        Ok((plan, built, choice))
+    }
+}
+
+/// Reads a model alone, to say early if it is unusable.
+#[wasm_bindgen]
+pub fn inspect(model: Vec<Handle>, name: &str) -> Result<()> {
+    ModelSource::find(&model, Some(name))?
+        .load(Draft::read)
+        .map(drop)
+}
+
+/// A job whose model is read and not yet built, which is enough to size the pool.
+#[wasm_bindgen]
+pub struct Opened {
+    request: Request,
+    draft: Draft,
+    sides: Sides,
+}
+
+#[wasm_bindgen]
+impl Opened {
+    #[wasm_bindgen(constructor)]
+    pub fn new(
+        request: &str,
+        model: Vec<Handle>,
+        target: Vec<Handle>,
+        reference: Option<Vec<Handle>>,
+    ) -> Result<Opened> {
+        let request: Request = parse(request)?;
+        request.options.validate()?;
+        let draft = ModelSource::find(&model, request.model.as_deref())?.load(Draft::read)?;
+        let open = |name: &str, handles: Vec<Handle>| {
+            let loose = |file: &File| !file.name().contains('/');
+            let mut side = Side::open(
+                name,
+                files(&handles),
+                loose,
+                &draft.port(),
+                &request.options.columns,
+            )?;
+            // The worker that analyses reads a saved profile itself. Here its plan and identity do.
+            if let Side::Saved { profile, .. } = &mut side {
+                **profile = profile.blank();
+            }
+            Ok(side)
+        };
+        let sides = Sides {
+            target: open("the target", target)?,
+            reference: (reference.map(|it| open("the reference", it))).transpose()?,
+        };
+        Ok(Self {
+            request,
+            draft,
+            sides,
+        })
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "Extent")]
+    pub fn extent(&self) -> Result<JsValue> {
+        let (_, built, _) = self.sides.plan(&self.request)?;
+        let memory = self.draft.memory(built.settings());
+        if memory > MEMORY {
+            let cause = format!(
+                "needs about {} MB, and WebAssembly has {} MB",
+                memory / 1_000_000,
+                MEMORY / 1_000_000
+            );
+            return Err(Error::new("the model", cause, TOO_LARGE));
+        }
+        let count = |side| self.sides.samples(side).map_or(0, Dataset::len);
+        to_js(&Extent {
+            memory: memory as f64,
+            target: count(SideName::Target),
+            reference: count(SideName::Reference),
+        })
+    }
+
+    pub fn build(self, encoder: Option<Vec<Handle>>) -> Result<Job> {
+        let Self {
+            request,
+            draft,
+            sides,
+        } = self;
+        let (_, built, choice) = sides.plan(&request)?;
+        let setup = Setup::new(draft, &request.options.recipe, built.settings(), choice)?;
+        if let (Purpose::Attribute, Some(why)) = (request.purpose, setup.model.undifferentiable()) {
+            let cause = format!("gives no attributions: {}", why.trim_end_matches('.'));
+            return Err(Error::new(&setup.name, cause, "A check works without them"));
+        }
+        let encoder = encoder.map(|handles| {
+            ModelSource::find(&handles, None)?.load(|name, bytes, companion| {
+                Encoder::load(name, bytes, companion, setup.preparer.recipe())
+            })
+        });
+        Ok(Job {
+            observer: Observer::new(setup, built, encoder.transpose()?),
+            cursors: Default::default(),
+            built,
+            request,
+            sides,
+        })
+    }
+}
+
+#[wasm_bindgen]
+pub struct Job {
+    request: Request,
+    built: Plan,
+    observer: Observer,
+    sides: Sides,
+    /// By side.
+    cursors: [Cursor; 2],
+}
+
+impl Job {
+    fn sample(&mut self, samples: &Samples, position: usize) -> Result<Sample> {
+        let cursor = &mut self.cursors[samples.side as usize];
+        let raw = self.sides.samples(samples.side)?.read(cursor, position)?;
+        let sample = self.observer.setup().preparer.prepare(raw)?;
+        match &samples.perturbation {
+            Some(perturbation) => self.observer.perturb(sample, perturbation),
+            None => Ok(sample),
+        }
+    }
+}
+
+#[wasm_bindgen]
+impl Job {
+    /// Whether the model as it is built will do for another request on the same files.
+    pub fn serves(&self, request: &str) -> Result<bool> {
+        let request: Request = parse(request)?;
+        let (plan, built, _) = self.sides.plan(&request)?;
+        let (ours, theirs) = (&self.request.options, &request.options);
+        Ok([built, plan.with_gradients(theirs)].contains(&self.built)
+            && (self.request.purpose, &self.request.model) == (request.purpose, &request.model)
+            && (&ours.recipe, &ours.columns) == (&theirs.recipe, &theirs.columns))
+    }
+
+    /// Jobs with the same key make the same profile of the same files.
+    pub fn key(&self, request: &str) -> Result<String> {
+        let request: Request = parse(request)?;
+        let (plan, ..) = self.sides.plan(&request)?;
+        let facts = (plan, self.observer.identity(), &request.options.columns);
+        let json = serde_json::to_vec(&facts).map_err(unconvertible)?;
+        Ok(format!("{:x}", xxh3_128(&json)))
+    }
+
+    /// The part of a side's profile that comes from no one sample.
+    pub fn begin(&self, samples: &str) -> Result<Vec<u8>> {
+        let Samples { side, .. } = parse(samples)?;
+        let (data, mut profile) = (self.sides.samples(side)?, self.observer.profile());
+        data.skipped().iter().for_each(|it| profile.skip(None, it));
+        data.notes().iter().for_each(|note| profile.note(note));
+        if matches!(side, SideName::Target) {
+            self.observer.noise(&mut profile);
+        }
+        profile.to_bytes(Contents::Everything)
+    }
+
+    /// Fills a blank part. With `crash`, the samples are skipped for having ended a worker so.
+    pub fn observe(
+        &mut self,
+        samples: &str,
+        positions: &[usize],
+        blank: Option<Vec<u8>>,
+        crash: Option<String>,
+    ) -> Result<Vec<u8>> {
+        let samples: Samples = parse(samples)?;
+        let blank = blank.map(|bytes| Profile::from_bytes("a part", &bytes));
+        let mut part = blank.unwrap_or_else(|| Ok(self.observer.profile()))?;
+        for &position in positions {
+            let sample = match &crash {
+                Some(message) => Err(self.crashed(&samples, position, message)?),
+                None => self.sample(&samples, position),
+            };
+            self.observer.observe(position, sample, &mut part);
+        }
+        part.to_bytes(Contents::Everything)
+    }
+
+    /// The target's files that could not be opened are named along with position 0.
+    #[wasm_bindgen(unchecked_return_type = "Attributions")]
+    pub fn attribute(&mut self, positions: &[usize], crash: Option<String>) -> Result<JsValue> {
+        let samples = Samples {
+            side: SideName::Target,
+            perturbation: None,
+        };
+        let mut all = Attributions::default();
+        if positions.contains(&0) {
+            let unopened = self.sides.target.samples()?.skipped();
+            all.skipped.extend(unopened.iter().map(Skipped::from));
+        }
+        for &position in positions {
+            let attributed = match &crash {
+                Some(message) => Err(self.crashed(&samples, position, message)?),
+                None => (self.sample(&samples, position)).and_then(|it| self.attributed(it)),
+            };
+            match attributed {
+                Ok(attributed) => all.samples.push(attributed),
+                Err(error) => all.skipped.push((&error).into()),
+            }
+        }
+        to_js_with_bytes(&all)
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "Look")]
+    pub fn look(&mut self, samples: &str, position: usize) -> Result<JsValue> {
+        let sample = self.sample(&parse(samples)?, position)?;
+        to_js_with_bytes(&self.observer.look(&sample)?)
+    }
+
+    fn attributed(&self, sample: Sample) -> Result<Attributed> {
+        let pass = self.observer.pass(&sample, true);
+        let name = sample.name;
+        let none = || Error::new("", "has no finite gradient", "Check its values");
+        let attribution = pass.and_then(|pass| pass.attribution.ok_or_else(none));
+        let named = |error| Error {
+            subject: name.clone(),
+            ..error
+        };
+        let values = attribution.map_err(named)?.values;
+        let flat: Vec<f32> = values.iter().copied().collect();
+        Ok(Attributed {
+            name,
+            shape: values.shape().into(),
+            values: flat[..].into(),
+        })
+    }
+
+    fn crashed(&self, samples: &Samples, position: usize, message: &str) -> Result<Error> {
+        Ok(Error::new(
+            self.sides.samples(samples.side)?.name(position),
+            format!("made a worker crash ({message})"),
+            "If it is very large, use the command line, which has more memory",
+        ))
+    }
+}
