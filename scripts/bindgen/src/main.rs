@@ -1,0 +1,21 @@
+//! Writes the stripped engine, its JavaScript bindings and their types into a folder.
+
+use anyhow::{Result, bail};
+use wasm_bindgen_cli_support::Bindgen;
+
+fn main() -> Result<()> {
+    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    let [wasm, folder] = arguments.as_slice() else {
+        bail!("usage: driftloupe-bindgen WASM FOLDER");
+    };
+    Bindgen::new()
+        .input_path(wasm)
+        .web(true)?
+        .typescript(true)
+        // The page compiles the engine once and hands it to every worker.
+        .omit_default_module_path(true)
+        .demangle(false)
+        .remove_name_section(true)
+        .remove_producers_section(true)
+        .generate(folder)
+}

@@ -1,0 +1,55 @@
+import type { Reply } from "../worker/protocol.ts";
+import type { Platform } from "./platform.ts";
+import { download } from "./sources.ts";
+
+// Bundlers recognise this form, and copy both files into the app that imports the package.
+const engine = new URL(/* @vite-ignore */ "./driftloupe.wasm", import.meta.url);
+const worker = new URL(/* @vite-ignore */ "./worker.js", import.meta.url);
+
+let relay: string | undefined;
+
+/** A worker's script must have the page's origin. It may import from any other. */
+function workerUrl(): URL | string {
+  if (worker.origin === globalThis.origin) return worker;
+  relay ??= URL.createObjectURL(new Blob([`import ${JSON.stringify(worker)};`], { type: "text/javascript" }));
+  return relay;
+}
+
+export const browser: Platform = {
+  get cores() {
+    return navigator.hardwareConcurrency;
+  },
+
+  get memory() {
+    // Only Chromium tells, in gigabytes.
+    const { deviceMemory = 6 } = navigator as { deviceMemory?: number };
+    return (deviceMemory * 2 ** 30) / 2;
+  },
+
+  async compile() {
+    const response = await fetch(engine);
+    if (!response.ok) throw new Error(`status ${response.status} for ${engine}`);
+    // Streaming needs this type, which some static hosts do not send.
+    const typed = response.headers.get("content-type") === "application/wasm";
+    return typed ? WebAssembly.compileStreaming(response) : WebAssembly.compile(await response.arrayBuffer());
+  },
+
+  spawn({ reply, crash }) {
+    const thread = new Worker(workerUrl(), { type: "module", name: "driftloupe" });
+    thread.onmessage = ({ data }: MessageEvent<Reply>) => reply(data);
+    thread.onmessageerror = () => crash("a reply was lost");
+    thread.onerror = (event) => {
+      event.preventDefault();
+      crash(event.message ?? `${worker} did not load, or the page's Content Security Policy blocks it`);
+    };
+    return { post: (request) => thread.postMessage(request), terminate: () => thread.terminate() };
+  },
+
+  locate(location, role, signal) {
+    return download(browser, new URL(location, globalThis.document?.baseURI ?? globalThis.location.href), role, signal);
+  },
+
+  async share(content) {
+    return content instanceof Blob ? content : new Blob([content as BlobPart]);
+  },
+};

@@ -1,0 +1,8 @@
+// What the package exports on both platforms, besides its functions.
+export type * from "../engine/driftloupe.js";
+export type * from "./api.ts";
+export { DriftloupeError } from "./error.ts";
+export type { EarlyScores } from "./jobs.ts";
+export type { Progress } from "./pool.ts";
+export type { Controls } from "./session.ts";
+export type { Named, Source, Sources } from "./sources.ts";

@@ -1,0 +1,93 @@
+import { DriftloupeError, messageOf } from "./error.ts";
+import type { Platform } from "./platform.ts";
+
+export type Content = Blob | Uint8Array | ArrayBuffer;
+
+/** Content under a name. The name may hold folders, which give class labels and timeline windows. */
+export interface Named {
+  name: string;
+  data: Content;
+}
+
+/** A `File`, bytes, or a URL. In Node, a string is a path to a file or folder, unless it is an HTTP URL. */
+export type Source = Content | Named | URL | string;
+export type Sources = Source | Iterable<Source>;
+
+/** A file as workers get it. A string is a path. */
+export interface Entry {
+  name: string;
+  size: number;
+  content: Blob | Uint8Array | string;
+}
+
+/** Only a model that is given `alone` has its companion files looked for beside it. */
+export type Role = "alone" | "model" | "data";
+
+function isContent(value: unknown): value is Content {
+  return value instanceof Blob || value instanceof ArrayBuffer || value instanceof Uint8Array;
+}
+
+export function listed(sources: Sources): Source[] {
+  const one = typeof sources !== "object" || sources === null || isContent(sources) || !(Symbol.iterator in sources);
+  return one ? [sources as Source] : Array.from(sources);
+}
+
+/** Turns what a caller gave for `option` into files. */
+export async function resolve(
+  platform: Platform,
+  option: string,
+  sources: Sources,
+  signal?: AbortSignal,
+): Promise<Entry[]> {
+  const list = listed(sources);
+  const isModel = option === "model" || option === "encoder";
+  const role = isModel ? (list.length === 1 ? "alone" : "model") : "data";
+  const entries = list.map(async (source, i): Promise<Entry[]> => {
+    if (typeof source === "string" || source instanceof URL) return platform.locate(source, role, signal);
+    const fallback = isModel ? `${option}.onnx` : `${option}-${i + 1}`;
+    const path = source instanceof File ? source.webkitRelativePath || source.name : fallback;
+    const { name, data } = isContent(source) ? { name: path, data: source } : { ...source };
+    if (typeof name !== "string" || !isContent(data)) {
+      throw new DriftloupeError({
+        subject: option,
+        cause: source == null ? "it is missing" : "this is not a file",
+        remedy: "Give a File, bytes, { name, data }, a URL or path, or an array of these",
+      });
+    }
+    const content = data instanceof ArrayBuffer ? new Uint8Array(data) : data;
+    const size = content instanceof Blob ? content.size : content.length;
+    return [{ name, size, content: await platform.share(content) }];
+  });
+  return (await Promise.all(entries)).flat();
+}
+
+async function fetchOne(platform: Platform, url: URL, signal?: AbortSignal): Promise<Entry> {
+  try {
+    const response = await fetch(url, { signal, referrerPolicy: "no-referrer" });
+    if (!response.ok) throw new Error(`status ${response.status}`);
+    // Code hosts and single-page apps answer with a page where a file is expected.
+    if (response.headers.get("content-type")?.startsWith("text/html")) throw new Error("it is a web page");
+    const blob = await response.blob();
+    const name = decodeURIComponent(url.pathname.slice(url.pathname.lastIndexOf("/") + 1));
+    return { name, size: blob.size, content: await platform.share(blob) };
+  } catch (error) {
+    signal?.throwIfAborted();
+    throw new DriftloupeError({
+      subject: url.href,
+      cause: `cannot be downloaded (${messageOf(error)})`,
+      remedy: "Check that the address leads to the file itself, and that its server allows requests from here (CORS)",
+    });
+  }
+}
+
+/** A server cannot list a folder, so a model's companions are asked for by their usual names. */
+export async function download(platform: Platform, url: URL, role: Role, signal?: AbortSignal): Promise<Entry[]> {
+  const model = url.pathname.slice(url.pathname.lastIndexOf("/") + 1);
+  const usual = ["config.json", "preprocessor_config.json", "tokenizer.json", "tokenizer_config.json"];
+  const beside = role === "alone" && /\.onnx$/i.test(model) ? [...usual, `${model}.data`, `${model}_data`] : [];
+  const [file, companions] = await Promise.all([
+    fetchOne(platform, url, signal),
+    Promise.allSettled(beside.map((name) => fetchOne(platform, new URL(`./${name}`, url), signal))),
+  ]);
+  return [file, ...companions.flatMap((result) => (result.status === "fulfilled" ? [result.value] : []))];
+}

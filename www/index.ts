@@ -1,0 +1,5 @@
+import { api } from "./api/api.ts";
+import { browser } from "./api/browser.ts";
+
+export * from "./api/exports.ts";
+export const { check, profile, merge, attribute, toHtml, toCsv } = api(browser);

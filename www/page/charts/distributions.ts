@@ -1,0 +1,79 @@
+import { html, type TemplateResult } from "lit";
+import type { ChannelDrift, Histogram, Histograms, Normal } from "../../engine/driftloupe.js";
+import { number, percent } from "../format.ts";
+import { across, bar, cursor, hill, type Point, plot, type Series, upward } from "./plot.ts";
+
+const SIDES = ["reference", "target"] as const;
+
+function bins(edges: number[]): [left: number, right: number][] {
+  return edges.slice(1).map((right, i) => [edges[i] ?? right, right]);
+}
+
+export function shareBar(series: Series, share: number): TemplateResult {
+  return html`<svg class="share" aria-hidden="true">
+    <rect class="bar ${series}" width="${share * 100}%" height="100%"></rect>
+  </svg>`;
+}
+
+function byCategory(histograms: Histograms): TemplateResult {
+  const rows = histograms.categories.map((category, i) => {
+    const cells = SIDES.map((side) => {
+      const share = histograms[side][i] ?? 0;
+      return html`<td class="words">${shareBar(side, share)}${percent(share)}</td>`;
+    });
+    return html`<tr><th scope="row">${category}</th>${cells}</tr>`;
+  });
+  return html`<table>
+    <thead><tr><th>${histograms.axis}</th><th class="words">Reference</th><th class="words">Target</th></tr></thead>
+    <tbody>${rows}</tbody>
+  </table>`;
+}
+
+/** The reference's distribution of one property beside the target's. */
+export function sideBySide(histograms: Histograms): TemplateResult {
+  const { axis, edges, categories } = histograms;
+  if (categories.length > 0) return byCategory(histograms);
+  const x = across(edges[0] ?? 0, edges.at(-1) ?? 1);
+  const y = upward([...histograms.reference, ...histograms.target]);
+  const steps = (shares: number[]): Point[] =>
+    bins(edges).flatMap((ends, i) => ends.map((end): Point => [x(end), y(shares[i] ?? 0)]));
+  return plot(
+    { description: `Histograms of ${axis}, for the reference and the target`, size: "small", x, xTitle: axis },
+    SIDES.map((side) => hill(side, steps(histograms[side]))),
+  );
+}
+
+/** A test's statistic against what chance alone gives. */
+export function againstChance({ edges, counts }: Histogram, statistic: number): TemplateResult {
+  const x = across(Math.min(statistic, ...edges), Math.max(statistic, ...edges));
+  const y = upward(counts);
+  return plot(
+    {
+      description: `The statistic, ${number(statistic)}, against its distribution under permutation`,
+      size: "small",
+      x,
+      xTitle: "Statistic; grey is with the two sets shuffled",
+    },
+    [
+      bins(edges).map(([left, right], i) => bar("neutral", x(left), x(right), y(counts[i] ?? 0))),
+      cursor("target", x(statistic), "observed"),
+    ],
+  );
+}
+
+/** A channel's two distributions, drawn as bells of the same height. */
+export function bells({ baseline, observed }: ChannelDrift): TemplateResult {
+  const REACH = 3;
+  const ends = [baseline, observed].flatMap(({ mean, deviation }) => [-REACH, REACH].map((z) => mean + z * deviation));
+  const x = across(Math.min(...ends), Math.max(...ends), { marks: 3 });
+  const bell = ({ mean, deviation }: Normal): Point[] =>
+    Array.from({ length: 41 }, (_, i) => {
+      const z = (i / 20 - 1) * REACH;
+      return [x(mean + z * deviation), 100 - 100 * Math.exp((-z * z) / 2)];
+    });
+  const spell = ({ mean, deviation }: Normal): string => `${number(mean)} ± ${number(deviation)}`;
+  return plot({ description: `Expected ${spell(baseline)}, observed ${spell(observed)}`, size: "tiny", x }, [
+    hill("reference", bell(baseline)),
+    hill("target", bell(observed)),
+  ]);
+}

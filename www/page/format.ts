@@ -1,0 +1,31 @@
+const significant = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
+const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
+
+export const MISSING = "–";
+
+export function number(value: number | null | undefined): string {
+  if (value == null) return MISSING;
+  const tiny = value !== 0 && Math.abs(value) < 1e-4;
+  return (tiny || Math.abs(value) >= 1e6 ? value.toExponential(1) : significant.format(value)).replaceAll("-", "−");
+}
+
+export function percent(share: number | null | undefined): string {
+  return share == null ? MISSING : `${whole.format(share * 100)}%`;
+}
+
+export function count(amount: number, noun?: string): string {
+  return noun ? `${whole.format(amount)} ${noun}${amount === 1 ? "" : "s"}` : whole.format(amount);
+}
+
+export function bytes(size: number): string {
+  if (size >= 1e9) return `${significant.format(size / 1e9)} GB`;
+  return size >= 1e6 ? `${significant.format(size / 1e6)} MB` : `${Math.ceil(size / 1e3)} kB`;
+}
+
+export function duration(seconds: number): string {
+  return seconds < 90 ? `${Math.ceil(seconds)} s` : `${Math.round(seconds / 60)} min`;
+}
+
+export function baseName(path: string): string {
+  return path.slice(path.lastIndexOf("/") + 1);
+}

@@ -1,0 +1,75 @@
+import { html, nothing, type TemplateResult } from "lit";
+import { look, profile } from "../../api/jobs.ts";
+import { specOf } from "../../api/run.ts";
+import type { Look, Report } from "../../engine/driftloupe.js";
+import type { Workspace } from "../workspace.ts";
+import { checkbox } from "./parts.ts";
+
+function save(name: string, content: string | Uint8Array): void {
+  const href = URL.createObjectURL(new Blob([content as BlobPart], { type: "application/octet-stream" }));
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  // Some browsers read the URL only after the user has chosen a folder.
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+function reportButtons(report: Report, space: Workspace): TemplateResult {
+  const { thumbnails } = space.picks;
+  const json = JSON.stringify(report);
+  const csv = () => space.perform(async (run) => save("drift-check.csv", await run.analyst.call("csv", json)));
+  const page = () =>
+    space.perform(async (run) => {
+      const inputs = thumbnails && space.looks.has("target") ? space.slots.inputs() : undefined;
+      const looks: Look[] = [];
+      if (inputs) {
+        const spec = specOf("check", inputs, space.options, true);
+        for (const { position } of report.samples) looks.push(await look(run, spec, { side: "target" }, position));
+      }
+      save("drift-check.html", await run.analyst.call("html", json, looks));
+    });
+  return html`<button @click=${csv}>CSV</button><button @click=${page}>HTML</button>`;
+}
+
+function profileFields(space: Workspace): unknown {
+  const { withAttributions } = space.picks;
+  const inputs = space.slots.inputs();
+  const buttons = (["reference", "target"] as const).map((side) => {
+    const target = inputs?.[side];
+    if (!inputs || !target || !space.looks.has(side)) return nothing;
+    const start = () =>
+      space.perform(async (run) => {
+        const own = { ...inputs, target, reference: undefined };
+        save(`${side}.driftloupe`, await profile(run, own, space.options, withAttributions));
+      });
+    return html`<button @click=${start}>Profile of the ${side}</button>`;
+  });
+  if (buttons.every((button) => button === nothing)) return nothing;
+  return html`<fieldset>
+    <legend>Profile</legend>
+    <p class="hint">Stands for a set in later checks with this model. It holds no pixels and no file names.</p>
+    <div class="row">${buttons}</div>
+    <label>
+      ${checkbox(withAttributions, (on) => space.pick({ withAttributions: on }))}
+      Keep attributions, which show the outlines of samples
+    </label>
+  </fieldset>`;
+}
+
+export function exportsView(space: Workspace): TemplateResult {
+  const { view, results, picks } = space;
+  const result = results[view];
+  const report = view === "check" ? results.check : undefined;
+  const json = (): void => save(`drift-${view}.json`, `${JSON.stringify(result, null, 2)}\n`);
+  return html`<section class="card columns settings" aria-label="Export" part="card">
+    <fieldset ?disabled=${!result || space.progress !== undefined}>
+      <legend>Report</legend>
+      <p class="hint">${report ? "The JSON opens here again. The HTML is one file that needs nothing else." : "All the numbers of this view."}</p>
+      <div class="row"><button @click=${json}>JSON</button>${report && reportButtons(report, space)}</div>
+      ${
+        report && space.looks.has("target")
+          ? html`<label>${checkbox(picks.thumbnails, (thumbnails) => space.pick({ thumbnails }))} Put thumbnails in the HTML</label>`
+          : nothing
+      }
+    </fieldset>
+    ${space.progress && !result ? nothing : profileFields(space)}
+  </section>`;
+}

@@ -1,0 +1,142 @@
+// The drop area, the three slots and the samples.
+import { html, nothing, type TemplateResult } from "lit";
+import type { Entry } from "../../api/sources.ts";
+import { pickFiles, urlsIn } from "../dropped.ts";
+import { baseName, bytes, count } from "../format.ts";
+import { type Icon, icon } from "../icons.ts";
+import type { SlotName } from "../slots.ts";
+import type { ViewName } from "../tasks.ts";
+import type { Workspace } from "../workspace.ts";
+import { select } from "./parts.ts";
+
+/** An entry of the file that the `samples` attribute names. Its URLs are relative to that file. */
+export interface Sample {
+  title: string;
+  description: string;
+  view?: ViewName;
+  icon?: Icon;
+  bytes?: number;
+  files: Partial<Record<SlotName, string[]>>;
+}
+
+const SLOTS = {
+  model: { title: "Model", hint: "An .onnx file, with its config.json" },
+  target: { title: "Target", hint: "The data to check" },
+  reference: { title: "Reference", hint: "Optional: data known to be good, or its profile" },
+};
+
+function pick(space: Workspace, slot: SlotName | "any", folder: boolean): () => void {
+  return () => pickFiles(folder, (files) => space.take({ [slot]: files }, space.view === ("rank" as string)));
+}
+
+function size(entries: Entry[]): string {
+  return bytes(entries.reduce((sum, entry) => sum + entry.size, 0));
+}
+
+/** The one file's name, or the folder that all share. */
+function title(entries: Entry[]): string {
+  const [{ name } = { name: "" }] = entries;
+  const [folder] = name.split("/");
+  const shared = entries.every((entry) => entry.name.startsWith(`${folder}/`));
+  if (entries.length === 1) return baseName(name);
+  let path = shared ? name.slice(0, name.lastIndexOf("/") + 1) : "";
+  while (!entries.every((entry) => entry.name.startsWith(path))) path = path.replace(/[^/]*\/$/, "");
+  return path || `${baseName(name)} and others`;
+}
+
+function content(space: Workspace, slot: keyof typeof SLOTS): [name: unknown, detail: string] | undefined {
+  const { slots } = space;
+  if (slot !== "model") {
+    const entries = slots[slot]?.files.entries;
+    return (
+      entries && [title(entries), `${count(entries.length, slots[slot]?.saved ? "profile" : "file")}, ${size(entries)}`]
+    );
+  }
+  const { model, models, early } = slots;
+  if (!model) return early.length > 0 ? ["No .onnx file yet", `only ${title(early)}`] : undefined;
+  const { entries } = model.files;
+  const companions = entries.map(({ name }) => baseName(name)).filter((name) => !/\.(onnx|zip)$/i.test(name));
+  const beside = companions.length > 0 ? `, with ${[...new Set(companions)].join(", ")}` : "";
+  if (models.length === 1) return [model.label, size(entries) + beside];
+  const choose = (i: string): void => space.choose(models[Number(i)] ?? model);
+  const choices = models.map(({ label }, i) => [`${i}`, label] as const);
+  const menu = html`<label>${count(models.length, "model")}${select(choices, `${models.indexOf(model)}`, choose)}</label>`;
+  return [menu, ""];
+}
+
+function slotView(space: Workspace, slot: keyof typeof SLOTS): TemplateResult {
+  const filled = content(space, slot);
+  const [name, detail] = filled ?? ["", SLOTS[slot].hint];
+  return html`<li class="card slot ${slot}" data-slot=${slot}>
+    <div class="row">
+      <span class="role">${SLOTS[slot].title}</span>
+      <button class="quiet" aria-label="Files for the ${slot}" @click=${pick(space, slot, false)}>Files</button>
+      <button class="quiet" aria-label="Folder for the ${slot}" @click=${pick(space, slot, true)}>Folder</button>
+      ${filled && html`<button class="quiet" aria-label="Remove the ${slot}" @click=${() => space.clear(slot)}>${icon("close")}</button>`}
+    </div>
+    ${typeof name === "string" ? html`<p class="name" title=${name}>${name}</p>` : name}
+    <p class="hint">${detail}</p>
+  </li>`;
+}
+
+export function slotsView(space: Workspace): TemplateResult {
+  return html`<ul class="columns slots" part="inputs">
+    ${(["model", "target", "reference"] as const).map((slot) => slotView(space, slot))}
+  </ul>`;
+}
+
+function urlForm(space: Workspace): TemplateResult {
+  const submit = (event: SubmitEvent): void => {
+    event.preventDefault();
+    const form = new FormData(event.target as HTMLFormElement);
+    const slot = `${form.get("slot")}`;
+    const text = `${form.get("url")}`.trim();
+    space.take({ [slot]: urlsIn(text).length > 1 ? urlsIn(text) : text }, space.view === ("rank" as string));
+  };
+  return html`<form class="row url" @submit=${submit}>
+    <select name="slot" aria-label="What the address leads to">
+      ${Object.entries(SLOTS).map(([slot, { title }]) => html`<option value=${slot}>${title}</option>`)}
+    </select>
+    <input type="text" inputmode="url" name="url" required aria-label="Address" placeholder="https://example.org/model.onnx" />
+    <button>Load</button>
+  </form>`;
+}
+
+export function dropView(space: Workspace): TemplateResult {
+  const { model, target } = space.slots;
+  const open = space.picks.panel === "url";
+  const wanted = model
+    ? "Now drop the data to check"
+    : target
+      ? "Now drop an ONNX model"
+      : "Drop an ONNX model and your data";
+  return html`<section class="card drop" part="drop">
+    ${icon("drop")}
+    <h2>${wanted}</h2>
+    <p>Images, folders, zips, texts, tables or NumPy arrays. Add a reference for a statistical test and the causes of any drift.</p>
+    <div class="row">
+      <button class="primary" @click=${pick(space, "any", false)}>Choose files</button>
+      <button @click=${pick(space, "any", true)}>Choose a folder</button>
+      <button aria-expanded=${open} @click=${() => space.pick({ panel: open ? undefined : "url" })}>From a URL</button>
+    </div>
+    ${open ? urlForm(space) : nothing}
+    <p class="hint privacy">${icon("lock")}Everything runs in this browser. Your files never leave your device.</p>
+  </section>`;
+}
+
+export function samplesView(samples: Sample[], space: Workspace): unknown {
+  if (samples.length === 0) return nothing;
+  const start = ({ view = "check", files }: Sample): void => {
+    space.show(view);
+    space.take(files);
+  };
+  const items = samples.map(
+    (sample) => html`<li><button @click=${() => start(sample)}>
+      ${icon(sample.icon ?? sample.view ?? "check")}
+      <strong>${sample.title}</strong>
+      <span class="hint">${sample.description}</span>
+      <span class="hint">${sample.bytes ? bytes(sample.bytes) : nothing}</span>
+    </button></li>`,
+  );
+  return html`<h2 class="try">Or try a sample</h2><ul class="columns samples" part="samples">${items}</ul>`;
+}

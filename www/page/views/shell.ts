@@ -1,0 +1,108 @@
+// What surrounds a result: the inputs, the tabs, progress and errors.
+import { html, nothing, type TemplateResult } from "lit";
+import { ifDefined } from "lit/directives/if-defined.js";
+import { DriftloupeError } from "../../api/error.ts";
+import type { Progress } from "../../api/pool.ts";
+import { count, duration } from "../format.ts";
+import { icon } from "../icons.ts";
+import { TASKS, type ViewName } from "../tasks.ts";
+import type { Picks, Workspace } from "../workspace.ts";
+import { earlyView } from "./check.ts";
+import { exportsView } from "./exports.ts";
+import { dropView, type Sample, samplesView, slotsView } from "./inputs.ts";
+import { entries } from "./parts.ts";
+import { settingsView } from "./settings.ts";
+
+const STAGES: Record<string, string> = {
+  reading: "Reading the files",
+  loading: "Loading the model",
+  analysis: "Running the tests",
+  target: "Observing the target",
+  reference: "Observing the reference",
+};
+
+function progressView({ stage, done, total, secondsLeft }: Progress, space: Workspace): TemplateResult {
+  const left = secondsLeft ? `, about ${duration(secondsLeft)} left` : "";
+  return html`<div class="card progress" part="progress">
+    <p>
+      <strong>${STAGES[stage] ?? `Observing ${stage}`}</strong>
+      <span class="hint">${total > 0 ? `${count(done)} of ${count(total)}${left}` : nothing}</span>
+    </p>
+    <progress aria-label="Progress" value=${ifDefined(total > 0 ? done / total : undefined)}></progress>
+    <button class="cancel" @click=${() => space.cancel()}>Cancel</button>
+  </div>`;
+}
+
+function problemView(problem: Error): TemplateResult {
+  const known = problem instanceof DriftloupeError;
+  return html`<section class="card problem" role="alert" part="card error">
+    <h2 class="row">${icon("high")}${known ? `${problem.subject}: ${problem.cause}` : problem.message}</h2>
+    ${known ? html`<p>${problem.remedy}.</p>` : nothing}
+  </section>`;
+}
+
+function tabs(space: Workspace): TemplateResult {
+  const views = entries(TASKS);
+  const move = (event: KeyboardEvent): void => {
+    const at = views.findIndex(([view]) => view === space.view);
+    const to = { ArrowLeft: at - 1, ArrowRight: (at + 1) % views.length, Home: 0, End: -1 }[event.key];
+    if (to === undefined) return;
+    event.preventDefault();
+    const tab = Array.from((event.currentTarget as HTMLElement).querySelectorAll("button")).at(to);
+    tab?.focus();
+    tab?.click();
+  };
+  const buttons = views.map(
+    ([view, { title }]) => html`<button role="tab" aria-selected=${view === space.view} aria-controls="view"
+      tabindex=${view === space.view ? 0 : -1} @click=${() => space.show(view)}>${title}</button>`,
+  );
+  return html`<div role="tablist" aria-label="Views" @keydown=${move}>${buttons}</div>`;
+}
+
+function toolbar(space: Workspace, start?: () => void): TemplateResult {
+  const toggle = (panel: Picks["panel"], label: unknown): TemplateResult => {
+    const open = space.picks.panel === panel;
+    const click = (): void => space.pick({ panel: open ? undefined : panel });
+    return html`<button aria-expanded=${open} @click=${click}>${label}</button>`;
+  };
+  return html`<div class="row toolbar" part="toolbar">
+    ${space.live ? tabs(space) : html`<p class="hint">A saved report on ${space.results.check?.model.name}</p>`}
+    <div class="row">
+      ${start && html`<button class="primary" @click=${start}>Run it here</button>`}
+      ${space.live ? toggle("settings", [icon("settings"), "Settings"]) : nothing}
+      ${toggle("export", [icon("drop"), "Export"])}
+      <button @click=${() => space.reset()}>Start over</button>
+    </div>
+  </div>`;
+}
+
+function resultView<View extends ViewName>(view: View, space: Workspace): unknown {
+  const task = TASKS[view];
+  const result = space.results[view];
+  if (result) return task.draw(result, space);
+  if (space.progress) return space.early && earlyView(space.early, space);
+  const lacks = task.lacks(space);
+  return html`<div class="card"><div class="row heading">
+    <p>${lacks ?? "Not run, so there is no result."}</p>
+    ${lacks ? nothing : html`<button class="primary" @click=${() => space.refresh()}>Run</button>`}
+  </div></div>`;
+}
+
+/** `start` is given where a poster stands in for a job that the element's attributes describe. */
+export function shellView(space: Workspace, samples: Sample[], start?: () => void): TemplateResult {
+  const { problem, progress, picks, slots, live, view } = space;
+  const status = html`<p class="spoken" role="status">${progress ? "Working" : space.results.check?.verdict.summary}</p>`;
+  const alert = problem && problemView(problem);
+  const bar = progress && progressView(progress, space);
+  if (!live && !space.results.check) {
+    return html`${status}${dropView(space)}${slotsView(space)}${alert}${bar}${slots.empty ? samplesView(samples, space) : nothing}`;
+  }
+  return html`${status}${live ? slotsView(space) : nothing}${toolbar(space, start)}
+    ${picks.panel === "settings" && live ? settingsView(space) : nothing}
+    ${picks.panel === "export" ? exportsView(space) : nothing}
+    ${alert}
+    <div class="stack" id="view" role=${live ? "tabpanel" : "group"} aria-label=${TASKS[view].title} aria-busy=${space.stale}>
+      ${resultView(view, space)}
+    </div>
+    ${bar}`;
+}

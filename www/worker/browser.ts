@@ -1,0 +1,9 @@
+import type { Handle } from "../engine/driftloupe.js";
+import { answer } from "./answer.ts";
+
+const take = answer(
+  // In a browser, all content is a Blob.
+  (entry) => entry as Handle,
+  (reply, transfer) => postMessage(reply, { transfer }),
+);
+addEventListener("message", ({ data }) => take(data));

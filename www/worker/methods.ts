@@ -1,0 +1,82 @@
+// What a worker can be asked. One that observes holds a job, and the one that analyses holds tallies.
+import type { Entry } from "../api/sources.ts";
+import * as engine from "../engine/driftloupe.js";
+import type { FileSet, JobSpec } from "./protocol.ts";
+
+export type ToHandle = (entry: Entry) => engine.Handle;
+
+function present<T>(value: T | undefined): T {
+  if (value === undefined) throw new Error("a request came out of order");
+  return value;
+}
+
+export function methods(toHandle: ToHandle) {
+  const handles = (files: FileSet): engine.Handle[] => files.entries.map(toHandle);
+  const tallies = new Map<number, engine.Tally>();
+  const tally = (id: number): engine.Tally => present(tallies.get(id));
+  const drop = (id: number): void => {
+    tally(id).free();
+    tallies.delete(id);
+  };
+  let opened: engine.Opened | undefined;
+  let job: engine.Job | undefined;
+  let held: { files: string; extent: engine.Extent } | undefined;
+
+  return {
+    async start(module: WebAssembly.Module): Promise<void> {
+      await engine.default({ module_or_path: module });
+    },
+
+    open({ request, model, target, reference, encoder }: JobSpec): engine.Extent {
+      const files = [model, target, reference, encoder].map((set) => set?.id).join();
+      if (held?.files === files && job?.serves(request)) return held.extent;
+      // Freed first, so that two models are never in memory at once.
+      job?.free();
+      opened?.free();
+      job = opened = undefined;
+      opened = new engine.Opened(request, handles(model), handles(target), reference && handles(reference));
+      held = { files, extent: opened.extent() };
+      return held.extent;
+    },
+
+    /** Builds the model that was opened last, and returns the job's key. */
+    build(request: string, encoder?: FileSet): string {
+      const draft = opened;
+      opened = undefined;
+      job = draft ? draft.build(encoder && handles(encoder)) : job;
+      return present(job).key(request);
+    },
+
+    begin: (samples: string) => present(job).begin(samples),
+    observe: (...args: Parameters<engine.Job["observe"]>) => present(job).observe(...args),
+    attribute: (...args: Parameters<engine.Job["attribute"]>) => present(job).attribute(...args),
+    look: (samples: string, position: number) => present(job).look(samples, position),
+
+    /** Merges a part into a tally, and returns the blank for the next part. */
+    add(id: number, part: Uint8Array): Uint8Array {
+      if (tallies.has(id)) tally(id).merge(part);
+      else tallies.set(id, new engine.Tally(part));
+      return tally(id).blank();
+    },
+
+    load(id: number, files: FileSet, all: boolean): void {
+      tallies.set(id, engine.Tally.saved(handles(files), all));
+    },
+
+    drop,
+    retain(ids: number[]): void {
+      for (const id of tallies.keys()) if (!ids.includes(id)) drop(id);
+    },
+
+    save: (id: number) => tally(id).save(),
+    check: (options: string, target: number, reference?: number) =>
+      reference === undefined ? tally(target).check(options) : tally(target).checkAgainst(tally(reference), options),
+
+    inventory: (entries: Entry[]) => engine.inventory(entries.map(toHandle)),
+    inspect: (files: FileSet, name: string) => engine.inspect(handles(files), name),
+    openReport: (entry: Entry) => engine.openReport(toHandle(entry)),
+    html: engine.html,
+    csv: engine.csv,
+    recipeOptions: engine.recipeOptions,
+  };
+}
