@@ -8,6 +8,7 @@ use tract_onnx::tract_hir::internal::*;
 
 use super::graph::{Graph, constant};
 use super::operators::{Activate, Operator, Own};
+use super::sequence;
 use crate::kernels::Activation;
 
 /// Integer arithmetic cannot be tapped or differentiated faithfully.
@@ -19,6 +20,7 @@ fn framework() -> tract_onnx::Onnx {
         .with_ignore_value_info(true)
         .with_ignore_output_types(true);
     onnx.op_register.insert("BatchNormalization", batch_norm);
+    onnx.op_register.insert(sequence::PART, sequence::part);
     onnx.op_register.insert("QuantizeLinear", quantisation);
     onnx.op_register.insert("DequantizeLinear", quantisation);
     onnx

@@ -17,6 +17,7 @@ mod lower;
 mod operators;
 mod pass;
 mod run;
+mod sequence;
 mod taps;
 
 pub use file::Onnx;

@@ -54,16 +54,15 @@ pub fn place(model: &mut TypedModel, request: &Request) -> TractResult<Taps> {
             if let (None, Some(filter)) = (&stage.tap, &stage.filter)
                 && !feeds_batch_norm(model, &node)
             {
+                let bias = filter.bias.as_ref().unwrap_or(&stage.affine.offset);
                 stage.tap = request
                     .checkpoint
-                    .map(|checkpoint| checkpoint.restore(&stage.affine.offset))
+                    .map(|checkpoint| checkpoint.restore(bias))
                     .transpose()?
                     .flatten();
                 if stage.tap.is_none() && (only_dense || is_convolution(&node)) {
-                    maybe_folded += usize::from(
-                        is_convolution(&node)
-                            && stage.affine.offset.iter().any(|&bias| bias != 0.0),
-                    );
+                    maybe_folded +=
+                        usize::from(is_convolution(&node) && bias.iter().any(|&bias| bias != 0.0));
                     stage.tap = Some(Tap {
                         standardise: stage.affine.clone(),
                         ..Tap::plain(filter.name.clone(), filter.outputs())

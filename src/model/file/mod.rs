@@ -14,7 +14,7 @@ use xxhash_rust::xxh3::Xxh3;
 pub(super) use inputs::{Feed, Inputs};
 
 use super::checkpoint::Checkpoint;
-use super::{Settings, import};
+use super::{Settings, import, sequence};
 use crate::data::Port;
 use crate::{Error, Result};
 
@@ -58,6 +58,7 @@ impl Onnx {
             .ok_or_else(|| impostor::explain(name, &bytes))?;
         drop(bytes);
         let graph = proto.graph.as_mut().expect("checked above");
+        sequence::bypass(graph);
         prune(name, graph)?;
         import::check_operators(name, graph)?;
         weights::gather(name, graph, companion, &mut hash)?;

@@ -175,23 +175,31 @@ fn convolution(
             (weights, outputs, inputs)
         };
         let shape = [groups, outputs, inputs, window.y.taps, window.x.taps];
-        let mut stage = Stage::filtering(Filter::new(
+        let mut filter = Filter::new(
             filter_name(model, node),
             weights,
             shape,
             Some(window),
             transposed,
-        )?);
-        match floats(&bias)? {
-            &[all] => stage.affine.offset.fill(all),
-            each => {
-                ensure!(
-                    each.len() == stage.affine.channels(),
-                    "the bias does not fit the layer"
-                );
-                stage.affine.offset = each.to_vec();
-            }
-        }
+        )?;
+        ensure!(
+            [1, filter.outputs()].contains(&bias.len()),
+            "the bias does not fit the layer"
+        );
+        let offset: Vec<f32> = floats(&bias)?
+            .iter()
+            .copied()
+            .cycle()
+            .take(filter.outputs())
+            .collect();
+        filter.bias = Some(offset.clone());
+        let stage = Stage::new(
+            Some(filter),
+            Affine {
+                scale: vec![1.0; offset.len()],
+                offset,
+            },
+        );
         Ok(Chain::last(Own::new(stage)))
     };
     Some(build())

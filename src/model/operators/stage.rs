@@ -25,6 +25,9 @@ pub struct Stage {
 #[derive(Clone)]
 pub struct Filter {
     pub name: String,
+    /// A convolution's bias as the file has it, which tells what was folded into it. The stage's
+    /// affine map already includes it.
+    pub bias: Option<Vec<f32>>,
     weights: Weights,
     /// Groups × outputs × inputs × height × width of the convolution that this is, or is the adjoint of.
     shape: [usize; 5],
@@ -70,6 +73,7 @@ impl Filter {
         );
         Ok(Self {
             name,
+            bias: None,
             weights: Weights::Plain(weights),
             shape,
             window,

@@ -1,0 +1,3 @@
+//! All native integration tests, linked once.
+
+mod model;

@@ -1,0 +1,199 @@
+//! Models that cannot be used, or only in part, must say why.
+
+use std::cell::RefCell;
+
+use driftloupe::data::Input;
+use driftloupe::model::{Model, Of, Onnx, Settings};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use prost::Message;
+use tract_onnx::pb::StringStringEntryProto;
+
+use super::cases::{fixture, inputs, read};
+use super::graphs::{load, noise, proto};
+
+const NORMALISED: &str =
+    "n = BatchNormalization(x, g:2, b:2, stem.running_mean:2, v:+2); y = MatMul(n, w:2x3)";
+
+fn refusal(program: &str, shape: &[usize]) -> String {
+    load(&proto(shape, 17, program), &shape[1..], Settings::default())
+        .err()
+        .unwrap()
+        .to_string()
+}
+
+#[test]
+fn the_usual_wrong_files_are_recognised() {
+    let whole = std::fs::read(fixture("residual/model.onnx")).unwrap();
+    let checkpoint = std::fs::read(fixture("folded/model.safetensors")).unwrap();
+    let files: [(&[u8], &str); 6] = [
+        (b"", "empty"),
+        (&whole[..whole.len() / 2], "truncated"),
+        (
+            b"version https://git-lfs.github.com/spec/v1\noid sha256:00\n",
+            "LFS",
+        ),
+        (b"\n<!DOCTYPE html><title>model.onnx</title>", "web page"),
+        (b"PK\x03\x04\0\0archive/data.pkl", "PyTorch"),
+        (&checkpoint, "safetensors"),
+    ];
+    for (bytes, cause) in files {
+        let error = Onnx::read("net.onnx", bytes.to_vec().into(), &|_| None)
+            .err()
+            .unwrap();
+        assert!(
+            error.subject == "net.onnx" && error.cause.contains(cause),
+            "{error}"
+        );
+    }
+}
+
+#[test]
+fn unusable_graphs_name_their_cause() {
+    assert!(refusal("y = Frobnicate(x)", &[1, 2]).contains("Frobnicate"));
+    assert!(refusal("y = MatMulInteger(x, x)", &[1, 2]).contains("MatMulInteger"));
+    assert!(refusal("y = Add(x, ghost)", &[1, 2]).contains("ghost"));
+    assert!(refusal("y = Expand(x, [1 100000 100000 2])", &[1, 1, 1, 2]).contains("limit"));
+    assert!(refusal(&vec!["y = Relu(x)"; 30_001].join(";"), &[1, 2]).contains("limit"));
+}
+
+#[test]
+fn external_data_is_named_when_missing_and_never_read_from_outside() {
+    for (location, allowed) in [
+        ("net.onnx.data", true),
+        ("../secret", false),
+        ("/etc/passwd", false),
+        ("a\\..\\..\\b", false),
+        ("C:b", false),
+    ] {
+        let mut model = proto(&[1, 2], 17, "y = MatMul(x, w:2x3)");
+        let tensor = &mut model.graph.as_mut().unwrap().initializer[0];
+        tensor.data_location = Some(1);
+        tensor.external_data.push(StringStringEntryProto {
+            key: "location".into(),
+            value: location.into(),
+        });
+        let asked = RefCell::new(Vec::new());
+        let error = Onnx::read("net.onnx", model.encode_to_vec().into(), &|path| {
+            asked.borrow_mut().push(path.to_owned());
+            None
+        });
+        assert!(
+            error
+                .err()
+                .unwrap()
+                .cause
+                .contains(&location.replace('\\', "/"))
+        );
+        assert_eq!(asked.into_inner().is_empty(), !allowed);
+    }
+}
+
+#[test]
+fn a_nan_statistic_names_its_layer_and_a_zero_variance_is_dead() {
+    let with_variance = |variance: f32| {
+        let mut model = proto(&[1, 2], 17, NORMALISED);
+        model.graph.as_mut().unwrap().initializer[3].float_data[1] = variance;
+        load(&model, &[2], Settings::default())
+    };
+    assert!(
+        with_variance(f32::NAN)
+            .err()
+            .unwrap()
+            .to_string()
+            .contains("layer stem")
+    );
+    assert_eq!(with_variance(0.0).unwrap().layers()[0].dead, [1]);
+}
+
+#[test]
+fn a_sample_that_gives_nan_or_has_another_shape_is_an_error() {
+    let model = load(&proto(&[1, 2], 17, NORMALISED), &[2], Settings::default()).unwrap();
+    assert!(
+        model
+            .run(&Input::Tensor(ndarray::arr1(&[1.0, f32::NAN]).into_dyn()))
+            .unwrap_err()
+            .cause
+            .contains("NaN")
+    );
+    assert!(
+        model
+            .run(&Input::Tensor(noise(&[3], 0)))
+            .unwrap_err()
+            .cause
+            .contains("shape")
+    );
+}
+
+#[test]
+fn a_folded_model_is_tapped_says_how_to_get_scores_and_refuses_another_checkpoint() {
+    let build = |checkpoint: Option<&str>| {
+        let file = |path: &str| std::fs::read(fixture(path)).unwrap().into();
+        let onnx = Onnx::read("model.onnx", file("folded/model.onnx"), &|_| {
+            checkpoint.map(file)
+        })?;
+        Model::new(onnx, &[3, 20, 18], Settings::default())
+    };
+    let bare = build(None).unwrap();
+    assert!(bare.layers().len() >= 4 && bare.layers().iter().all(|layer| !layer.stored));
+    assert!(bare.notes()[0].contains("model.safetensors"));
+    assert!(
+        build(Some("folded/other.safetensors"))
+            .err()
+            .unwrap()
+            .cause
+            .contains("not this model's")
+    );
+}
+
+#[test]
+fn padding_changes_nothing_that_is_measured() {
+    let run = |name: &str| {
+        let onnx = read(&fixture(name)).unwrap();
+        let short = inputs(&fixture(name), &onnx.port()).remove(1);
+        let pass = Model::new(onnx, &[], Settings::default())
+            .unwrap()
+            .run(&short)
+            .unwrap();
+        let moments = pass
+            .layers
+            .into_iter()
+            .flat_map(|layer| [vec![layer.positions as f32], layer.mean, layer.variance]);
+        ndarray::Array1::from_iter(
+            moments
+                .flatten()
+                .chain(pass.embedding)
+                .chain([pass.sparsity]),
+        )
+    };
+    assert!(
+        (run("text") - run("text-fixed"))
+            .abs()
+            .iter()
+            .all(|&gap| gap < 1e-4)
+    );
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..ProptestConfig::default() })]
+
+    /// The graph is at the start of the file, so that is where bytes are changed.
+    #[test]
+    fn a_mutated_model_gives_finite_numbers_or_an_error(
+        name in prop::sample::select(vec!["residual", "mobile", "dense", "text"]),
+        changes in prop::collection::vec((0usize..6000, any::<u8>()), 1..3),
+    ) {
+        let sample = inputs(&fixture(name), &read(&fixture(name)).unwrap().port()).remove(0);
+        let mut bytes = std::fs::read(fixture(name).join("model.onnx")).unwrap();
+        for (at, value) in changes {
+            let at = at % bytes.len();
+            bytes[at] = value % 12;
+        }
+        let shape = if let Input::Tensor(tensor) = &sample { tensor.shape() } else { &[] };
+        let settings = Settings { attribution: Some(Of::Probability), keep: None };
+        match Onnx::read("m.onnx", bytes.into(), &|_| None).and_then(|onnx| Model::new(onnx, shape, settings)?.run(&sample)) {
+            Ok(pass) => prop_assert!((pass.probabilities.iter().sum::<f32>() - 1.0).abs() < 1e-3),
+            Err(error) => prop_assert!(error.subject.starts_with("m.onnx") && !error.cause.is_empty()),
+        }
+    }
+}

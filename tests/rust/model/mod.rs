@@ -1,0 +1,5 @@
+mod cases;
+mod faults;
+mod graphs;
+mod kernels;
+mod operators;
