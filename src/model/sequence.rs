@@ -107,9 +107,9 @@ impl Expansion for Part {
                     &shape,
                     &index,
                     &if inputs.len() > 2 {
-                        sizes
+                        sizes.into_tensor()
                     } else {
-                        rctensor0(1i64)
+                        tensor0(1i64)
                     },
                 )?;
                 shape[slice.axis] = slice.end - slice.start;

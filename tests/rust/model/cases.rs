@@ -172,6 +172,12 @@ fn check(folder: &Path, expected: &Value) -> Result<String, String> {
             logit_error = means
                 .zip(&pass.logits)
                 .fold(logit_error, |worst, (a, b)| worst.max((a - b).abs()));
+            // Quantisation can change the top class, and with it what is explained.
+            let top =
+                |values: &[f32]| (0..values.len()).max_by(|&a, &b| values[a].total_cmp(&values[b]));
+            if rough && top(&pass.logits) != top(logits.as_slice().unwrap()) {
+                continue;
+            }
             let values = &pass.attribution.as_ref().unwrap().values;
             let (values, product) = (values.mapv(f64::from), product.mapv(f64::from));
             let dot: f64 = values.iter().zip(&product).map(|(a, b)| a * b).sum();
