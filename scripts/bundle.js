@@ -1,6 +1,6 @@
 // Writes dist/, which is both the static site and the npm package's content.
 import { createHash } from "node:crypto";
-import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join, sep } from "node:path";
 import { build } from "vite";
 import { engineFile, engineFolder } from "./engine.js";
@@ -81,5 +81,7 @@ export async function bundleAll() {
   chmodSync(join(dist, "serve.js"), 0o755);
 
   run("npm", ["exec", "--", "tsc", "--project", "www/tsconfig.types.json"], "Could not write the package's types.");
-  cpSync(join(engineFolder, "driftloupe.d.ts"), join(dist, "types/engine/driftloupe.d.ts"));
+  const types = readFileSync(join(engineFolder, "driftloupe.d.ts"), "utf8");
+  mkdirSync(join(dist, "types/engine"));
+  writeFileSync(join(dist, "types/engine/driftloupe.d.ts"), `/// <reference lib="esnext.disposable" />\n${types}`);
 }

@@ -1,10 +1,28 @@
-import type { DriftLoupe } from "./page/element.ts";
+import type { Sources } from "./api/sources.ts";
+import type { Options, Report } from "./engine/driftloupe.js";
 
-export type { DriftLoupe };
+/** Each property but `report` is also an attribute. */
+export interface DriftLoupeElement extends HTMLElement {
+  /** As an attribute, URLs with spaces between them. */
+  model?: Sources;
+  target?: Sources;
+  reference?: Sources;
+  view?: "check" | "stress" | "rank" | "timeline";
+  /** The URL of a saved report, shown until the reader asks for a run. */
+  poster?: string;
+  /** The URL of a list of one-click samples. */
+  samples?: string;
+  /** As an attribute, JSON. */
+  options?: Options;
+  /** Takes drops and pastes anywhere on the page. The attribute is `whole-page`. */
+  wholePage?: boolean;
+  /** That of the last check. */
+  readonly report: Report | undefined;
+}
 
 declare global {
   interface HTMLElementTagNameMap {
-    "drift-loupe": DriftLoupe;
+    "drift-loupe": DriftLoupeElement;
   }
 }
 

@@ -2,8 +2,8 @@
 import { html, LitElement, type PropertyValues, type TemplateResult, unsafeCSS } from "lit";
 import { browser } from "../api/browser.ts";
 import { DriftloupeError, messageOf } from "../api/error.ts";
-import type { Sources } from "../api/sources.ts";
-import type { Options, Report } from "../engine/driftloupe.js";
+import type { DriftLoupeElement } from "../drift-loupe.ts";
+import type { Report } from "../engine/driftloupe.js";
 import { transferred, urlsIn } from "./dropped.ts";
 import type { SlotName } from "./slots.ts";
 import base from "./styles/base.css?inline";
@@ -28,7 +28,7 @@ async function fetchJson<T>(url: string, use: (content: T) => void, remedy: stri
   }
 }
 
-export class DriftLoupe extends LitElement {
+export class DriftLoupe extends LitElement implements DriftLoupeElement {
   static override styles = [base, shell, report, charts].map(unsafeCSS);
   static override properties = {
     model: {},
@@ -41,19 +41,14 @@ export class DriftLoupe extends LitElement {
     wholePage: { type: Boolean, attribute: "whole-page" },
   };
 
-  /** As an attribute, URLs with spaces between them. As a property, anything that `check` takes. */
-  declare model?: Sources;
-  declare target?: Sources;
-  declare reference?: Sources;
-  declare view?: ViewName;
-  /** The URL of a saved report, shown until the reader asks for a run. */
-  declare poster?: string;
-  /** The URL of a list of one-click samples. */
-  declare samples?: string;
-  /** Those of `check`. As an attribute, JSON. */
-  declare options?: Options;
-  /** Takes drops and pastes anywhere on the page. */
-  declare wholePage?: boolean;
+  declare model?: DriftLoupeElement["model"];
+  declare target?: DriftLoupeElement["target"];
+  declare reference?: DriftLoupeElement["reference"];
+  declare view?: DriftLoupeElement["view"];
+  declare poster?: DriftLoupeElement["poster"];
+  declare samples?: DriftLoupeElement["samples"];
+  declare options?: DriftLoupeElement["options"];
+  declare wholePage?: DriftLoupeElement["wholePage"];
 
   readonly #space = new Workspace({
     changed: () => this.requestUpdate(),
@@ -67,13 +62,12 @@ export class DriftLoupe extends LitElement {
   });
   #waiting = false;
 
-  /** The report of the last check. */
   get report(): Report | undefined {
     return this.#space.results.check;
   }
 
   get #view(): ViewName {
-    return this.view && Object.hasOwn(TASKS, this.view) ? this.view : "check";
+    return this.view && Object.hasOwn(TASKS, this.view) ? (this.view as ViewName) : "check";
   }
 
   override connectedCallback(): void {

@@ -23,7 +23,12 @@ function beside(model: string, wanted: string): Handle | undefined {
   const real = realpathSync(path);
   // In Hugging Face's cache, the model and its companions are all links into one other folder.
   const homes = [realpathSync(dirname(model)), dirname(realpathSync(model))];
-  if (!homes.some((home) => real.startsWith(join(home, sep)))) return undefined;
+  if (!homes.some((home) => real.startsWith(join(home, sep)))) {
+    const refuse = (): never => {
+      throw new Error("it leads out of the model's folder, where nothing is read");
+    };
+    return { name: wanted, size: 1, content: refuse };
+  }
   return toHandle({ name: wanted, size: statSync(real).size, content: real });
 }
 

@@ -2,6 +2,8 @@
 import { existsSync } from "node:fs";
 import { createServer } from "node:http";
 import { delimiter, join } from "node:path";
+import { after as afterAll, afterEach, before } from "node:test";
+import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { chromium, firefox } from "playwright-core";
 import sirv from "sirv";
@@ -10,6 +12,7 @@ export const root = fileURLToPath(new URL("../../..", import.meta.url));
 export const dist = join(root, "dist");
 export const sample = (name) => join(root, "www/public/samples", name);
 
+const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 90_000);
 const BROWSERS = {
   chromium: {
     commands: ["chromium", "chromium-browser", "google-chrome"],
@@ -19,20 +22,26 @@ const BROWSERS = {
   firefox: {
     commands: ["firefox-esr", "firefox"],
     elsewhere: ["/Applications/Firefox.app/Contents/MacOS/firefox"],
-    // This channel drives a stock Firefox, over WebDriver BiDi.
+    // This channel drives a stock Firefox. Playwright is pinned, as later ones send commands that its ESR lacks.
     launch: (executablePath) => firefox.launch({ executablePath, channel: "moz-firefox" }),
   },
 };
 
-export function onPath(command) {
+function onPath(command) {
   return process.env.PATH.split(delimiter)
     .map((folder) => join(folder, command))
     .find(existsSync);
 }
 
-export function findBrowser(name) {
+function findBrowser(name) {
   const { commands, elsewhere } = BROWSERS[name];
   return process.env[name.toUpperCase()] ?? commands.map(onPath).find(Boolean) ?? elsewhere.find(existsSync);
+}
+
+/** Why a test that needs an optional program is skipped. In CI none is. */
+export function wanting(program) {
+  const found = program in BROWSERS ? findBrowser(program) : onPath(program);
+  return !found && !process.env.CI && `${program} is not installed`;
 }
 
 export function launch(name = "chromium") {
@@ -60,6 +69,25 @@ export async function serve(routes = { "/": dist }, headers = {}) {
   return { url: `http://127.0.0.1:${server.address().port}`, requests, close };
 }
 
+/** A browser and the app's server, for the tests of the current suite. */
+export function suite(name = "chromium", headers = {}) {
+  const app = {};
+  before(async () => Object.assign(app, { browser: await launch(name) }, await serve(undefined, headers)));
+  afterEach(() => Promise.all(app.browser.contexts().map((context) => context.close())));
+  afterAll(async () => {
+    await app.browser?.close();
+    app.close?.();
+  });
+  return app;
+}
+
+export async function until(condition) {
+  for (let tries = 0; !condition(); tries++) {
+    if (tries === 600) throw new Error(`Still false: ${condition}`);
+    await setTimeout(50);
+  }
+}
+
 export function text(type, body) {
   return (_, response) => response.writeHead(200, { "Content-Type": type }).end(body);
 }
@@ -67,7 +95,7 @@ export function text(type, body) {
 /** Opens a page in a context of its own. `page.faults` collects uncaught errors and CSP violations. */
 export async function open(browser, url, options = {}) {
   const page = await browser.newPage({ viewport: { width: 1280, height: 900 }, serviceWorkers: "block", ...options });
-  page.setDefaultTimeout(90_000);
+  page.setDefaultTimeout(PATIENCE_MS);
   page.faults = [];
   page.on("pageerror", (error) => page.faults.push(error.message));
   page.on("console", (line) => /Content.Security.Policy/.test(line.text()) && page.faults.push(line.text()));
@@ -87,7 +115,8 @@ export async function after(page, type, action) {
     return { promise };
   }, type);
   await action();
-  return outcome.evaluate(({ promise }) => promise);
+  const late = setTimeout(PATIENCE_MS, null, { ref: false }).then(() => Promise.reject(new Error(`No ${type} event`)));
+  return Promise.race([outcome.evaluate(({ promise }) => promise), late]).finally(() => outcome.dispose());
 }
 
 export function button(page, name) {

@@ -4,6 +4,7 @@ import { number, percent } from "../format.ts";
 import { across, bar, cursor, hill, type Point, plot, type Series, upward } from "./plot.ts";
 
 const SIDES = ["reference", "target"] as const;
+const CATEGORIES_SHOWN = 6;
 
 function bins(edges: number[]): [left: number, right: number][] {
   return edges.slice(1).map((right, i) => [edges[i] ?? right, right]);
@@ -15,18 +16,24 @@ export function shareBar(series: Series, share: number): TemplateResult {
   </svg>`;
 }
 
-function byCategory(histograms: Histograms): TemplateResult {
-  const rows = histograms.categories.map((category, i) => {
-    const cells = SIDES.map((side) => {
-      const share = histograms[side][i] ?? 0;
-      return html`<td class="words">${shareBar(side, share)}${percent(share)}</td>`;
-    });
-    return html`<tr><th scope="row">${category}</th>${cells}</tr>`;
-  });
-  return html`<table>
-    <thead><tr><th>${histograms.axis}</th><th class="words">Reference</th><th class="words">Target</th></tr></thead>
-    <tbody>${rows}</tbody>
-  </table>`;
+/** The categories that changed most, each with a bar for either side. */
+function byCategory({ axis, categories, reference, target }: Histograms): TemplateResult {
+  const rows = categories
+    .map((name, i) => ({ name, before: reference[i] ?? 0, after: target[i] ?? 0 }))
+    .sort((a, b) => Math.abs(b.after - b.before) - Math.abs(a.after - a.before))
+    .slice(0, CATEGORIES_SHOWN);
+  const x = across(0, Math.max(...rows.flatMap(({ before, after }) => [before, after])));
+  const items = rows.map(
+    ({ name, before, after }) => html`<li>
+      <span class="name" title=${name}>${name}</span>
+      <svg aria-hidden="true">
+        <rect class="bar reference" width="${x(before)}%" height="5"></rect>
+        <rect class="bar target" width="${x(after)}%" y="7" height="5"></rect>
+      </svg>
+      <span>${percent(before)} to ${percent(after)}</span>
+    </li>`,
+  );
+  return html`<ul class="categories hint" aria-label=${axis}>${items}</ul>`;
 }
 
 /** The reference's distribution of one property beside the target's. */

@@ -1,0 +1,146 @@
+// The JavaScript API in Node, on the engine in real WebAssembly.
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { attribute, check, DriftloupeError, merge, profile, toCsv, toHtml } from "../../dist/node.js";
+import { cargoTarget } from "../../scripts/setup.js";
+import { sample } from "./support/browser.js";
+import { scratch, unzipped, written } from "./support/files.js";
+
+const model = sample("fashion.onnx");
+const [reference, clean, dusty] = ["reference.zip", "clean.zip", "dusty-lens.zip"].map(sample);
+
+function native(...args) {
+  const { stdout, stderr, error } = spawnSync(join(cargoTarget, "release/driftloupe"), args, { encoding: "utf8" });
+  assert.ifError(error);
+  return args.includes("--json") ? JSON.parse(stdout || assert.fail(stderr)) : stdout;
+}
+
+function assertClose(actual, expected, tolerance) {
+  assert.ok(Math.abs(actual - expected) <= tolerance, `${actual} is not within ${tolerance} of ${expected}`);
+}
+
+for (const [name, drift] of [
+  ["clean.zip", false],
+  ["dusty-lens.zip", true],
+  ["adversarial.zip", true],
+]) {
+  test(`${name} gets the same verdict as from the native program`, async () => {
+    const ours = await check({ model, target: sample(name), reference, seed: 7 });
+    const theirs = native("check", model, sample(name), "--reference", reference, "--seed", "7", "--json");
+    assert.equal(ours.verdict.drift, drift);
+    for (const key of ["drift", "level", "summary"]) assert.equal(ours.verdict[key], theirs.verdict[key]);
+    // Rounding may carry a permutation or two across the observed statistic.
+    assertClose(ours.verdict.p_value, theirs.verdict.p_value, 0.0031);
+    assertClose(ours.scores.index, theirs.scores.index, 1e-4);
+    assert.equal(ours.layers.length, 5);
+    for (const [i, { cosine }] of theirs.layers.entries()) assertClose(ours.layers[i].cosine, cosine, 1e-3 * cosine);
+  });
+}
+
+test("neither the order of the files nor the number of workers changes a report", async () => {
+  const target = unzipped("dusty-lens.zip");
+  const options = { model, reference, subset: 40, batchSize: 16 };
+  assert.deepEqual(
+    await check({ ...options, target: target.toReversed(), workers: 3 }),
+    await check({ ...options, target, workers: 1 }),
+  );
+});
+
+test("merged profiles stand for the reference", async () => {
+  const files = unzipped("reference.zip");
+  const parts = await Promise.all([files.slice(0, 80), files.slice(80)].map((data) => profile({ model, data })));
+  const saved = await check({ model, target: dusty, reference: await merge({ profiles: parts }) });
+  const direct = await check({ model, target: dusty, reference, attributions: false });
+  assert.equal(saved.reference.used, 200);
+  assert.deepEqual([saved.scores, saved.tests], [direct.scores, direct.tests]);
+  assert.ok(!Buffer.from(parts[0]).includes("003.png"));
+  await assert.rejects(check({ model: sample("winter.onnx"), target: dusty, reference: parts }), /another model/);
+});
+
+test("a profile of the native program serves in WebAssembly", async () => {
+  const path = join(scratch(), "saved");
+  native("profile", model, reference, "--with-attributions", "-o", path);
+  const { verdict, tests } = await check({ model, target: clean, reference: path });
+  assert.equal(verdict.drift, false);
+  assert.ok(tests.some(({ name }) => name === "mmd:attribution"));
+});
+
+test("attributions equal the native program's, in name order", async () => {
+  const path = join(scratch(), "a.npy");
+  native("attribute", model, clean, "--of", "logit", "-o", path);
+  const file = readFileSync(path);
+  const { samples, skipped } = await attribute({ model, data: clean, of: "logit" });
+  assert.deepEqual([samples.length, samples[0].shape, skipped], [100, [1, 28, 28], []]);
+  const start = file.length - 100 * 784 * 4;
+  for (const [i, { values }] of samples.entries()) {
+    const theirs = Array.from(values, (_, j) => file.readFloatLE(start + 4 * (784 * i + j)));
+    const distance = Math.hypot(...theirs.map((value, j) => value - values[j]));
+    assert.ok(distance < 0.02 * Math.hypot(...theirs), `sample ${i}`);
+  }
+});
+
+test("unreadable files are skipped by name, and the rest go on", async () => {
+  const bad = [
+    { name: "cut.png", data: unzipped("clean.zip")[0].data.subarray(0, 60) },
+    { name: "notes.jpg", data: Buffer.from("no image") },
+  ];
+  const folder = written([...unzipped("dusty-lens.zip").slice(0, 20), ...bad]);
+  symlinkSync(join(folder, "gone"), join(folder, "link.png"));
+  symlinkSync(folder, join(folder, "loop"));
+  const { target } = await check({ model, target: folder });
+  assert.equal(target.used, 20);
+  assert.deepEqual(
+    target.skipped.map(({ name }) => name.split("/").at(-1)),
+    ["cut.png", "link.png", "notes.jpg"],
+  );
+});
+
+test("bad input is refused with its subject, cause and remedy", async () => {
+  const cases = [
+    [{ model: "no/such.onnx" }, /no\/such\.onnx: does not exist/],
+    [{ model: clean }, /clean\.zip/],
+    [{ model: readFileSync(model).subarray(0, 5000) }, /model\.onnx/],
+    [{ model: [model, sample("winter.onnx")] }, /another model/],
+    [{ target: undefined }, /target: it is missing/],
+    [{ target: [] }, /holds no files/],
+    [{ svd: 2 }, /svd: 2 is out of range/],
+    [{ svd: Number.NaN }, /svd/],
+    [{ sdv: 0.5 }, /unknown field `sdv`/],
+    [{ tests: ["ks:nothing"] }, /no test has this name/],
+    [{ workers: 0 }, /workers/],
+  ];
+  for (const [change, message] of cases) {
+    await assert.rejects(check({ model, target: clean, ...change }), (error) => {
+      assert.ok(error instanceof DriftloupeError && error.subject && error.cause && error.remedy, error.stack);
+      assert.match(error.message, message);
+      return true;
+    });
+  }
+});
+
+test("a companion that links out of the model's folder is not read", async () => {
+  const folder = written([{ name: "model.onnx", data: readFileSync(model) }]);
+  symlinkSync(sample("config.json"), join(folder, "config.json"));
+  await assert.rejects(check({ model: join(folder, "model.onnx"), target: clean }), /out of the model's folder/);
+});
+
+test("progress counts every sample, and a signal cancels", async () => {
+  const seen = [];
+  await check({ model, target: clean, reference, onProgress: (progress) => seen.push(progress) });
+  assert.deepEqual([...new Set(seen.map(({ stage }) => stage))], ["loading", "target", "reference", "analysis"]);
+  assert.deepEqual([seen.at(-2).done, seen.at(-2).total], [300, 300]);
+
+  const controller = new AbortController();
+  const onProgress = ({ done }) => done > 0 && controller.abort(new Error("enough"));
+  await assert.rejects(check({ model, target: clean, signal: controller.signal, onProgress }), /enough/);
+  await assert.rejects(check({ model, target: clean, signal: AbortSignal.abort() }), { name: "AbortError" });
+});
+
+test("a report exports as HTML and CSV", async () => {
+  const report = await check({ model, target: dusty, svd: 0.5 });
+  assert.equal(report.scores.keep, 0.5);
+  for (const text of [await toHtml(report), await toCsv(report)]) assert.ok(text.includes("stage1.bn1"));
+});

@@ -1,0 +1,160 @@
+// The app's main flows, as a user goes through them, in Chromium and Firefox.
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { describe, test } from "node:test";
+import { after, button, choose, drop, open, sample, suite, wanting } from "./support/browser.js";
+import { MODEL, unzipped, written } from "./support/files.js";
+
+async function download(page, name) {
+  const [file] = await Promise.all([page.waitForEvent("download"), button(page, name).click()]);
+  return {
+    name: file.suggestedFilename(),
+    mimeType: "application/octet-stream",
+    buffer: readFileSync(await file.path()),
+  };
+}
+
+for (const name of ["chromium", "firefox"]) {
+  describe(name, { skip: name === "firefox" && wanting("firefox") }, () => {
+    const app = suite(name);
+
+    test("the samples give their answers, with the evidence", async () => {
+      const page = await open(app.browser, app.url);
+      const drift = await after(page, "report", () => button(page, /^Drift/).click());
+      assert.equal(await page.locator(".summary").textContent(), drift.verdict.summary);
+      assert.match(await page.locator(".badge").textContent(), /^Drift, level/);
+      assert.equal(await page.locator(".plot.wide .bar").count(), drift.layers.length);
+      assert.equal(await page.locator(".point").count(), 300);
+      const heatmap = page.getByRole("img", { name: "Heatmap" }).nth(5);
+      assert.ok(
+        await heatmap.evaluate((it) =>
+          it
+            .getContext("2d")
+            .getImageData(0, 0, 28, 28)
+            .data.some((v, i) => i % 4 === 3 && v > 99),
+        ),
+      );
+
+      for (const [title, badge] of [
+        [/^No drift/, /^No drift found/],
+        [/^Adversarial/, /^Drift, level (moderate|high)/],
+      ]) {
+        await button(page, "Start over").click();
+        await after(page, "report", () => button(page, title).click());
+        assert.match(await page.locator(".badge").textContent(), badge);
+      }
+      assert.deepEqual(page.faults, []);
+    });
+
+    test("picked files are sorted, and no verdict is made up without a reference", async () => {
+      const page = await open(app.browser, app.url);
+      await choose(page, "Choose files", [sample("config.json")]);
+      await page.getByText("No .onnx file yet").waitFor();
+      const files = [sample("fashion.onnx"), sample("clean.zip")];
+      const alone = await after(page, "report", () => choose(page, "Choose files", files));
+      assert.equal(alone.recipe.origin, "config.json");
+      assert.match(await page.locator(".badge").textContent(), /not tested/);
+      const { verdict } = await after(page, "report", () =>
+        choose(page, "Files for the reference", [sample("reference.zip")]),
+      );
+      assert.equal(verdict.drift, false);
+    });
+
+    test("a setting recomputes only what depends on it", async () => {
+      const page = await open(app.browser, app.url);
+      await after(page, "report", () => button(page, /^Drift/).click());
+      await page.locator("drift-loupe").evaluate((element) => {
+        element.addEventListener("progress", ({ detail }) => detail.done > 0 && window.observed.add(detail.stage));
+      });
+      const change = async (action) => {
+        await page.evaluate(() => Object.assign(window, { observed: new Set() }) && null);
+        const report = await after(page, "report", action);
+        return [report, await page.evaluate(() => [...window.observed])];
+      };
+      await button(page, "Settings").click();
+      const [tested, forTest] = await change(() => page.getByLabel("ks:properties").check());
+      assert.deepEqual([tested.tests.at(-1).name, forTest], ["ks:properties", []]);
+      const [other, forTarget] = await change(() => choose(page, "Files for the target", [sample("clean.zip")]));
+      assert.deepEqual([other.verdict.drift, forTarget], [false, ["target"]]);
+      const [refined] = await change(() => page.getByLabel("SVD refinement").selectOption("0.5"));
+      assert.equal(refined.scores.keep, 0.5);
+      await page.getByLabel("Mean", { exact: true }).selectText();
+      await page.keyboard.type("0.5");
+      const [edited] = await change(() => page.keyboard.press("Enter"));
+      assert.deepEqual(edited.recipe.steps.mean, [0.5]);
+
+      await page.getByLabel("Permutations").pressSequentially("3");
+      assert.match(await after(page, "error", () => page.keyboard.press("Enter")), /permutations: 3 is out of range/);
+      await page.locator(".verdict").waitFor({ state: "detached" });
+    });
+  });
+}
+
+describe("files", () => {
+  const app = suite();
+
+  test("a dropped folder gives all its files, and its reference is recognised", async () => {
+    const under = (folder, files) =>
+      files.map(({ name, data }) => ({ name: `${folder}/${name.replace("/", "-")}`, data }));
+    const folder = written([
+      ...under("new/deep", unzipped("weeks.zip")),
+      ...under("new", unzipped("clean.zip").slice(0, 10)),
+      ...under("reference", unzipped("reference.zip")),
+    ]);
+    const page = await open(app.browser, app.url);
+    const { target, reference } = await after(page, "report", () => drop(page, ".drop", [...MODEL, folder]));
+    assert.deepEqual([target.used, reference.used], [250, 200]);
+  });
+
+  test("files come by URL and by paste", async () => {
+    const page = await open(app.browser, app.url);
+    await button(page, "From a URL").click();
+    await page.getByLabel("Address", { exact: true }).fill(`${app.url}/missing.onnx`);
+    assert.match(await after(page, "error", () => button(page, "Load").click()), /missing\.onnx: cannot be downloaded/);
+    await page.getByLabel("Address", { exact: true }).fill(`${app.url}/samples/fashion.onnx`);
+    await button(page, "Load").click();
+    await page.getByText("with config.json").waitFor();
+    const paste = async () => {
+      const clipboardData = new DataTransfer();
+      clipboardData.items.add(new File([await (await fetch("samples/clean.zip")).blob()], "pasted.zip"));
+      document.body.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
+    };
+    assert.equal((await after(page, "report", () => page.evaluate(paste))).target.used, 100);
+  });
+
+  test("an unusable model gets its cause at once, and the page stays usable", async () => {
+    const page = await open(app.browser, app.url);
+    const pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n";
+    const file = { name: "model.onnx", mimeType: "text/plain", buffer: Buffer.from(pointer) };
+    await after(page, "error", () => choose(page, "Choose files", [file]));
+    assert.match(await page.getByRole("alert").textContent(), /model\.onnx.*LFS/s);
+    await after(page, "report", () => choose(page, "Choose files", [...MODEL, sample("clean.zip")]));
+    assert.equal(await page.getByRole("alert").count(), 0);
+  });
+
+  test("exports open again, and file names stay text", async () => {
+    const names = ["<img src=x onerror=alert(1)>.png", "=SUM(A1).png"];
+    const images = unzipped("dusty-lens.zip").slice(0, 20);
+    const folder = written([...images, ...names.map((name) => ({ name, data: "no image" }))]);
+    const page = await open(app.browser, app.url);
+    await after(page, "report", () => drop(page, ".drop", [...MODEL, folder]));
+    const report = await after(page, "report", () => drop(page, ".slot.reference", [sample("reference.zip")]));
+    await page.getByText(names[0]).waitFor();
+    assert.equal(await page.locator('img[src="x"]').count(), 0);
+
+    await button(page, "Export").click();
+    const html = `${(await download(page, "HTML")).buffer}`;
+    assert.ok(html.includes("&lt;img src=x") && !html.includes("<img src=x") && !html.includes("data:image"));
+    await page.getByLabel("Put thumbnails").check();
+    assert.match(`${(await download(page, "HTML")).buffer}`, /data:image/);
+    assert.match(`${(await download(page, "CSV")).buffer}`, /stage1\.bn1/);
+    const [json, profile] = [await download(page, "JSON"), await download(page, "Profile of the reference")];
+
+    const against = await after(page, "report", () => choose(page, "Files for the reference", [profile]));
+    assert.deepEqual(against.scores, report.scores);
+    await button(page, "Start over").click();
+    assert.deepEqual(await after(page, "report", () => choose(page, "Choose files", [json])), report);
+    assert.equal(await page.locator(".summary").textContent(), report.verdict.summary);
+    assert.deepEqual(page.faults, []);
+  });
+});
