@@ -186,13 +186,16 @@ enum Saved {
     Report,
 }
 
-/// By content, since a profile may be saved under any name.
+/// By content, since a profile may be saved under any name, and by name, since it may be damaged.
 fn saved(file: &File, kind: Kind) -> Option<Saved> {
     if !matches!(
         kind,
         Kind::Unknown | Kind::Json | Kind::Npz | Kind::Foreign(..)
     ) {
         return None;
+    }
+    if file.extension() == "profile" {
+        return Some(Saved::Profile);
     }
     let head = file.range(0, 256).ok()?;
     let has = |text: &[u8]| head.windows(text.len()).any(|window| window == text);

@@ -212,10 +212,7 @@ impl Layout {
         };
         let last = head.records.last().ok_or_else(|| empty(file))?;
         let most = head.records.iter().map(numbers).max().unwrap_or(0);
-        let is_data = |r: &Record| {
-            numbers(r) > 0
-                && (numbers(r) == most || 2 * numbers(r) > most && words(r) <= words(last) + 1)
-        };
+        let is_data = |record: &Record| most > 0 && numbers(record) == most;
         let Some(mut first) = head.records.iter().position(is_data) else {
             let cause = "holds no rows of numbers";
             return Err(Error::new(
@@ -224,6 +221,11 @@ impl Layout {
                 "Give a table with a row for each sample",
             ));
         };
+        // Rows with gaps above it are samples too, and are skipped by name.
+        let gappy = |r: &&Record| {
+            numbers(r) > 0 && r.cells.len() == last.cells.len() && words(r) <= words(last) + 1
+        };
+        first -= head.records[..first].iter().rev().take_while(gappy).count();
         // pandas names unnamed columns 0, 1, 2 and so on.
         let counted = head.records[first]
             .cells

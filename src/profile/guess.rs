@@ -9,14 +9,21 @@ use crate::stats::scores::Channel;
 
 /// How many times lower a scaling's score must be to displace the convention on a reference.
 const REFERENCE_MARGIN: f64 = 1.25;
-/// The same on a target, where another scaling may merely undo the drift.
-const TARGET_MARGIN: f64 = 2.5;
+/// The same on a target, where another scaling may merely undo the drift. On five ImageNet models,
+/// noise, darkness and low contrast made a wrong scaling look at most 1.4 times better.
+const TARGET_MARGIN: f64 = 2.0;
 /// The same for a stated recipe to be called an error.
-const ERROR_MARGIN: f64 = 3.0;
-/// A stated recipe that scores below this on two samples is not tried against others.
-const PLAUSIBLE: f64 = 0.3;
+const ERROR_MARGIN: f64 = 2.5;
+/// Every pass delays the job, so scalings are first tried on this many samples.
+const FIRST_LOOK: usize = 2;
+/// A stated recipe that scores below this at first look is left alone. Two clean photos gave 0.10
+/// to 0.15 on those models, and over 0.2 when scaled from 0 to 1 by mistake.
+const PLAUSIBLE: f64 = 0.2;
 
-/// The recipe with a better guess in it, or with a warning.
+const UNCHECKED: &str = "Nothing says how this model's pixels are scaled, so the convention was \
+    used. If it is wrong, add the model's config.json or preprocessor_config.json, or set the recipe.";
+
+/// The recipe with a better guess in it, or with a warning. `trusted` examples are a reference.
 pub(super) fn judge(
     model: &Model,
     preparer: &Preparer,
@@ -37,77 +44,100 @@ pub(super) fn judge(
                 Input::Tensor(input) => Some(input),
                 Input::Tokens(_) => None,
             });
-    let mut inputs: Vec<ArrayD<f32>> = prepared.by_ref().take(2).collect();
-    let plausible = || score(model, inputs.iter().cloned()).is_none_or(|score| score < PLAUSIBLE);
-    if !recipe.guessed && plausible() {
+    let mut inputs: Vec<ArrayD<f32>> = prepared.by_ref().take(FIRST_LOOK).collect();
+    let first = score(model, inputs.iter().cloned());
+    if !recipe.guessed && first.is_none_or(|score| score < PLAUSIBLE) {
         return recipe;
     }
     inputs.extend(prepared);
 
     // Ready tensors were scaled by someone else, and their range tells how.
     let mut source = steps.clone();
-    if ready && (recipe.guessed || overshoot(steps, &inputs) > 0.01) {
-        let scaled = candidates(steps).map(|(_, steps)| steps);
-        source = scaled
-            .into_iter()
-            .find(|steps| overshoot(steps, &inputs) <= 0.01)
+    if ready && (recipe.guessed || !could_give(steps, &inputs)) {
+        let mut scalings = candidates(steps).map(|(_, steps)| steps);
+        source = scalings
+            .find(|steps| could_give(steps, &inputs))
             .unwrap_or(source);
         if recipe.guessed {
             *steps = source.clone();
             recipe.origin = "the range of the tensors".into();
         }
     }
-    let Some(current) = score(model, inputs.iter().cloned()) else {
-        recipe.warning = (recipe.guessed && !ready).then(|| {
-            "Nothing says how this model's pixels are scaled, so the convention was used. If it \
-             is wrong, add the model's config.json or preprocessor_config.json, or set the recipe."
-                .into()
-        });
+    let open = recipe.guessed && !ready;
+    let Some(first) = first else {
+        recipe.warning = open.then(|| UNCHECKED.into());
         return recipe;
     };
-    let images: Vec<Array3<f32>> = inputs
-        .iter()
-        .filter_map(|input| unit(&source, input))
-        .collect();
-    let tried = candidates(steps)
-        .filter(|(_, other)| *other != source)
-        .filter_map(|(scaling, steps)| {
-            let inputs = images
-                .iter()
-                .map(|image| steps.input_from_unit(image.view()));
-            Some((score(model, inputs)?, scaling, steps))
-        });
-    let Some((best, scaling, better)) = tried.min_by(|a, b| a.0.total_cmp(&b.0)) else {
+    let Some((gain, scaling, better)) = best_other(model, &source, &inputs, first) else {
         return recipe;
     };
-    let (gain, how) = (current / best, scaling.describe());
-    let margin = if trusted {
-        REFERENCE_MARGIN
+    let times = if gain < 100.0 {
+        format!("{gain:.1}")
     } else {
-        TARGET_MARGIN
+        "over 100".into()
     };
-    if recipe.guessed && !ready && gain > margin {
+    let finding = format!(
+        "pixels scaled {} fit the model's stored statistics {times} times better",
+        scaling.describe()
+    );
+    if open
+        && gain
+            > if trusted {
+                REFERENCE_MARGIN
+            } else {
+                TARGET_MARGIN
+            }
+    {
         *steps = better;
         recipe.origin = recipe
             .origin
             .replace("convention", "a guess by the stored statistics");
+        recipe.warning = (!trusted).then(|| format!(
+            "The recipe was guessed on the target: {finding} than the convention. Such a guess can \
+             hide a change of brightness, so set the recipe or give a reference."
+        ));
+    } else if open && gain > REFERENCE_MARGIN {
+        recipe.warning = Some(format!("{UNCHECKED} On this target, {finding}."));
     } else if gain > ERROR_MARGIN {
-        let fit = if gain < 100.0 {
-            format!("{gain:.0} times")
-        } else {
-            "over 100 times".into()
-        };
         let what = if ready {
             "how the tensors were made"
         } else {
             "the recipe's mean and std"
         };
         recipe.warning = Some(format!(
-            "Likely preprocessing error: pixels scaled {how} fit the model's stored statistics \
-             {fit} better. Check {what}, since a wrong scaling looks like drift."
+            "Likely preprocessing error: {finding}. Check {what}, since a wrong scaling looks like drift."
         ));
     }
     recipe
+}
+
+/// The usual scaling that suits the model best, other than `source`, which gave the inputs. With it
+/// comes how many times lower its score is. `first` is the inputs' score at first look.
+fn best_other(
+    model: &Model,
+    source: &ImageSteps,
+    inputs: &[ArrayD<f32>],
+    first: f64,
+) -> Option<(f64, Scaling, ImageSteps)> {
+    let images: Vec<Array3<f32>> = inputs.iter().filter_map(|it| unit(source, it)).collect();
+    let scored = |count: usize, (scaling, steps): (Scaling, ImageSteps)| {
+        let inputs = images
+            .iter()
+            .take(count)
+            .map(|image| steps.input_from_unit(image.view()));
+        Some((score(model, inputs)?, scaling, steps))
+    };
+    let others = candidates(source).filter(|(_, other)| other != source);
+    let others: Vec<_> = others
+        .filter_map(|other| scored(FIRST_LOOK, other))
+        .collect();
+    let least = others.iter().fold(first, |least, other| least.min(other.0));
+    let close = others
+        .into_iter()
+        .filter(|other| other.0 < first.min(2.0 * least));
+    let close = close.filter_map(|(_, scaling, steps)| scored(images.len(), (scaling, steps)));
+    let (best, scaling, steps) = close.min_by(|a, b| a.0.total_cmp(&b.0))?;
+    Some((score(model, inputs.iter().cloned())? / best, scaling, steps))
 }
 
 /// The usual scalings, from the narrowest range of values to the widest.
@@ -120,6 +150,7 @@ fn candidates(steps: &ImageSteps) -> impl Iterator<Item = (Scaling, ImageSteps)>
     let steps = steps.clone();
     scalings.into_iter().map(move |scaling| {
         let (mean, std) = scaling.moments(steps.channels());
+        // The statistics hardly tell RGB from BGR, so the order changes only with Caffe's scaling.
         let bgr = steps.bgr || scaling == Caffe;
         (
             scaling,
@@ -143,8 +174,8 @@ fn unit(steps: &ImageSteps, input: &ArrayD<f32>) -> Option<Array3<f32>> {
     Some(image)
 }
 
-/// The share of values that no pixel could give under this scaling.
-fn overshoot(steps: &ImageSteps, inputs: &[ArrayD<f32>]) -> f64 {
+/// Whether pixels could give these inputs under this scaling. Resizing may overshoot a little.
+fn could_give(steps: &ImageSteps, inputs: &[ArrayD<f32>]) -> bool {
     let values = inputs
         .iter()
         .filter_map(|input| unit(steps, input))
@@ -152,7 +183,7 @@ fn overshoot(steps: &ImageSteps, inputs: &[ArrayD<f32>]) -> f64 {
     let outside = values
         .filter(|value| !(-0.02..=1.02).contains(value))
         .count();
-    outside as f64 / inputs.iter().map(ArrayD::len).sum::<usize>().max(1) as f64
+    outside <= inputs.iter().map(ArrayD::len).sum::<usize>() / 100
 }
 
 /// The Wasserstein score of inputs as one batch. `None` where the model stores no statistics.

@@ -45,6 +45,9 @@ fn flatten(value: &Value, [part, item, field]: [&str; 3], rows: &mut Vec<[String
         Value::Null => {}
         Value::String(text) => row(inert(text)),
         Value::Bool(_) | Value::Number(_) => row(value.to_string()),
+        Value::Array(items) if items.iter().all(Value::is_number) && !items.is_empty() => {
+            row(value.to_string());
+        }
         Value::Array(items) => {
             for (at, value) in items.iter().enumerate() {
                 let mut value = value.clone();

@@ -1,3 +1,5 @@
 //! All native integration tests, linked once.
 
+mod cli;
+mod data;
 mod model;

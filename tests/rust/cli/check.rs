@@ -1,0 +1,159 @@
+use super::Desk;
+use crate::data::{npy, tokenizer};
+
+#[test]
+fn the_exit_code_follows_the_verdict() {
+    let desk = Desk::new();
+    desk.write(
+        "two.npy",
+        npy("|u1", &[2, 2, 2], &[0, 9, 99, 250, 200, 7, 7, 80]),
+    );
+    for (arguments, code, headline) in [
+        ("clean.zip -r reference.zip", 0, "NO DRIFT FOUND"),
+        ("clean.zip", 0, "CLOSE TO THE TRAINING DATA"),
+        ("dusty-lens.zip -r reference.zip", 1, "DRIFT"),
+        (
+            "dusty-lens.zip -r reference.zip --fail-on moderate",
+            1,
+            "DRIFT",
+        ),
+        ("dusty-lens.zip -r reference.zip --fail-on high", 0, "DRIFT"),
+        ("two.npy -r two.npy", 2, "NO ANSWER"),
+    ] {
+        let outcome = desk.run(&format!("check fashion.onnx {arguments}"));
+        assert!(
+            outcome.code == code && outcome.out.starts_with(headline),
+            "{arguments}: {outcome:?}"
+        );
+    }
+}
+
+#[test]
+fn neither_order_nor_threads_change_the_report() {
+    let desk = Desk::new();
+    let check = |rest: &str| {
+        desk.json(&format!(
+            "check fashion.onnx -r reference.zip --subset 60 --batch-size 7 {rest}"
+        ))
+    };
+    let report = check("clean.zip dusty-lens.zip --threads 1");
+    assert_eq!(report["target"]["used"], 200);
+    assert_eq!(
+        report,
+        check("dusty-lens.zip clean.zip clean.zip --threads 5")
+    );
+    assert_ne!(
+        report["tests"],
+        check("clean.zip dusty-lens.zip --seed 1")["tests"]
+    );
+}
+
+#[test]
+fn unreadable_files_are_named_and_the_rest_go_on() {
+    let desk = Desk::new();
+    desk.unzip("clean.zip", "data");
+    desk.write("data/empty.png", "");
+    desk.write("data/.cache/hidden.png", "");
+    let target = &desk.json("check fashion.onnx data")["target"];
+    assert_eq!(
+        (&target["used"], &target["skipped_count"]),
+        (&100.into(), &1.into())
+    );
+    assert_eq!(target["skipped"][0]["name"], "data/empty.png");
+
+    let outcome = desk.run("check fashion.onnx data/empty.png");
+    assert!(outcome.code == 2 && (outcome.out + &outcome.err).contains("is empty"));
+}
+
+#[test]
+fn flags_reach_the_report() {
+    let desk = Desk::new();
+    let flags = "--test ks:pca --test mmd:encoder --encoder shoes.onnx --svd 0.5 --layer-weight bn=0 --no-attributions";
+    let report = desk.json(&format!(
+        "check fashion.onnx dusty-lens.zip -r reference.zip {flags}"
+    ));
+    let tests: Vec<_> = report["tests"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| &it["name"])
+        .collect();
+    assert_eq!(tests, ["combined", "ks:pca", "mmd:encoder"]);
+    assert_eq!(
+        (&report["scores"]["keep"], &report["layers"][0]["weight"]),
+        (&0.5.into(), &0.0.into())
+    );
+}
+
+#[test]
+fn wrong_arguments_name_their_cause() {
+    let desk = Desk::new();
+    for (arguments, cause) in [
+        ("check none.onnx clean.zip", "none.onnx: does not exist"),
+        ("check fashion.onnx none", "none: does not exist"),
+        ("check clean.zip fashion.onnx", "clean.zip"),
+        (
+            "check fashion.onnx fashion.onnx",
+            "holds a model and no data",
+        ),
+        ("check fashion.onnx clean.zip --svd 2", "svd"),
+        (
+            "check fashion.onnx clean.zip --test t:pixels",
+            "no test has this name",
+        ),
+        (
+            "check fashion.onnx clean.zip --html none/report.html",
+            "cannot be written",
+        ),
+        ("profile fashion.onnx clean.zip -o p --shard 0/2", "from 1"),
+    ] {
+        desk.refuse(arguments, cause);
+    }
+}
+
+#[test]
+fn attributions_equal_pytorchs() {
+    let desk = Desk::new();
+    desk.copy("tests/fixtures/models/residual", "net");
+    desk.succeed("attribute net net/input.npy -o out.npy --of logit --names names.txt");
+    let ((shape, ours), (wanted, theirs)) = (
+        desk.array("out.npy"),
+        desk.array("net/gradient_x_input.npy"),
+    );
+    assert_eq!(shape, wanted);
+    let largest = theirs
+        .iter()
+        .fold(0.0f32, |most, value| most.max(value.abs()));
+    assert!(
+        ours.iter()
+            .zip(&theirs)
+            .all(|(a, b)| (a - b).abs() < 1e-3 * largest)
+    );
+    assert_eq!(
+        desk.read("names.txt"),
+        b"net/input.npy[0]\nnet/input.npy[1]\n"
+    );
+}
+
+#[test]
+fn texts_are_padded_in_attributions_and_counted_when_cut() {
+    let desk = Desk::new();
+    desk.copy("tests/fixtures/models/text", "net");
+    desk.write("net/tokenizer.json", tokenizer());
+    desk.write("texts.csv", "id,text\n1,A fine film\n2,\n3,Dull\n");
+    let outcome = desk.succeed("attribute net texts.csv -o out.npy");
+    assert!(
+        outcome.err.contains("texts.csv[1]: is an empty text"),
+        "{outcome:?}"
+    );
+    let (shape, values) = desk.array("out.npy");
+    assert_eq!(shape[..2], [2, 5]);
+    let filled: Vec<bool> = values
+        .chunks(shape[2] as usize)
+        .map(|it| it.iter().any(|v| *v != 0.0))
+        .collect();
+    assert_eq!(filled[5..], [true, true, true, false, false]);
+
+    let report = desk.json("check net texts.csv -r texts.csv --max-tokens 4");
+    assert_eq!(report["target"]["truncated"], 1);
+}
