@@ -9,7 +9,7 @@ use flate2::read::DeflateDecoder;
 use zip::{CompressionMethod, ZipArchive};
 
 use super::file::Stream;
-use super::{File, Source, composed, limits};
+use super::{File, Source, composed, is_clutter_name, limits};
 use crate::{Error, Result};
 
 /// Each entry is named `archive.zip/path`. The directory is all that is read.
@@ -29,7 +29,10 @@ pub(super) fn entries(file: &File) -> Result<Vec<File>> {
             Err(_) => entry.name().map_err(damaged)?.into_owned(),
         };
         let path = path.replace('\\', "/");
-        if path.ends_with('/') || entry.is_symlink() {
+        let hidden = path
+            .split('/')
+            .any(|part| !matches!(part, "." | "..") && is_clutter_name(part));
+        if path.ends_with('/') || entry.is_symlink() || hidden {
             continue;
         }
         let method = entry.compression();
@@ -113,6 +116,10 @@ impl Source for Entry {
         let mut bytes = Vec::with_capacity(length.min(1 << 24));
         (self.open(offset)?.take(length as u64)).read_to_end(&mut bytes)?;
         Ok(bytes.into())
+    }
+
+    fn is_sequential(&self) -> bool {
+        self.deflated
     }
 
     fn stream(&self, offset: u64) -> Option<io::Result<Stream>> {

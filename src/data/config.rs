@@ -9,6 +9,14 @@ use super::layout::key;
 use super::{Fit, Interpolation, RecipeOptions, Scaling, limits, records};
 use crate::{Error, Result};
 
+/// Python writes `NaN` and `Infinity`, which JSON lacks. They are read as text.
+pub(super) fn python_json(text: &str) -> serde_json::Result<Value> {
+    serde_json::from_str(text).or_else(|error| {
+        let quoted = text.replace(": NaN", r#": "NaN""#);
+        serde_json::from_str(&quoted.replace(": Infinity", r#": "Infinity""#)).map_err(|_| error)
+    })
+}
+
 pub(super) fn parse_json(name: &str, bytes: &[u8]) -> Result<Value> {
     if bytes.len() as u64 > limits::CONFIG_BYTES {
         return Err(limits::too_large(
@@ -17,12 +25,7 @@ pub(super) fn parse_json(name: &str, bytes: &[u8]) -> Result<Value> {
             limits::CONFIG_BYTES,
         ));
     }
-    // Python writes these two, which JSON lacks, into configurations of any kind.
-    let text = records::text(name, bytes)?;
-    let text = text
-        .replace(": Infinity", ": null")
-        .replace(": NaN", ": null");
-    let json: Value = serde_json::from_str(&text).map_err(|error| {
+    let json = python_json(&records::text(name, bytes)?).map_err(|error| {
         Error::new(
             name,
             format!("is not valid JSON ({error})"),

@@ -13,6 +13,11 @@ pub trait Source: Send + Sync {
     /// Exactly `length` bytes from `offset`. The range lies inside the file.
     fn read(&self, offset: u64, length: usize) -> io::Result<Bytes>;
 
+    /// Whether reaching an offset costs as much as reading up to it.
+    fn is_sequential(&self) -> bool {
+        false
+    }
+
     /// The bytes from `offset` on, for a source that is cheap to read only in order.
     fn stream(&self, _offset: u64) -> Option<io::Result<Stream>> {
         None
@@ -101,6 +106,10 @@ impl File {
     pub(super) fn extension(&self) -> String {
         let (_, extension) = self.base().rsplit_once('.').unwrap_or_default();
         extension.to_lowercase()
+    }
+
+    pub(super) fn is_sequential(&self) -> bool {
+        self.source.is_sequential()
     }
 
     pub(super) fn stream(&self, offset: u64) -> io::Result<Stream> {

@@ -194,7 +194,11 @@ impl Layout {
             (0..width).any(named) || (!title.contains(' ') && 2 * letters(title) < size / rows)
         });
         let mut layout = head.layout(is_header.then_some(first), first + usize::from(is_header));
-        if sizes.get(1).is_none_or(|&(next, _)| size > 2 * next) {
+        // Classes and codes are single short words.
+        let wordy = |r: &Record| r.cell(text).contains(' ') || r.cell(text).len() > 20;
+        let prose = width == 1 || head.records.iter().skip(layout.skip).any(wordy);
+        let classes = layout.find(&LABEL_NAMES) == Some(text);
+        if prose && !classes && sizes.get(1).is_none_or(|&(next, _)| size > 2 * next) {
             layout.values.push(text);
         }
         layout

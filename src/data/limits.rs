@@ -11,6 +11,8 @@ pub const CONFIG_BYTES: u64 = 100 * MB;
 pub const IMAGE_BYTES: u64 = 500 * MB;
 /// Above the 200 megapixels of the largest phone sensors.
 pub const IMAGE_PIXELS: u64 = 250_000_000;
+/// The width or the height. A narrow image grows when it is resized.
+pub const IMAGE_SIDE: u64 = 100_000;
 /// The numbers in one input of the model.
 pub const TENSOR_VALUES: usize = 64_000_000;
 /// The tokens of one text that a model is run on. Longer texts are cut.

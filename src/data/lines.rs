@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 
+use super::config::python_json;
 use super::dataset::{Container, Row, Rows};
 use super::layout::{LABEL_NAMES, TEXT_NAMES, empty, key};
 use super::recipe::listed;
@@ -51,7 +52,7 @@ impl Lines {
         let lines = Self::plain(file)?;
         let head = Records::open(&lines.file, LINES)?.take(200).flatten();
         let values: Vec<Value> = head
-            .filter_map(|line| serde_json::from_str(line.cell(0)).ok())
+            .filter_map(|line| python_json(line.cell(0)).ok())
             .collect();
         let objects: Vec<&Map<String, Value>> =
             values.iter().filter_map(Value::as_object).collect();
@@ -69,7 +70,7 @@ impl Lines {
         let Some(fields) = &self.json else {
             return Ok((Body::Text(line.into()), None));
         };
-        let value: Value = serde_json::from_str(line.trim_end_matches(',')).map_err(|error| {
+        let value = python_json(line.trim_end_matches(',')).map_err(|error| {
             not_json(
                 &self.file,
                 &format!("line {number}, column {}", error.column()),

@@ -131,7 +131,7 @@ impl NpyRows {
         let array = &self.array;
         let mut stream = match self.open.take() {
             // A compressed array can only be reached by reading up to the row.
-            Some((mut stream, at)) if at <= row => {
+            Some((mut stream, at)) if at == row || at < row && array.file.is_sequential() => {
                 let gap = (row - at) as u64 * self.row_bytes;
                 io::copy(&mut (&mut stream).take(gap), &mut io::sink())?;
                 stream

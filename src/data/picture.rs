@@ -78,10 +78,11 @@ fn damaged(name: &str, error: impl ToString) -> Error {
 pub(super) fn check_size(name: &str, width: u64, height: u64) -> Result<()> {
     let cause = match width.saturating_mul(height) {
         0 => "has no pixels".into(),
-        1..=limits::IMAGE_PIXELS => return Ok(()),
+        1..=limits::IMAGE_PIXELS if width.max(height) <= limits::IMAGE_SIDE => return Ok(()),
         _ => format!(
-            "is too large: {width}×{height} pixels, where the limit is {} megapixels",
-            limits::IMAGE_PIXELS / 1_000_000
+            "is too large: {width}×{height} pixels, where the limit is {} megapixels and {} a side",
+            limits::IMAGE_PIXELS / 1_000_000,
+            limits::IMAGE_SIDE
         ),
     };
     Err(Error::new(name, cause, "Save it at another size"))

@@ -105,9 +105,9 @@ impl Records {
             let line = self.reader.position().line().saturating_sub(1);
             let cells: Option<Vec<String>> = (self.record.iter())
                 .map(|cell| {
-                    // A NUL inside a cell means UTF-16 without a byte-order mark, or a binary file.
+                    // NULs all through a cell mean UTF-16 without a byte-order mark, or a binary file.
                     let cell = str::from_utf8(cell).ok()?.trim_end_matches('\0');
-                    (!cell.contains('\0')).then(|| cell.trim().to_owned())
+                    (3 * cell.matches('\0').count() <= cell.len()).then(|| cell.trim().to_owned())
                 })
                 .collect();
             let cells = cells.filter(|c| c.len() == 1 || self.dialect.separator != NO_SEPARATOR);

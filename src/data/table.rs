@@ -72,9 +72,10 @@ impl Table {
             for &column in &layout.values {
                 let cell = record.cell(column);
                 // 1,234 could also be a thousand and more.
-                surely_comma |= cell.split_once(',').is_some_and(|(whole, part)| {
-                    part.len() != 3 || whole.trim_start_matches('-') == "0"
-                });
+                surely_comma |= !cell.contains('.')
+                    && cell.split_once(',').is_some_and(|(whole, part)| {
+                        part.len() != 3 || whole.trim_start_matches('-') == "0"
+                    });
                 for (first, comma) in unread.iter_mut().zip([false, true]) {
                     if first.is_none() && number(cell, comma).is_none() && numeric(cell) {
                         *first = Some(no_number(&file, &layout, record, column));

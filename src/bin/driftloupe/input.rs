@@ -110,8 +110,12 @@ pub fn with_model<T>(
         if let Some(file) = extra.iter().find(named) {
             return Some(file.read(limits::MODEL_BYTES));
         }
-        let beside = folder.join(wanted);
-        let real = beside.canonicalize().ok()?;
+        // A name in other capitals works on Windows and macOS, so it does here.
+        let real = folder.join(wanted).canonicalize().ok().or_else(|| {
+            let mut beside = fs::read_dir(&folder).ok()?.flatten();
+            let entry = beside.find(|entry| entry.file_name().eq_ignore_ascii_case(wanted))?;
+            entry.path().canonicalize().ok()
+        })?;
         if !homes.iter().flatten().any(|home| real.starts_with(home)) {
             let cause = "leads out of the model's folder, where nothing is read";
             let remedy = "Copy the file beside the model, or name it with --companion";

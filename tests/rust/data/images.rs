@@ -76,6 +76,15 @@ fn unreadable_images_name_their_cause() {
 }
 
 #[test]
+fn a_sliver_that_would_grow_without_bound_is_refused() {
+    let sliver = raw(Body::Pixels(Pixels::zeros((200_000, 1, 1))));
+    let error = conventional(&image_port(3, None))
+        .prepare(sliver)
+        .unwrap_err();
+    assert!(error.cause.contains("100000 a side"), "{error}");
+}
+
+#[test]
 fn pixels_are_scaled_in_the_models_order_and_layout() {
     let port = Port::Image {
         channels: 3,

@@ -121,6 +121,12 @@ fn unclear_text_files_name_their_cause() {
             "no column that plainly",
         ),
         ("a.csv", b"id,text\n", "no samples"),
+        (
+            "a.csv",
+            b"id,label\n1,positive\n2,negative\n",
+            "no column that plainly",
+        ),
+        ("a.txt", b"D\0u\0l\0l\0", "not UTF-8 or UTF-16"),
         ("a.jsonl", b"{text: 1}\n", "not valid JSON"),
         ("a.txt", endless.as_bytes(), "limit of 10 MB"),
         ("a.xlsx", b"PK", "spreadsheet"),
