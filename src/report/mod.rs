@@ -3,23 +3,31 @@
 //! It holds every number that is drawn. A part that did not run is `None` and has an entry in
 //! [`Report::not_run`]. Every number is finite.
 
+mod accuracy;
 mod charts;
 mod csv;
 mod evidence;
 mod html;
 mod look;
+mod ranking;
 mod scores;
+mod stress;
+mod timeline;
 mod words;
 
 use serde::{Deserialize, Serialize};
 
+pub use accuracy::{Accuracy, AccuracyLine, AccuracyPoint};
 pub use csv::csv;
 pub use evidence::{
     Affected, Cause, DriftedSample, Histogram, Histograms, Map, MapPoint, SampleId, Test, View,
 };
 pub use html::html;
 pub use look::{Heatmap, Look, Token};
+pub use ranking::{RankedModel, Ranking, Rule};
 pub use scores::{Baseline, ChannelDrift, Interval, LayerDrift, ModelScores, Normal, Scores};
+pub use stress::{Drift, Quality, Stress, StressCurve, StressPoint};
+pub use timeline::{Timeline, TimelineWindow, WindowModel, WindowState};
 pub use words::{figure, p_value, percent};
 
 use crate::data::Recipe;
@@ -163,15 +171,6 @@ impl From<&Error> for Skipped {
             reason: format!("{}. {}.", error.cause, error.remedy),
         }
     }
-}
-
-/// The target's likely accuracy, from 0 to 1, with a 95% interval.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-pub struct Accuracy {
-    pub estimate: f64,
-    pub low: f64,
-    pub high: f64,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

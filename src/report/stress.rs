@@ -1,0 +1,80 @@
+//! How a model fares as a set is perturbed at rising strength.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Interval, Level, NotRun, Scores, Skipped};
+use crate::data::{Perturbation, Shift};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null))]
+pub struct Stress {
+    pub version: u32,
+    pub summary: String,
+    pub model: String,
+    pub alpha: f64,
+    /// The samples as they are: where every curve starts.
+    pub clean: StressPoint,
+    /// The most harmful first.
+    pub curves: Vec<StressCurve>,
+    pub skipped: Vec<Skipped>,
+    pub notes: Vec<String>,
+    pub not_run: Vec<NotRun>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null))]
+pub struct StressCurve {
+    pub shift: Shift,
+    /// What follows a strength in a label. Empty for a share.
+    pub unit: String,
+    /// By rising strength.
+    pub points: Vec<StressPoint>,
+    /// The least strength from which on the test finds drift.
+    pub found_at: Option<f64>,
+    /// The least strength at which accuracy is over 10 points below that of the clean samples.
+    pub harmful_at: Option<f64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null))]
+pub struct StressPoint {
+    /// `None` for the clean samples.
+    pub perturbation: Option<Perturbation>,
+    pub summary: String,
+    pub drift: Drift,
+    /// The papers' scores: against the stored statistics where the model has them, and refined
+    /// where the options ask for it.
+    pub scores: Option<Scores>,
+    /// The mean probability of the top class.
+    pub confidence: f64,
+    /// Where the samples have labels.
+    pub quality: Option<Quality>,
+}
+
+/// Whether and how far some samples have drifted.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null))]
+pub struct Drift {
+    pub samples: usize,
+    /// `None` for a single distinct sample.
+    pub index: Option<f64>,
+    pub interval: Option<Interval>,
+    /// Of the combined test. `None` without a reference, or with too few samples.
+    pub p_value: Option<f64>,
+    pub level: Option<Level>,
+}
+
+/// A model's outputs against the true labels.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct Quality {
+    /// How many samples have a label that the model knows.
+    pub labelled: usize,
+    pub accuracy: f64,
+    /// The mean negative log-likelihood, in nats.
+    pub nll: f64,
+    /// The mean squared distance of the probabilities from the truth, from 0 to 2.
+    pub brier: f64,
+    /// The expected calibration error, over 15 equal bins of confidence.
+    pub ece: f64,
+}
