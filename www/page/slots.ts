@@ -72,7 +72,9 @@ export class Slots {
 
     const [data, profiles] = [holding(entries, found.data), holding(entries, found.profiles)];
     if (slot === "target" || slot === "reference") {
-      this[slot] = { files: fileSet(entries), saved: data.length === 0 && profiles.length > 0 };
+      // Where there is no data, the engine gets all the files, to say what they are instead.
+      const own = holding(entries, [...found.data, ...found.profiles]);
+      this[slot] = { files: fileSet(own.length > 0 ? own : entries), saved: data.length === 0 && profiles.length > 0 };
     } else if (slot === undefined) {
       const [reference, target] = [data.filter(isReference), data.filter((entry) => !isReference(entry))];
       if (profiles.length > 0) this.reference = { files: fileSet(profiles), saved: true };

@@ -70,13 +70,17 @@ export function skippedView(side: string, skipped: Skipped[], total = skipped.le
 
 export function remarksView(notes: string[], notRun: Report["not_run"], skipped: unknown[] = []): unknown {
   if (notes.length + notRun.length === 0 && skipped.every((part) => part === nothing)) return nothing;
+  const gaps = Array.from(
+    Map.groupBy(notRun, ({ why }) => why),
+    ([why, parts]) => html`<li><strong>Not run: ${parts.map(({ what }) => what).join(", ")}.</strong> ${why}</li>`,
+  );
   return card(
     notRun.length > 0 ? "Notes, and what was not run" : "Notes",
     notRun.length > 0 ? "A part that was not run says nothing for or against drift." : "",
     nothing,
     html`<ul class="remarks">
         ${notes.map((note) => html`<li>${note}</li>`)}
-        ${notRun.map(({ what, why }) => html`<li><strong>${what} not run:</strong> ${why}</li>`)}
+        ${gaps}
       </ul>
       ${skipped}`,
   );

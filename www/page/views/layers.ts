@@ -22,7 +22,7 @@ function svdControl(space: Workspace): TemplateResult {
 function channels(layer: LayerDrift, score: keyof Scores): TemplateResult {
   const items = layer.channels.slice(0, CHANNELS_SHOWN).map(
     (channel) => html`<li>
-      <p class="hint">Channel ${channel.channel} <span>${number(channel[score])}</span></p>
+      <p class="caption hint">Channel ${channel.channel} <span>${number(channel[score])}</span></p>
       ${bells(channel)}
     </li>`,
   );
@@ -74,7 +74,7 @@ export function layersView(layers: LayerDrift[], scores: ModelScores, space: Wor
       <div class="row heading">
         <label>Most moved of ${count(layer?.live ?? 0, "channel")} in
           ${select(
-            layers.map(({ name }, i) => [`${i}`, `${i + 1}. ${name}`]),
+            layers.map(({ name }, i) => [`${i}`, `layer ${i + 1}, ${name}`]),
             `${picked}`,
             (i) => space.pick({ layer: Number(i) }),
           )}

@@ -1,5 +1,5 @@
 import { html, nothing, svg, type TemplateResult } from "lit";
-import type { DriftedSample, Map as Plane, Report } from "../../engine/driftloupe.js";
+import type { DriftedSample, Map as Plane, Report, SampleId } from "../../engine/driftloupe.js";
 import { legend, plot } from "../charts/plot.ts";
 import { baseName, number, percent } from "../format.ts";
 import type { Workspace } from "../workspace.ts";
@@ -8,19 +8,24 @@ import { card, checkbox } from "./parts.ts";
 
 const FIRST_ROW = 6;
 
-function item({ name, position, score, prediction, confidence, nearest }: DriftedSample, space: Workspace): unknown {
+function nearestView({ name, position }: SampleId, text: boolean, space: Workspace): TemplateResult {
+  const look = lookView(space.looks.get({ side: "reference" }, position), false);
+  if (text) return html`<details><summary>Nearest: ${baseName(name)}</summary>${look}</details>`;
+  return html`<div class="nearest hint">
+    ${look}<div>Nearest<div class="name" title=${name}>${baseName(name)}</div></div>
+  </div>`;
+}
+
+function item(sample: DriftedSample, text: boolean, space: Workspace): TemplateResult {
+  const { name, position, score, prediction, confidence, nearest } = sample;
   return html`<li>
     ${lookView(space.looks.get({ side: "target" }, position), space.picks.heat)}
-    <strong class="name" title=${name}>${baseName(name)}</strong>
-    <span class="hint name" title=${prediction}>${percent(confidence)} ${prediction}</span>
-    <span class="hint">distance ${number(score)}</span>
-    ${
-      nearest &&
-      html`<div class="nearest hint">
-        ${lookView(space.looks.get({ side: "reference" }, nearest.position), false)}
-        <div>Nearest<div class="name" title=${nearest.name}>${baseName(nearest.name)}</div></div>
-      </div>`
-    }
+    <p class="caption">
+      <strong class="name" title=${name}>${baseName(name)}</strong>
+      <span class="hint" title="How far this sample has drifted">${number(score)}</span>
+    </p>
+    <span class="hint name" title=${prediction}>${prediction}, ${percent(confidence)} sure</span>
+    ${nearest && nearestView(nearest, text, space)}
   </li>`;
 }
 
@@ -36,9 +41,9 @@ export function galleryView({ samples, recipe, reference }: Report, space: Works
   </div>`;
   return card(
     "Most drifted samples",
-    `Each with the model's prediction${reference ? " and the reference sample most like it" : ""}.`,
+    `Each with its score${reference ? ", the reference sample most like it," : ""} and the model's prediction.`,
     drawable && space.options.attributions !== false ? controls : nothing,
-    html`<ol class="gallery ${kind === "text" ? "texts" : ""}">${shown.map((sample) => item(sample, space))}</ol>
+    html`<ol class="gallery ${kind === "text" ? "texts" : ""}">${shown.map((sample) => item(sample, kind === "text", space))}</ol>
       ${samples.length > FIRST_ROW ? html`<div><button @click=${toggle}>${all ? "Show fewer" : `Show all ${samples.length}`}</button></div>` : nothing}`,
   );
 }
@@ -55,7 +60,7 @@ export function mapView(map: Plane, space: Workspace): TemplateResult {
   return card(
     "Map",
     "Samples that the model treats alike lie close together.",
-    legend({ reference: "Reference", target: "Target" }),
+    map.reference.length > 0 ? legend({ reference: "Reference", target: "Target" }) : nothing,
     html`${plot({ description: "Scatter plot of the reference and the target", size: "tall", xTitle, yTitle }, points)}
       <div class="pointed hint">
         ${point ? lookView(space.looks.get({ side: point.side }, point.position), false) : nothing}

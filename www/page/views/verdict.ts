@@ -15,7 +15,7 @@ export function headline({ answered, drift, level }: Pick<Verdict, "answered" | 
 }
 
 export function badge([tone, words]: [Tone, string]): TemplateResult {
-  return html`<span class="badge ${tone}">${icon(tone)}${words}</span>`;
+  return html`<span class="badge ${tone}">${icon(tone === "low" && words.startsWith("Drift") ? "moderate" : tone)}${words}</span>`;
 }
 
 /** The card that leads every view: a badge, one sentence, and the main figures. */
