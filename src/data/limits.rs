@@ -4,8 +4,11 @@ use crate::Error;
 
 const MB: u64 = 1_000_000;
 
-/// An `.onnx` file, its external data or a checkpoint. Protocol Buffers end at 2 GiB.
+/// An `.onnx` file. Protocol Buffers end at 2 GiB.
 pub const MODEL_BYTES: u64 = 2_147 * MB;
+/// A file of external weights, or a checkpoint.
+pub const WEIGHT_BYTES: u64 = 16 << 30;
+pub const PROFILE_BYTES: u64 = 2_000 * MB;
 /// A `tokenizer.json` or a configuration.
 pub const CONFIG_BYTES: u64 = 100 * MB;
 pub const IMAGE_BYTES: u64 = 500 * MB;

@@ -22,6 +22,7 @@ mod records;
 mod resize;
 mod resolve;
 mod sample;
+mod statement;
 mod table;
 mod tokenizer;
 

@@ -1,8 +1,8 @@
 //! Makes one recipe of the options, the model's files and the convention, in that order.
 
-use super::config::Statement;
 use super::prepare::{features, read_tokenizer};
 use super::recipe::spell;
+use super::statement::Statement;
 use super::{
     Body, Config, Fit, ImageSteps, Interpolation, Port, Preparer, Raw, Recipe, RecipeOptions,
     Scaling, Steps, picture,

@@ -83,7 +83,7 @@ fn no_samples(name: &str) -> Error {
 impl Profile {
     /// Saved parts as one. They are read one at a time, so that memory does not grow with their number.
     pub fn from_files(files: &[File]) -> Result<Self> {
-        let read = |file: &File| Self::from_bytes(file.name(), &file.read(limits::MODEL_BYTES)?);
+        let read = |file: &File| Self::from_bytes(file.name(), &file.read(limits::PROFILE_BYTES)?);
         let none = || Error::new("the folder", "holds no profiles", "Check the path");
         let (first, rest) = files.split_first().ok_or_else(none)?;
         let mut whole = read(first)?;

@@ -105,10 +105,14 @@ pub fn with_model<T>(
         path.canonicalize().map(|real| real.with_file_name("")),
     ];
     let find = |wanted: &str| {
+        let limit = match wanted.ends_with(".json") || wanted.ends_with(".txt") {
+            true => limits::CONFIG_BYTES,
+            false => limits::WEIGHT_BYTES,
+        };
         let named =
             |file: &&File| Path::new(file.name()).file_name() == Path::new(wanted).file_name();
         if let Some(file) = extra.iter().find(named) {
-            return Some(file.read(limits::MODEL_BYTES));
+            return Some(file.read(limit));
         }
         // A name in other capitals works on Windows and macOS, so it does here.
         let real = folder.join(wanted).canonicalize().ok().or_else(|| {
@@ -125,7 +129,7 @@ pub fn with_model<T>(
                 remedy,
             )));
         }
-        Some(file(&real).and_then(|file| file.read(limits::MODEL_BYTES)))
+        Some(file(&real).and_then(|file| file.read(limit)))
     };
     // To the core a file is there or not, and one that cannot be read must not pass as absent.
     let refusal = RefCell::new(None);
