@@ -185,12 +185,12 @@ fn compare(
             Err(not_run) => report.not_run.push(not_run),
         }
     }
-    let mut level = Level::Low;
+    let level = if drift {
+        super::level(index, &harm)
+    } else {
+        Level::Low
+    };
     report.verdict.summary = if drift {
-        level = index
-            .and_then(|it| it.interval)
-            .map_or(level, |it| it.level)
-            .max(harm.level);
         report.causes = super::causes(pooled, splits);
         report.affected = samples::affected(pooled, &combined.scores);
         summary::drift(level, &harm, &report.causes, report.affected.as_ref())

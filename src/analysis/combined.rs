@@ -1,19 +1,24 @@
 //! One permutation test over several views of the pooled samples.
 //!
-//! Nothing in a view depends on which side a sample came from, and every split is treated like the
-//! observed one. So the test is exact, however its statistics are combined.
+//! Nothing in a view depends on which side a sample came from, so the test is exact. Its statistic
+//! is the logarithm of a weighted mean of 1/p over families of statistics.
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, ArrayView2, Axis, concatenate};
 
 use super::Pooled;
-use crate::profile::Observation;
 use crate::report::View;
 use crate::stats::columns::standardise;
-use crate::stats::ranks::quantile;
-use crate::stats::splits::{Splits, p_value, spread};
+use crate::stats::fusion::Family;
+use crate::stats::ranks::{fractions, quantile};
+use crate::stats::splits::{Splits, p_value};
 use crate::stats::{mmd, whiten};
 
+/// The first whitens almost fully, which finds small changes in directions that hardly vary.
 const RIDGES: [f32; 2] = [1e-4, 1e-2];
+/// What matters in an embedding lies in its leading directions.
+const EMBEDDING_RIDGE: f32 = 3e-2;
+/// The weight of the properties of texts and signals, which are few, against those of images.
+const FEW_PROPERTIES: f64 = 0.25;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Combined {
@@ -26,136 +31,175 @@ pub struct Combined {
     pub scores: Vec<f64>,
 }
 
-const VIEWS: [(&str, &str); 6] = [
-    ("layers", "the statistics of the model's layers"),
-    ("outliers", "samples that are unlike all others"),
-    ("properties", "plain measurements of the samples"),
-    ("outputs", "the model's predictions"),
-    ("embedding", "the model's last embedding"),
-    ("attribution", "what the model looks at"),
-];
-
-struct Part {
-    view: usize,
-    z: Vec<f64>,
-    witness: Vec<f64>,
-}
-
-fn standard(values: &[f64]) -> Option<Vec<f64>> {
-    let (mean, deviation) = spread(values);
-    (deviation > 1e-9 * (1.0 + mean.abs()))
-        .then(|| values.iter().map(|it| (it - mean) / deviation).collect())
-}
+/// A view's name, its description, and its families with their weights.
+type Families = (&'static str, &'static str, Vec<(f64, Family)>);
 
 pub fn combined(pooled: &Pooled, splits: &Splits) -> Combined {
-    let mut parts = Vec::new();
-    let mut add = |view, statistic: Vec<f64>, witness: Vec<f64>| {
-        if let Some(z) = standard(&statistic) {
-            let witness = standard(&witness).unwrap_or_else(|| vec![0.0; witness.len()]);
-            parts.push(Part { view, z, witness });
+    let mut statistic = vec![0.0; splits.count()];
+    let mut scores = vec![0.0; pooled.all.len()];
+    let (mut views, mut total_weight) = (Vec::new(), 0.0);
+    for (name, description, families) in families(pooled, splits) {
+        let mut own = vec![0.0; splits.count()];
+        for (weight, family) in families {
+            let Some(evidence) = family.evidence() else {
+                continue;
+            };
+            total_weight += weight;
+            own.iter_mut()
+                .zip(&evidence)
+                .for_each(|(sum, it)| *sum += weight * it);
+            let witness = scores.iter_mut().zip(family.witness());
+            witness.for_each(|(sum, it)| *sum += weight * evidence[0] * it);
         }
-    };
-    let properties = pooled
-        .matrix(|it| &it.properties)
-        .map(|it| (2, standardise(it.view()).0));
-    let signatures = pooled
-        .layer_groups()
-        .into_iter()
-        .map(|layers| (0, pooled.signatures(layers)));
-    for (view, z) in signatures.chain(properties) {
-        for (ridge, hat) in whiten::hats(z.view(), &RIDGES).iter().enumerate() {
-            let own: Vec<f64> = hat.diag().iter().map(|&it| it.into()).collect();
-            let sums = splits
-                .pair_sums(hat.view())
-                .into_iter()
-                .zip(splits.sums(&own));
-            add(
-                view,
-                sums.map(|(a, b)| a + b).collect(),
-                whiten::likeness(hat.view(), pooled.reference),
-            );
-            if ridge == 0 {
-                let remoteness = whiten::remoteness(hat.view());
-                let usual = quantile(remoteness.iter().copied(), 0.5);
-                let excess = Array2::from_shape_fn((remoteness.len(), 1), |(i, _)| {
-                    (remoteness[i] - usual).max(0.0).powi(2) as f32
-                });
-                add(
-                    1,
-                    splits
-                        .differences(excess.view())
-                        .iter()
-                        .map(|&it| it.into())
-                        .collect(),
-                    remoteness,
-                );
-            }
+        statistic
+            .iter_mut()
+            .zip(&own)
+            .for_each(|(sum, it)| *sum += it);
+        if own[0] > 0.0 {
+            let logs: Vec<f64> = own.iter().map(|it| it.ln()).collect();
+            views.push(View {
+                name: name.into(),
+                description: description.into(),
+                p_value: p_value(&logs),
+                share: own[0],
+            });
         }
     }
-    let rows: [fn(&Observation) -> &[f32]; 3] = [
-        |it| &it.probabilities,
-        |it| &it.embedding,
-        |it| &it.attribution,
-    ];
-    for (view, row) in (3..).zip(rows) {
-        if let Some(kernel) = pooled.matrix(row).and_then(|rows| mmd::kernel(rows.view())) {
-            add(
-                view,
-                mmd::statistic(kernel.view(), splits),
-                witness(kernel.view(), pooled.reference),
-            );
-        }
+    if total_weight > 0.0 {
+        views.iter_mut().for_each(|view| view.share /= statistic[0]);
+        scores.iter_mut().for_each(|score| *score /= statistic[0]);
+        statistic
+            .iter_mut()
+            .for_each(|it| *it = (*it / total_weight).ln());
     }
-    let evidence = |keep: &dyn Fn(usize) -> bool| -> Vec<f64> {
-        let kept = || parts.iter().filter(|part| keep(part.view));
-        (0..splits.count())
-            .map(|b| {
-                kept()
-                    .map(|part| part.z[b].exp())
-                    .sum::<f64>()
-                    .max(1e-9)
-                    .ln()
-            })
-            .collect()
-    };
-    let statistic = evidence(&|_| true);
-    let mut views: Vec<View> = (VIEWS.iter().enumerate())
-        .filter(|(view, _)| parts.iter().any(|part| part.view == *view))
-        .map(|(view, (name, description))| {
-            let own = evidence(&|it| it == view);
-            View {
-                name: (*name).into(),
-                description: (*description).into(),
-                p_value: p_value(&own),
-                share: (own[0] - statistic[0]).exp(),
-            }
-        })
-        .collect();
     views.sort_by(|a, b| b.share.total_cmp(&a.share));
-    let score = |i: usize| {
-        parts
-            .iter()
-            .map(|part| (part.z[0] - statistic[0]).exp() * part.witness[i])
-            .sum()
-    };
     Combined {
         p_value: p_value(&statistic),
-        scores: (0..pooled.all.len()).map(score).collect(),
         statistic,
         views,
+        scores,
     }
 }
 
-/// Each sample's mean similarity to the other targets, less that to the other references.
-fn witness(kernel: ArrayView2<f32>, reference: usize) -> Vec<f64> {
-    let rows = kernel.rows().into_iter().enumerate().map(|(i, row)| {
-        let mean = |side: std::ops::Range<usize>| {
-            let (sum, count) = (side.filter(|&j| j != i)).fold((0.0, 0.0), |(sum, count), j| {
-                (sum + f64::from(row[j]), count + 1.0)
-            });
-            sum / f64::max(count, 1.0)
-        };
-        mean(reference..row.len()) - mean(0..reference)
-    });
-    rows.collect()
+fn families(pooled: &Pooled, splits: &Splits) -> [Families; 6] {
+    let mut outliers = Family::new(1.0);
+    let mut layers = [Family::new(1.0), Family::new(1.0)];
+    for group in pooled.layer_groups() {
+        whitened(
+            pooled.signatures(group).view(),
+            splits,
+            &mut layers,
+            &mut outliers,
+        );
+    }
+
+    let mut joint = [Family::new(1.0), Family::new(1.0)];
+    let mut single = Family::new(2.0);
+    let features = pooled.features();
+    let rich = features.is_some() || pooled.identity.recipe.image().is_some();
+    let parts = [pooled.matrix(|it| &it.properties), features];
+    let parts: Vec<_> = parts.iter().flatten().map(|it| it.view()).collect();
+    if let Ok(properties) = concatenate(Axis(1), &parts) {
+        let z = standardise(properties.view()).0;
+        whitened(z.view(), splits, &mut joint, &mut outliers);
+        tails(z.view(), splits, &mut single);
+    }
+
+    let mut outputs = discrepancy(pooled.matrix(|it| &it.probabilities), splits);
+    let margins = Array2::from_shape_fn((pooled.all.len(), 1), |(i, _)| pooled.all[i].margin());
+    tails(standardise(margins.view()).0.view(), splits, &mut outputs);
+
+    let rows = pooled.matrix(|it| &it.embedding);
+    let z = rows.as_ref().map(|rows| standardise(rows.view()).0);
+    let mut embedding = discrepancy(rows, splits);
+    for hat in z
+        .iter()
+        .flat_map(|z| whiten::hats(z.view(), &[EMBEDDING_RIDGE]))
+    {
+        embedding.add(
+            &splits.pair_sums(hat.view()),
+            &whiten::likeness(hat.view(), splits.reference),
+        );
+    }
+    let attribution = discrepancy(pooled.matrix(|it| &it.attribution), splits);
+
+    let ([layers, layer_pairs], [joint, joint_pairs]) = (layers, joint);
+    let properties = [(4.0, joint), (1.5, joint_pairs), (1.5, single)]
+        .map(|(weight, family)| (weight * if rich { 1.0 } else { FEW_PROPERTIES }, family));
+    [
+        (
+            "properties",
+            "plain measurements of the samples",
+            properties.into(),
+        ),
+        (
+            "layers",
+            "the statistics of the model's layers",
+            vec![(2.0, layers), (1.5, layer_pairs)],
+        ),
+        (
+            "outliers",
+            "samples that are unlike all others",
+            vec![(1.0, outliers)],
+        ),
+        ("outputs", "the model's predictions", vec![(1.0, outputs)]),
+        (
+            "embedding",
+            "the model's last embedding",
+            vec![(1.0, embedding)],
+        ),
+        (
+            "attribution",
+            "what the model looks at",
+            vec![(0.5, attribution)],
+        ),
+    ]
+}
+
+/// The whitened distance between the sides' means. With each sample's product with itself, a few
+/// strange samples count as well; without, a small shift of all is not lost among them.
+fn whitened(
+    z: ArrayView2<f32>,
+    splits: &Splits,
+    [whole, pairs]: &mut [Family; 2],
+    outliers: &mut Family,
+) {
+    for (place, hat) in whiten::hats(z, &RIDGES).iter().enumerate() {
+        let likeness = whiten::likeness(hat.view(), splits.reference);
+        let mut sums = splits.pair_sums(hat.view());
+        pairs.add(&sums, &likeness);
+        let leverages: Vec<f64> = hat.diag().iter().map(|&it| it.into()).collect();
+        sums.iter_mut()
+            .zip(splits.sums(&leverages))
+            .for_each(|(sum, own)| *sum += own);
+        whole.add(&sums, &likeness);
+        if place == 0 {
+            let remoteness = whiten::remoteness(hat.view());
+            let usual = quantile(remoteness.iter().copied(), 0.5);
+            let excess = remoteness.iter().map(|it| (it - usual).max(0.0).powi(2));
+            outliers.add(&splits.rises(&excess.collect::<Vec<_>>()), &remoteness);
+        }
+    }
+}
+
+/// Whether the target has more than its share of either end of any one column.
+fn tails(columns: ArrayView2<f32>, splits: &Splits, family: &mut Family) {
+    for column in columns.columns() {
+        let below = fractions(&column.to_vec());
+        for side in [0.0, 1.0] {
+            let surprise: Vec<f64> = below.iter().map(|it| -f64::abs(side - it).ln()).collect();
+            family.add(&splits.rises(&surprise), &surprise);
+        }
+    }
+}
+
+fn discrepancy(rows: Option<Array2<f32>>, splits: &Splits) -> Family {
+    let mut family = Family::new(1.0);
+    if let Some(kernel) = rows.and_then(|rows| mmd::kernel(rows.view())) {
+        family.add(
+            &mmd::statistic(kernel.view(), splits),
+            &mmd::witness(kernel.view(), splits.reference),
+        );
+    }
+    family
 }

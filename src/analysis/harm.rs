@@ -1,6 +1,6 @@
 //! Signs of harm in the model's outputs. The index misses shifts that keep the layers' statistics.
 
-use super::Pooled;
+use super::{Index, Pooled};
 use crate::report::{Harm, Level};
 use crate::stats::ranks::{dominance, quantile};
 use crate::stats::splits::{Splits, spread};
@@ -40,6 +40,12 @@ pub fn harm(pooled: &Pooled, splits: &Splits) -> Harm {
         confidence_drop,
         class_shift,
     }
+}
+
+/// How large a drift is that the test has found.
+pub fn level(index: Option<Index>, harm: &Harm) -> Level {
+    let interval = index.and_then(|index| index.interval);
+    interval.map_or(harm.level, |it| it.level.max(harm.level))
 }
 
 /// For each split, the total variation distance between the sides' mean probabilities.

@@ -16,7 +16,7 @@ pub use causes::causes;
 pub use check::check;
 pub use combined::{Combined, combined};
 pub use distinct::{Distinct, distinct};
-pub use harm::harm;
+pub use harm::{harm, level};
 pub use index::{Index, index};
 pub use named::named;
 pub use pooled::Pooled;

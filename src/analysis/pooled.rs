@@ -84,6 +84,13 @@ impl<'a> Pooled<'a> {
         values.collect()
     }
 
+    /// The inputs themselves, where they are rows of features and both sides kept them.
+    pub fn features(&self) -> Option<Array2<f32>> {
+        let shape = self.identity.recipe.shape();
+        let rows = (shape.len() == 1).then(|| self.matrix(|it| &it.pixels))?;
+        rows.filter(|rows| shape == [rows.ncols()])
+    }
+
     /// The first layer, then the four quarters of depth.
     pub fn layer_groups(&self) -> Vec<Range<usize>> {
         let depth = self.identity.layers.len();

@@ -1,14 +1,12 @@
 //! Matrices with a row for each sample.
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, Zip, s};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Zip, s};
 
-use crate::stats::matmul;
+use crate::kernels::gram;
 
 /// A column that varies by less than this share of 1 + |mean| varies by rounding alone. Whitening
 /// would magnify that into a difference between two machines.
 const DEVIATION_FLOOR: f64 = 1e-3;
-/// Rows of a Gram matrix in one product. Blocks above the diagonal are mirrored.
-const PANEL: usize = 128;
 
 /// Rows of unequal length are filled with zeros.
 pub fn stack<'a>(rows: impl Iterator<Item = &'a [f32]> + Clone) -> Array2<f32> {
@@ -66,25 +64,6 @@ pub fn centre(matrix: ArrayView2<f32>) -> Array2<f32> {
     let mut centred = &matrix / largest;
     centred -= &means(centred.view());
     centred
-}
-
-/// The products of all pairs of rows.
-pub fn gram(rows: ArrayView2<f32>) -> Array2<f32> {
-    let count = rows.nrows();
-    let mut gram = Array2::zeros((count, count));
-    if rows.ncols() == 0 {
-        return gram;
-    }
-    // A few wide panels: each product packs its operands anew.
-    let height = count.div_ceil(4).next_multiple_of(PANEL).max(PANEL);
-    for (index, panel) in rows.axis_chunks_iter(Axis(0), height).enumerate() {
-        let (start, end) = (index * height, index * height + panel.nrows());
-        let block = matmul(panel, rows.slice(s![..end, ..]).t());
-        gram.slice_mut(s![start..end, ..end]).assign(&block);
-        gram.slice_mut(s![..start, start..end])
-            .assign(&block.slice(s![.., ..start]).t());
-    }
-    gram
 }
 
 /// The squared distances between all pairs of rows. Those within rounding of zero are zero.

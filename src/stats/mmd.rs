@@ -39,3 +39,16 @@ pub fn statistic(kernel: ArrayView2<f32>, splits: &Splits) -> Vec<f64> {
     })
     .collect()
 }
+
+/// Each sample's mean similarity to the target's other samples, less that to the reference's.
+pub fn witness(kernel: ArrayView2<f32>, reference: usize) -> Vec<f64> {
+    let rows = kernel.rows().into_iter().enumerate().map(|(i, row)| {
+        let mean = |side: std::ops::Range<usize>| {
+            let own = f32::from(side.contains(&i));
+            let others = (side.len() as f32 - own).max(1.0);
+            (row.slice(s![side]).sum() - own * row[i]) / others
+        };
+        f64::from(mean(reference..row.len()) - mean(0..reference))
+    });
+    rows.collect()
+}

@@ -3,6 +3,7 @@
 pub mod clusters;
 pub mod columns;
 pub mod fixed;
+pub mod fusion;
 pub mod jackknife;
 pub mod ks;
 pub mod low_rank;
@@ -12,7 +13,3 @@ pub mod ranks;
 pub mod scores;
 pub mod splits;
 pub mod whiten;
-
-fn matmul(a: ndarray::ArrayView2<f32>, b: ndarray::ArrayView2<f32>) -> ndarray::Array2<f32> {
-    a.dot(&b)
-}

@@ -6,7 +6,7 @@ use rand::{Rng, RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::columns;
-use crate::stats::matmul;
+use crate::kernels::{gram, matmul};
 
 /// Fixed for good: sketches in saved profiles must match those of later runs.
 const SKETCH_SEED: u64 = 1;
@@ -55,8 +55,7 @@ pub fn principal(rows: ArrayView2<f32>, count: usize) -> Array2<f32> {
             .compute_thin_Q();
         scores = matmul(centred.view(), from_faer(directions.as_ref()).view());
     }
-    let Ok(eigen) = to_faer(columns::gram(scores.t()).view()).self_adjoint_eigen(Side::Lower)
-    else {
+    let Ok(eigen) = to_faer(gram(scores.t()).view()).self_adjoint_eigen(Side::Lower) else {
         return Array2::zeros((rows.nrows(), 0));
     };
     let variances = eigen.S().column_vector();

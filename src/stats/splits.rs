@@ -7,7 +7,7 @@ use ndarray::{Array2, ArrayView2, Axis, s};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use crate::stats::matmul;
+use crate::kernels::matmul;
 
 /// Looking up the pairs of a side beats the matrix product while it has under this share.
 const SPARSE_SHARE: f64 = 0.15;
@@ -156,6 +156,19 @@ impl Splits {
         let splits = self.members.rows().into_iter();
         splits
             .map(|members| members.iter().map(|&i| values[i as usize]).sum())
+            .collect()
+    }
+
+    /// For each split, the sum of a vector over the target, up to a constant.
+    pub fn rises(&self, values: &[f64]) -> Vec<f64> {
+        let sign = if self.target <= self.reference {
+            1.0
+        } else {
+            -1.0
+        };
+        self.sums(values)
+            .into_iter()
+            .map(|sum| sign * sum)
             .collect()
     }
 }

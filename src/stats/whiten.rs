@@ -4,9 +4,8 @@ use faer::Side;
 use faer::linalg::solvers::DenseSolveCore;
 use ndarray::{Array2, ArrayView2};
 
-use super::columns::gram;
 use super::project::{from_faer, to_faer};
-use crate::stats::matmul;
+use crate::kernels::{gram, matmul};
 
 /// H = K(K + λN·I)⁻¹ with K = ZZᵀ/d, for each λ. Z is N × d and standardised, so K's eigenvalues
 /// are at most N, and λ bounds the condition number well enough for f32.

@@ -1,18 +1,21 @@
 //! A change in the mix of predicted classes.
 
-use super::ALPHA;
+use super::Found;
 use super::clue::percent;
 use crate::analysis::Pooled;
 use crate::analysis::harm::class_distances;
 use crate::report::{Cause, Histograms};
-use crate::stats::splits::{Splits, p_value};
+use crate::stats::splits::{Splits, p_value, spread};
 
+/// Looser than for other causes: a changed mix that goes unseen would pass for one of them.
+const ALPHA: f64 = 0.05;
 const SHOWN: usize = 12;
 /// With fewer samples in the average class, comparing within classes would leave too few pairs.
 const PER_CLASS: usize = 5;
 
-pub(super) fn class_mix(pooled: &Pooled, splits: &Splits) -> Option<Cause> {
-    let p_value = p_value(&class_distances(pooled, splits));
+pub(super) fn class_mix(pooled: &Pooled, splits: &Splits) -> Option<Found> {
+    let distances = class_distances(pooled, splits);
+    let p_value = p_value(&distances);
     if p_value > ALPHA {
         return None;
     }
@@ -41,7 +44,7 @@ pub(super) fn class_mix(pooled: &Pooled, splits: &Splits) -> Option<Cause> {
             )
         })
         .collect();
-    Some(Cause {
+    let cause = Cause {
         property: "class mix".into(),
         summary: format!(
             "The mix of predicted classes has changed: {}.",
@@ -56,6 +59,12 @@ pub(super) fn class_mix(pooled: &Pooled, splits: &Splits) -> Option<Cause> {
             reference: classes.iter().map(|&class| old[class]).collect(),
             target: classes.iter().map(|&class| new[class]).collect(),
         }),
+    };
+    let (usual, error) = spread(&distances[1..]);
+    Some(Found {
+        cause,
+        z: (distances[0] - usual) / error,
+        separation: distances[0],
     })
 }
 

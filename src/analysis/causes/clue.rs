@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use statrs::function::erf::erfc;
 
+use super::Found;
 use crate::analysis::Pooled;
 use crate::report::{Cause, Histograms};
-use crate::stats::ranks::{logits, quantile};
+use crate::stats::ranks::{dominance, logits, quantile};
 use crate::stats::splits::spread;
 
 const BINS: usize = 20;
@@ -104,7 +105,7 @@ impl Clue {
         summary: String,
         (axis, scale): (&str, Scale),
         looked_at: usize,
-    ) -> Cause {
+    ) -> Found {
         let deviation = spread(&self.values[..self.reference]).1;
         let shown: Vec<f64> = match scale {
             Scale::Linear => self.values.clone(),
@@ -122,7 +123,7 @@ impl Clue {
             }
             shares
         });
-        Cause {
+        let cause = Cause {
             property: property.into(),
             summary,
             size: (deviation > 1e-6).then(|| self.rise() / deviation),
@@ -134,6 +135,12 @@ impl Clue {
                 reference,
                 target,
             }),
+        };
+        let chance = dominance(&self.values, self.reference).chance;
+        Found {
+            cause,
+            z: self.z.abs(),
+            separation: (2.0 * chance - 1.0).abs(),
         }
     }
 }

@@ -2,33 +2,76 @@
 //! what only it would do.
 
 use super::clue::{Clue, Evidence, Scale, number, percent};
-use super::strongest;
-use crate::report::Cause;
+use super::{Found, strongest};
 
 /// Each cause's own property, and those that rise (1) or fall (−1) with it.
 const CLUES: [(&str, &[(&str, f64)]); 9] = [
     ("brightness", &[("shadows", 1.0), ("highlights", 1.0)]),
-    ("contrast", &[("range", 1.0), ("shadows", -1.0)]),
-    (
-        "sharpness",
-        &[("fine sharpness", 1.0), ("middle sharpness", 1.0)],
-    ),
-    ("noise", &[("grain", 1.0), ("colour noise", 1.0)]),
+    ("contrast", &[("highlights", 1.0), ("shadows", -1.0)]),
+    ("sharpness", &[("middle sharpness", 1.0)]),
+    ("noise", &[]),
     ("warmth", &[("white point", 1.0)]),
     ("tint", &[]),
     ("saturation", &[]),
     ("resolution", &[]),
     ("aspect", &[]),
 ];
+/// A side of the histogram has moved when it did so by this many standard errors.
+const MOVED: f64 = 2.0;
+/// A change of log contrast that goes this far beyond what the brightness implies is its own cause.
+const OWN_CONTRAST: f64 = 0.2;
 
-pub(super) fn causes(evidence: &Evidence) -> Vec<Cause> {
+pub(super) fn causes(evidence: &Evidence) -> Vec<Found> {
     let clues = CLUES
         .iter()
         .filter_map(|(name, with)| evidence.clue(name, with));
-    strongest(clues, CLUES.len()).iter().map(describe).collect()
+    let mut clues = strongest(clues, CLUES.len());
+    let all = clues.clone();
+    let z = |name: &str| all.iter().find(|it| it.name == name).map_or(0.0, |it| it.z);
+    let alone = |name: &str, with: &[(&str, f64)]| evidence.clue(name, with).map_or(0.0, |it| it.z);
+
+    // Light moves both ends of the histogram one way, and contrast moves them apart or together.
+    let ends = [("shadows", "darkest"), ("highlights", "brightest")];
+    let [low, high] = ends.map(|(end, extreme)| alone(end, &[(extreme, 1.0)]));
+    let opposed = low * high < 0.0 && low.abs().min(high.abs()) > MOVED;
+    let mean = alone("brightness", &[]);
+    let tone = z("brightness").abs().max(z("contrast").abs());
+    // Heavy noise adds as much detail as noise, and sharpening adds more detail.
+    let sharpened = z("sharpness") > z("noise") + 1.0;
+    let (blurred, noisy) = (z("sharpness") < 0.0, z("noise") > 0.0 && !sharpened);
+    let fine = z("sharpness").abs().max(z("noise"));
+    let cast = z("warmth").abs().max(z("tint").abs());
+
+    clues.retain(|clue| match clue.name.as_str() {
+        // Blur, noise and a cast reach the ends of the histogram, but hardly move its mean.
+        "brightness" if opposed || fine.max(cast) > clue.z.abs() => mean.abs() > 2.0 * MOVED,
+        "contrast" if fine.max(cast) > clue.z.abs() => false,
+        "contrast" => opposed || z("brightness") == 0.0 || own_contrast(clue, &all),
+        // Clipping sharpens edges.
+        "sharpness" if clue.z > 0.0 => sharpened && clue.z > tone,
+        "noise" if clue.z > 0.0 => noisy && !blurred && (z("contrast") <= 0.0 || clue.z > tone),
+        "noise" => !blurred && -clue.z > tone,
+        "warmth" | "tint" => clue.z.abs() >= cast,
+        "saturation" => clue.z.abs() > cast.max(tone).max(z("noise")),
+        _ => true,
+    });
+    let place = |name: &str| clues.iter().position(|it| it.name == name);
+    if let (Some(brightness), Some(contrast)) = (place("brightness"), place("contrast"))
+        && opposed == (brightness < contrast)
+    {
+        clues.swap(brightness, contrast);
+    }
+    clues.iter().map(describe).collect()
 }
 
-fn describe(clue: &Clue) -> Cause {
+/// A gain changes the contrast as much as the brightness, and an offset not at all.
+fn own_contrast(contrast: &Clue, clues: &[Clue]) -> bool {
+    let brightness = clues.iter().find(|it| it.name == "brightness");
+    let gain = brightness.map_or(0.0, |it| ((it.means[1] + 1.0) / (it.means[0] + 1.0)).ln());
+    !(gain.min(0.0) - OWN_CONTRAST..gain.max(0.0) + OWN_CONTRAST).contains(&contrast.rise())
+}
+
+fn describe(clue: &Clue) -> Found {
     let [old, new] = clue.means;
     // Most properties are logarithms.
     let by = percent(clue.rise().exp_m1().abs());

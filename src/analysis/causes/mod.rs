@@ -15,6 +15,17 @@ use clue::{Clue, Scale, number};
 const ALPHA: f64 = 0.02;
 /// How many features of a row are named at most.
 const FEATURES: usize = 5;
+/// A property with this much [`Found::separation`] sets the target apart.
+const APART: f64 = 0.8;
+
+/// A cause with the strength of its evidence.
+struct Found {
+    cause: Cause,
+    /// In standard errors.
+    z: f64,
+    /// From 0 where the sides' values mingle to 1 where they do not overlap.
+    separation: f64,
+}
 
 /// The causes of a drift that the verdict has found, strongest first. If none is found, the one
 /// entry says so.
@@ -23,17 +34,19 @@ pub fn causes(pooled: &Pooled, splits: &Splits) -> Vec<Cause> {
     // Where the class mix has changed, a property counts only if it changed within the classes.
     let strata = classes.as_ref().and_then(|_| classes::strata(pooled));
     let evidence = clue::Evidence { pooled, strata };
-    let mut causes = match pooled.identity.recipe.steps {
+    let mut found = match pooled.identity.recipe.steps {
         Steps::Image(_) => image::causes(&evidence),
         Steps::Text { .. } => text(&evidence),
         Steps::Tensor { .. } => numbers(&evidence),
     };
-    // Damage to the samples changes the predictions too, so it comes first unless it is doubtful.
+    // Damage changes the predictions, and other classes look different. But no choice of classes
+    // sets nearly every sample apart, so a property that does comes first.
     if let Some(classes) = classes {
-        let surer = |cause: &Cause| cause.p_value <= classes.p_value;
-        let place = causes.iter().rposition(surer).map_or(0, |last| last + 1);
-        causes.insert(place, classes);
+        let first = |it: &Found| it.z >= classes.z || it.separation >= APART;
+        let place = found.iter().rposition(first).map_or(0, |last| last + 1);
+        found.insert(place, classes);
     }
+    let mut causes: Vec<Cause> = found.into_iter().map(|it| it.cause).collect();
     if causes.is_empty() {
         causes.push(unexplained(&evidence));
     }
@@ -50,7 +63,7 @@ fn strongest(clues: impl IntoIterator<Item = Clue>, looked_at: usize) -> Vec<Clu
     clues
 }
 
-fn text(evidence: &clue::Evidence) -> Vec<Cause> {
+fn text(evidence: &clue::Evidence) -> Vec<Found> {
     let clues = ["length", "unknown tokens"]
         .into_iter()
         .filter_map(|name| evidence.clue(name, &[]));
@@ -83,13 +96,8 @@ fn text(evidence: &clue::Evidence) -> Vec<Cause> {
 }
 
 /// The features of a row where they were kept, or else the properties of the whole input.
-fn numbers(evidence: &clue::Evidence) -> Vec<Cause> {
-    let pooled = evidence.pooled;
-    let shape = pooled.identity.recipe.shape();
-    let clues: Vec<Clue> = match pooled
-        .matrix(|it| &it.pixels)
-        .filter(|it| shape == [it.ncols()])
-    {
+fn numbers(evidence: &clue::Evidence) -> Vec<Found> {
+    let clues: Vec<Clue> = match evidence.pooled.features() {
         Some(features) => (features.columns().into_iter().zip(1..))
             .map(|(column, place)| {
                 let values: Vec<f64> = column.iter().map(|&it| it.into()).collect();
@@ -143,6 +151,7 @@ fn unexplained(evidence: &clue::Evidence) -> Cause {
                 (&clue.name, Scale::Linear),
                 looked_at,
             )
+            .cause
         }
         None => Cause {
             property: "unexplained".into(),

@@ -1,0 +1,179 @@
+//! The number of new samples that a test needs for 80% power.
+
+use driftloupe::analysis::{combined, named};
+use driftloupe::data::Shift;
+use driftloupe::stats::ks;
+use ndarray::Array2;
+
+use crate::Result;
+use crate::set::{Case, REFERENCE, Set, Trial};
+
+const SIZES: [usize; 8] = [2, 3, 5, 10, 20, 50, 100, 200];
+/// What a case counts as where the largest size does not suffice.
+const NOT_FOUND: f64 = 400.0;
+const TRIALS: u32 = 30;
+const POWER: f64 = 0.8;
+const ALPHA: f64 = 0.05;
+
+/// Each shift on all, half and a fifth of the target.
+fn in_parts(set: &Set, shifts: &[(Shift, f64)]) -> Result<Vec<Case>> {
+    let mut cases = Vec::new();
+    for &(shift, strength) in shifts {
+        let whole = set.shift(shift, strength)?;
+        cases.extend([1.0, 0.5, 0.2].map(|share| Case {
+            name: format!("{} on {share}", whole.name),
+            samples: whole.samples.clone(),
+            share,
+        }));
+    }
+    Ok(cases)
+}
+
+pub fn fgsm(set: &Set) -> (Shift, f64) {
+    (Shift::Fgsm, if set.grey() { 12.75 } else { 2.0 })
+}
+
+pub fn protocol(set: &Set) -> Result<Vec<Case>> {
+    let shifts = [
+        (Shift::Noise, 10.0),
+        (Shift::Affine, 10.0),
+        (Shift::Blur, 0.6),
+        (Shift::Darkness, 0.2),
+        (Shift::Contrast, 0.25),
+        (Shift::Cutout, 0.25),
+        fgsm(set),
+    ];
+    let mut cases = in_parts(set, &shifts)?;
+    // ImageNet's classes are sorted by kind, so its first fifth is a group, like two digits.
+    let count = set.class_count();
+    let kept = |class| {
+        if count > 100 {
+            class >= count / 5
+        } else {
+            class % 10 >= 2
+        }
+    };
+    cases.push(set.classes("knock-out", kept));
+    Ok(cases)
+}
+
+pub fn held_out(set: &Set) -> Result<Vec<Case>> {
+    let mut shifts = vec![
+        (Shift::Jpeg, 40.0),
+        (Shift::Flip, 1.0),
+        (Shift::Brightness, 25.0),
+    ];
+    shifts.push(if set.grey() {
+        (Shift::Rotation, 90.0)
+    } else {
+        (Shift::Colour, 0.1)
+    });
+    in_parts(set, &shifts)
+}
+
+pub fn verdict(trial: &Trial) -> bool {
+    combined(&trial.pooled, &trial.splits).p_value <= ALPHA
+}
+
+/// KS with Bonferroni on the mean and deviation of the grey levels, the fine detail and the colour
+/// balance: the best of the tests that other tools offer.
+fn rival(trial: &Trial) -> bool {
+    let basic = ["brightness", "contrast", "detail", "warmth", "tint"];
+    let columns: Vec<_> = basic
+        .iter()
+        .filter_map(|name| trial.pooled.property(name))
+        .collect();
+    let shape = (trial.pooled.all.len(), columns.len());
+    let rows = Array2::from_shape_fn(shape, |(i, j)| columns[j][i] as f32);
+    ks::test(rows.view(), trial.pooled.reference).1 <= ALPHA
+}
+
+/// It stops once the power is plainly far from 80%.
+fn power(set: &Set, case: &Case, size: usize, test: &dyn Fn(&Trial) -> bool) -> f64 {
+    let mut found = 0;
+    for done in 1..=TRIALS {
+        found += u32::from(
+            set.trial(case, [REFERENCE, size], done)
+                .is_some_and(|it| test(&it)),
+        );
+        if (done >= 6 && 3 * found < done) || (done == 15 && found == done) {
+            return f64::from(found) / f64::from(done);
+        }
+    }
+    f64::from(found) / f64::from(TRIALS)
+}
+
+/// Walks from one of the sizes to the two that enclose 80%, and interpolates in the logarithm.
+fn needed(set: &Set, case: &Case, mut at: usize, test: &dyn Fn(&Trial) -> bool) -> f64 {
+    let mut here = power(set, case, SIZES[at], test);
+    loop {
+        let next = if here >= POWER {
+            at.checked_sub(1)
+        } else {
+            Some(at + 1)
+        };
+        let Some(next) = next.filter(|&next| next < SIZES.len()) else {
+            return if here >= POWER {
+                SIZES[0] as f64
+            } else {
+                NOT_FOUND
+            };
+        };
+        let there = power(set, case, SIZES[next], test);
+        if (here >= POWER) != (there >= POWER) {
+            let [from, to] = [at, next].map(|place| SIZES[place] as f64);
+            return from * (to / from).powf((POWER - here) / (there - here));
+        }
+        (at, here) = (next, there);
+    }
+}
+
+fn geometric_mean(values: &[f64]) -> f64 {
+    (values.iter().map(|it| it.ln()).sum::<f64>() / values.len() as f64).exp()
+}
+
+pub fn against_rival(set: &Set, cases: &[Case]) {
+    let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+    for case in cases {
+        let own = needed(set, case, (2.0 / case.share.sqrt()) as usize, &verdict);
+        let other = needed(set, case, SIZES.len() - 2, &rival);
+        println!("{:24} verdict {own:3.0}  rival {other:3.0}", case.name);
+        ours.push(own);
+        theirs.push(other);
+    }
+    let [ours, theirs] = [ours, theirs].map(|it| geometric_mean(&it));
+    println!(
+        "geometric mean: verdict {ours:.1}, rival {theirs:.1}, {:.1} times fewer",
+        theirs / ours
+    );
+}
+
+pub fn singles(set: &Set, cases: &[Case]) -> Result<()> {
+    for view in [
+        "properties",
+        "attribution",
+        "softmax",
+        "embedding",
+        "pixels",
+        "pca",
+        "srp",
+    ] {
+        for method in ["ks", "mmd"] {
+            let name = format!("{method}:{view}").parse()?;
+            let test = |it: &Trial| {
+                named(&it.pooled, &it.splits, name, &set.options).is_ok_and(|it| it.drift)
+            };
+            let start = if view == "properties" {
+                4
+            } else {
+                SIZES.len() - 1
+            };
+            let sizes: Vec<f64> = cases
+                .iter()
+                .map(|case| needed(set, case, start, &test))
+                .collect();
+            println!("{:16} {:.1}", name.to_string(), geometric_mean(&sizes));
+        }
+    }
+    Ok(())
+}
