@@ -77,12 +77,21 @@ pub fn check(target: &Profile, reference: Option<&Profile>, options: &Options) -
             report.verdict.summary = why;
         }
     }
+    let score = (report.scores.as_ref()).map(|it| it.unrefined.unwrap_or(it.scores).cosine);
+    match super::accuracy::estimate(reference, &subsets[1], score) {
+        Ok(accuracy) => report.accuracy = Some(accuracy),
+        Err(why) => report.not_run.push(NotRun::new("accuracy", why)),
+    }
     report.verdict.summary += &summary::caveats(&report.target);
     explain_gaps(&mut report, target, options);
     Ok(report)
 }
 
-fn admit(target: &Profile, reference: Option<&Profile>, options: &Options) -> Result<()> {
+pub(super) fn admit(
+    target: &Profile,
+    reference: Option<&Profile>,
+    options: &Options,
+) -> Result<()> {
     options.validate()?;
     let identity = target.identity();
     if let Some(reference) = reference {
@@ -127,7 +136,7 @@ fn admit(target: &Profile, reference: Option<&Profile>, options: &Options) -> Re
 }
 
 /// A saved profile may have been made with another seed, or with a larger subset.
-fn subset<'a>(profile: &'a Profile, options: &Options) -> Vec<&'a Observation> {
+pub(super) fn subset<'a>(profile: &'a Profile, options: &Options) -> Vec<&'a Observation> {
     let mut observations: Vec<_> = profile.observations().collect();
     observations.sort_by_cached_key(|it| it.key(options.seed));
     observations.truncate(options.subset);
@@ -278,5 +287,4 @@ fn explain_gaps(report: &mut Report, target: &Profile, options: &Options) {
             "There are too few distinct samples to draw, or nothing to compare them with.",
         );
     }
-    gap("accuracy", "It needs a reference with labels.");
 }

@@ -43,6 +43,12 @@ pub enum Shift {
     Fgsm,
 }
 
+impl std::fmt::Display for Shift {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
+
 impl Shift {
     pub const ALL: [Self; 12] = [
         Self::Rotation,

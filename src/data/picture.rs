@@ -21,7 +21,6 @@ const CONVERT: &str = "Convert it to JPEG, PNG, WebP, TIFF, BMP or GIF";
 pub(super) struct Decoded {
     pub pixels: Pixels,
     pub orientation: Orientation,
-    pub captured: Option<String>,
 }
 
 impl From<Pixels> for Decoded {
@@ -29,7 +28,6 @@ impl From<Pixels> for Decoded {
         Self {
             pixels,
             orientation: Orientation::NoTransforms,
-            captured: None,
         }
     }
 }
@@ -67,6 +65,16 @@ pub(super) fn decode(name: &str, bytes: &[u8]) -> Result<Decoded> {
         ImageFormat::Jpeg => jpeg(name, bytes),
         format => other(name, bytes, format),
     }
+}
+
+/// The capture date, from the file's header alone.
+pub(super) fn captured(bytes: &[u8]) -> Option<String> {
+    let format = format("", bytes).ok()?;
+    if format == ImageFormat::Tiff {
+        return exif::captured(bytes);
+    }
+    let reader = ImageReader::with_format(Cursor::new(bytes), format);
+    exif::captured(&reader.into_decoder().ok()?.exif_metadata().ok()??)
 }
 
 fn damaged(name: &str, error: impl ToString) -> Error {
@@ -116,7 +124,6 @@ fn jpeg(name: &str, bytes: &[u8]) -> Result<Decoded> {
     Ok(Decoded {
         pixels: Pixels::from_shape_vec(shape, values).map_err(|e| damaged(name, e))?,
         orientation: Orientation::from_exif_chunk(&exif).unwrap_or(Orientation::NoTransforms),
-        captured: exif::captured(&exif),
     })
 }
 
@@ -144,10 +151,6 @@ fn other(name: &str, bytes: &[u8], format: ImageFormat) -> Result<Decoded> {
     check_size(name, width.into(), height.into())?;
     budget.reserve(decoder.total_bytes()).map_err(refuse)?;
     let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
-    let captured = match format {
-        ImageFormat::Tiff => exif::captured(bytes),
-        _ => (decoder.exif_metadata().ok().flatten()).and_then(|exif| exif::captured(&exif)),
-    };
     let channels = decoder.color_type().channel_count().into();
     let image = DynamicImage::from_decoder(decoder).map_err(refuse)?;
     let values = match usize::from(image.color().bytes_per_pixel()) / channels {
@@ -163,7 +166,6 @@ fn other(name: &str, bytes: &[u8], format: ImageFormat) -> Result<Decoded> {
     Ok(Decoded {
         pixels: on_white(pixels.map_err(|e| damaged(name, e))?),
         orientation,
-        captured,
     })
 }
 

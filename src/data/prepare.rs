@@ -90,12 +90,9 @@ impl Preparer {
     /// An error concerns that sample alone, and has its name as the subject.
     pub fn prepare(&self, raw: Raw) -> Result<Sample> {
         let Raw { name, label, body } = raw;
-        let mut captured = None;
         let (hash, input, content) = match (body, &self.recipe.steps, &self.tokenizer) {
             (Body::Encoded(bytes), Steps::Image(steps), _) => {
-                let mut decoded = picture::decode(&name, &bytes)?;
-                captured = decoded.captured.take();
-                image(&name, decoded, steps)?
+                image(&name, picture::decode(&name, &bytes)?, steps)?
             }
             (Body::Pixels(pixels), Steps::Image(steps), _) if (1..=4).contains(&pixels.dim().2) => {
                 picture::check_size(&name, pixels.dim().1 as u64, pixels.dim().0 as u64)?;
@@ -138,7 +135,6 @@ impl Preparer {
             name,
             label,
             hash,
-            captured,
             input,
             content,
         })

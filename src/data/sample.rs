@@ -20,6 +20,16 @@ pub struct Raw {
     pub body: Body,
 }
 
+impl Raw {
+    /// When a photo was taken, by the camera's clock, as `2024-05-17T09:30:00`.
+    pub fn captured(&self) -> Option<String> {
+        match &self.body {
+            Body::Encoded(bytes) => super::picture::captured(bytes),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub enum Body {
     /// The bytes of an image file.
@@ -41,8 +51,6 @@ pub struct Sample {
     pub label: Option<String>,
     /// Of the decoded content, so that neither the name nor the container changes it.
     pub hash: u128,
-    /// When a photo was taken, by the camera's clock, as `2024-05-17T09:30:00`.
-    pub captured: Option<String>,
     pub input: Input,
     pub content: Content,
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::observation::ROWS;
-use super::{Identity, Observation, Plan, Pool, Profile};
+use super::{Identity, Observation, Plan, Pool, Probe, Profile, probed_channels};
 use crate::data::properties;
 use crate::report::{SampleId, Skipped};
 use crate::{Error, Result};
@@ -44,6 +44,8 @@ struct Header {
     skipped_count: usize,
     truncated: usize,
     notes: BTreeSet<String>,
+    #[serde(default)]
+    labels: BTreeSet<String>,
 }
 
 /// What an observation holds beside its rows of numbers.
@@ -52,6 +54,7 @@ struct Entry {
     copies: usize,
     label: Option<String>,
     id: Option<SampleId>,
+    probe: Option<Probe>,
 }
 
 /// Tensors by name: type, number of rows and little-endian bytes.
@@ -111,6 +114,7 @@ impl Profile {
             copies: observation.copies,
             label: observation.label.clone(),
             id: observation.id.clone().filter(|_| private),
+            probe: observation.probe.clone(),
         });
         let open = self.batches.iter().flat_map(|batches| &batches.open);
         Header {
@@ -125,6 +129,7 @@ impl Profile {
             skipped_count: self.skipped_count,
             truncated: self.truncated,
             notes: self.notes.iter().filter(|_| private).cloned().collect(),
+            labels: self.labels.clone(),
         }
     }
 
@@ -151,6 +156,8 @@ impl Profile {
                 stack(Dtype::U32, kept().map(|it| &it.positions[..])),
             ),
         ]);
+        let probes = kept().filter_map(|it| Some(&it.probe.as_ref()?.moments[..]));
+        tensors.insert("probes", stack(Dtype::F32, probes));
         for (row, name) in ROWS.into_iter().enumerate() {
             let withheld = match name {
                 "attribution" => !plan.attributed,
@@ -269,6 +276,13 @@ impl Stored<'_> {
             }
             columns.push(rows.into_iter());
         }
+        let probed = header.samples.iter().filter(|it| it.probe.is_some());
+        let width = 2 * probed_channels(identity).concat().len();
+        let probes = self.rows::<f32>("probes", probed.count(), Some(width))?;
+        if !probes.iter().flatten().all(|it| it.is_finite()) {
+            return Err("probes");
+        }
+        let mut probes = probes.into_iter();
         let parts = header.samples.iter().zip(hashes).zip(positions);
         let observations = parts.map(|((entry, hash), positions)| {
             let rows = std::array::from_fn(|row| columns[row].next().unwrap_or_default());
@@ -278,6 +292,10 @@ impl Stored<'_> {
                 id: entry.id.clone(),
                 label: entry.label.clone(),
                 positions,
+                probe: entry.probe.clone().map(|probe| Probe {
+                    moments: probes.next().unwrap_or_default(),
+                    ..probe
+                }),
                 ..Observation::from_rows(rows)
             }
         });
@@ -320,6 +338,7 @@ fn assemble(header: Header, stored: &Stored) -> Checked<Profile> {
         skipped_count: header.skipped_count,
         truncated: header.truncated,
         notes: header.notes,
+        labels: header.labels,
         ..Profile::new(header.identity, header.plan)
     };
     if let Some(batches) = &mut profile.batches {

@@ -2,6 +2,7 @@
 
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
+use super::Probe;
 use crate::report::SampleId;
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -31,6 +32,8 @@ pub struct Observation {
     pub pixels: Vec<f32>,
     /// The output of the user's encoder.
     pub encoding: Vec<f32>,
+    /// Of a labelled image in a reference.
+    pub probe: Option<Probe>,
 }
 
 /// The names of an observation's rows of numbers, in the order of [`Observation::rows`].

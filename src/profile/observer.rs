@@ -7,7 +7,7 @@ use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
 use super::observation::key;
-use super::{Identity, Observation, Plan, Pool, Profile, Setup};
+use super::{Identity, Observation, Plan, Pool, Probe, Profile, Setup, probe};
 use crate::data::{Content, Input, Perturbation, Recipe, Sample, properties};
 use crate::model::{Model, Onnx, Pass, Settings};
 use crate::report::{Look, SampleId};
@@ -51,6 +51,7 @@ pub struct Observer {
     plan: Plan,
     encoder: Option<Encoder>,
     identity: Identity,
+    probing: bool,
 }
 
 impl Observer {
@@ -72,7 +73,13 @@ impl Observer {
             plan,
             encoder,
             identity,
+            probing: false,
         }
+    }
+
+    /// Says whether the samples that follow are a reference, whose labelled images get a probe.
+    pub fn probe(&mut self, reference: bool) {
+        self.probing = reference;
     }
 
     pub fn setup(&self) -> &Setup {
@@ -103,10 +110,14 @@ impl Observer {
         }
     }
 
-    fn add(&self, position: usize, sample: &Sample, profile: &mut Profile) -> Result<()> {
+    /// The same, for a caller that reports a failure itself.
+    pub fn add(&self, position: usize, sample: &Sample, profile: &mut Profile) -> Result<()> {
         let pass = if profile.wants(sample.hash) {
             let pass = self.pass(sample, self.plan.attributed)?;
-            profile.keep(self.describe(position, sample, &pass)?)?;
+            profile.keep(Observation {
+                probe: self.probed(sample),
+                ..self.describe(position, sample, &pass)?
+            })?;
             pass
         } else {
             let pass = self.setup.model.forward(&sample.input)?;
@@ -114,8 +125,18 @@ impl Observer {
             pass
         };
         let truncated = matches!(&sample.content, Content::Text(text) if text.truncated);
+        profile.add_labels(sample.label.clone());
         profile.count(position, &pass.layers, truncated);
         Ok(())
+    }
+
+    fn probed(&self, sample: &Sample) -> Option<Probe> {
+        let wanted = self.probing && sample.label.is_some();
+        let steps = self.identity.recipe.image().filter(|_| wanted)?;
+        let perturbation = probe::perturbation(sample.hash, steps);
+        let copy = self.perturb(sample.clone(), &perturbation).ok()?;
+        let pass = self.setup.model.forward(&copy.input).ok()?;
+        Some(Probe::new(&self.identity, perturbation, &pass))
     }
 
     /// One sample's observation, outside any profile.
@@ -248,6 +269,7 @@ impl Observer {
             attribution: attribution.unwrap_or_default(),
             pixels: pixels.map_or_else(Vec::new, |it| compact(it.iter(), it.len(), RAW_PIXELS)),
             encoding: compact(encoding.iter(), encoding.len(), SKETCH),
+            probe: None,
         })
     }
 }

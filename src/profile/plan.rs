@@ -75,6 +75,11 @@ impl Plan {
         }
     }
 
+    /// For jobs that observe many sets, and so leave out the backward pass.
+    pub fn light(options: &Options) -> Self {
+        Self::check(options, Against::Nothing)
+    }
+
     /// The same, with attributions on demand: for heatmaps, coloured tokens and FGSM.
     pub fn with_gradients(self, options: &Options) -> Self {
         let attributions = self.attributions.or(Self::wanted(options));

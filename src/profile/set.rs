@@ -13,6 +13,8 @@ use crate::{Error, Result};
 
 /// How many skipped samples are named. The rest are counted.
 const NAMED_SKIPS: usize = 1_000;
+/// More labels than any model has classes are no classes.
+const LABELS: usize = 25_000;
 
 /// Neither the order of samples nor their division among workers changes a profile, and its size
 /// does not grow with their number.
@@ -31,6 +33,8 @@ pub struct Profile {
     pub(super) skipped_count: usize,
     pub(super) truncated: usize,
     pub(super) notes: BTreeSet<String>,
+    /// Of all samples, since the kept ones may lack some of the classes.
+    pub(super) labels: BTreeSet<String>,
 }
 
 impl Profile {
@@ -46,6 +50,7 @@ impl Profile {
             skipped_count: 0,
             truncated: 0,
             notes: BTreeSet::new(),
+            labels: BTreeSet::new(),
             identity,
             plan,
         }
@@ -98,6 +103,18 @@ impl Profile {
 
     pub fn notes(&self) -> impl Iterator<Item = &String> {
         self.notes.iter()
+    }
+
+    /// Each once, sorted.
+    pub fn labels(&self) -> impl ExactSizeIterator<Item = &String> {
+        self.labels.iter()
+    }
+
+    pub fn add_labels(&mut self, labels: impl IntoIterator<Item = String>) {
+        self.labels.extend(labels);
+        while self.labels.len() > LABELS {
+            self.labels.pop_last();
+        }
     }
 
     /// Each layer's scores against its stored statistics, over mini-batches if the plan has them.
@@ -160,6 +177,7 @@ impl Profile {
                 "Use a model whose output has one size",
             ));
         }
+        self.add_labels(observation.label.clone());
         match self.kept.entry(observation.key(self.plan.seed)) {
             Entry::Vacant(place) => drop(place.insert(observation)),
             Entry::Occupied(mut kept) => {
@@ -214,6 +232,7 @@ impl Profile {
         self.skipped_count = self.skipped_count.saturating_add(other.skipped_count);
         self.truncated = self.truncated.saturating_add(other.truncated);
         self.notes.extend(other.notes);
+        self.add_labels(other.labels);
         self.trim();
         other.kept.into_values().try_for_each(|it| self.keep(it))
     }

@@ -59,6 +59,11 @@ impl Side {
         }
     }
 
+    /// What settles the recipe when this side is the reference.
+    pub fn choice(&self) -> Choice<'_> {
+        self.against(Some(self)).1
+    }
+
     /// What settles the plan and the recipe when this side is the target of a check.
     pub fn against<'a>(&'a self, reference: Option<&'a Self>) -> (Against<'a>, Choice<'a>) {
         match (reference, self) {
@@ -81,6 +86,12 @@ fn no_samples(name: &str) -> Error {
 }
 
 impl Profile {
+    /// Takes over what a dataset could not open, and its notes. Once for each dataset.
+    pub fn describe(&mut self, data: &Dataset) {
+        data.skipped().iter().for_each(|it| self.skip(None, it));
+        data.notes().iter().for_each(|note| self.note(note));
+    }
+
     /// Saved parts as one. They are read one at a time, so that memory does not grow with their number.
     pub fn from_files(files: &[File]) -> Result<Self> {
         let read = |file: &File| Self::from_bytes(file.name(), &file.read(limits::PROFILE_BYTES)?);

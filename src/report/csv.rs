@@ -22,7 +22,7 @@ const PARTS: [&str; 15] = [
     "not_run",
     "recipe",
 ];
-const CHARTS: [&str; 3] = ["permutations", "histograms", "channels"];
+const CHARTS: [&str; 4] = ["permutations", "histograms", "channels", "points"];
 /// The fields that name an item of a list.
 const NAMES: [&str; 3] = ["name", "property", "what"];
 

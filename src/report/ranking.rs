@@ -39,7 +39,7 @@ pub struct RankedModel {
     /// As it was given.
     pub name: String,
     pub samples: usize,
-    /// The share of its answers that match the vote of the models with its classes.
+    /// The mean share of the vote that its answers get, among the models with its classes.
     pub agreement: Option<f64>,
     /// Against the stored statistics, where it has some.
     pub index: Option<f64>,

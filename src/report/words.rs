@@ -88,7 +88,18 @@ impl Report {
             figures.push((
                 "Likely accuracy",
                 percent(it.estimate),
-                between(percent(it.low), percent(it.high)),
+                format!(
+                    "{}; {} on the reference",
+                    between(percent(it.low), percent(it.high)),
+                    percent(it.reference)
+                ),
+            ));
+        }
+        if let Some(measured) = self.accuracy.as_ref().and_then(|it| it.measured) {
+            figures.push((
+                "Accuracy",
+                percent(measured),
+                "by the target's own labels".into(),
             ));
         }
         if let Some(it) = self
@@ -132,6 +143,15 @@ impl Report {
                 .unwrap_or_default();
             let scores = format!("cosine {cosine}, Wasserstein {wasserstein}, KL {kl}, z {z}");
             facts.push(("Scores", format!("{scores} (against {baseline}{refined})")));
+        }
+        if let Some(it) = self.accuracy.as_ref().and_then(|it| it.line.as_ref()) {
+            let line = format!(
+                "loss of accuracy = {:.3} + {} × cosine score, which alone would give {}",
+                it.intercept,
+                figure(it.slope),
+                percent(it.estimate)
+            );
+            facts.push(("Line", line));
         }
         facts
     }

@@ -6,6 +6,7 @@ pub mod fixed;
 pub mod fusion;
 pub mod jackknife;
 pub mod ks;
+pub mod line;
 pub mod low_rank;
 pub mod mmd;
 pub mod project;

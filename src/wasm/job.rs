@@ -268,8 +268,7 @@ impl Job {
     pub fn begin(&self, samples: &str) -> Result<Vec<u8>> {
         let Samples { side, .. } = parse(samples)?;
         let (data, mut profile) = (self.sides.samples(side)?, self.observer.profile());
-        data.skipped().iter().for_each(|it| profile.skip(None, it));
-        data.notes().iter().for_each(|note| profile.note(note));
+        profile.describe(data);
         if matches!(side, SideName::Target) {
             self.observer.noise(&mut profile);
         }
@@ -285,6 +284,12 @@ impl Job {
         crash: Option<String>,
     ) -> Result<Vec<u8>> {
         let samples: Samples = parse(samples)?;
+        let saved = matches!(
+            self.request.purpose,
+            Purpose::Profile | Purpose::ProfileWithAttributions
+        );
+        self.observer
+            .probe(saved || matches!(samples.side, SideName::Reference));
         let blank = blank.map(|bytes| Profile::from_bytes("a part", &bytes));
         let mut part = blank.unwrap_or_else(|| Ok(self.observer.profile()))?;
         for &position in positions {

@@ -68,29 +68,27 @@ pub fn run(args: Args) -> Result<Exit> {
     let (html, csv) = (output(&args.html)?, output(&args.csv)?);
 
     let draft = input::model(&args.model, &args.reading.companion)?;
-    let open = |paths: &[PathBuf]| input::side(paths, &draft.port(), &options);
-    let target = open(&args.target)?;
-    let reference = (!args.reference.is_empty())
-        .then(|| open(&args.reference))
-        .transpose()?;
+    let target = input::side(&args.target, &draft.port(), &options)?;
+    let reference = input::reference(&args.reference, &draft.port(), &options)?;
     let (against, choice) = target.against(reference.as_ref());
     let mut plan = Plan::check(&options, against);
     if args.thumbnails {
         plan = plan.with_gradients(&options);
     }
     let setup = Setup::new(draft, &options.recipe, plan.settings(), choice)?;
-    let observer = observe::observer(setup, plan, args.observing.encoder.as_deref())?;
+    let mut observer = observe::observer(setup, plan, args.observing.encoder.as_deref())?;
 
-    let profile = |stage: &str, side: Side| match side {
-        Side::Saved { profile, .. } => Ok((*profile, None)),
-        Side::Samples(data) => observe::all(stage, &observer, &data).map(|it| (it, Some(data))),
-    };
+    observer.probe(true);
     let reference = reference
-        .map(|side| profile("Reference", side))
+        .map(|side| observe::side("Reference", &observer, side))
         .transpose()?;
-    let (mut target, samples) = profile("Target", target)?;
+    observer.probe(false);
+    let (mut target, samples) = match target {
+        Side::Saved { profile, .. } => (*profile, None),
+        Side::Samples(data) => (observe::all("Target", &observer, &data)?, Some(data)),
+    };
     observer.noise(&mut target);
-    let report = analysis::check(&target, reference.as_ref().map(|(it, _)| it), &options)?;
+    let report = analysis::check(&target, reference.as_ref(), &options)?;
 
     // The verdict is printed first, so that a file that cannot be written does not cost it.
     match args.json {

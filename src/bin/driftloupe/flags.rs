@@ -71,6 +71,21 @@ pub struct Testing {
     layer_weight: Vec<(String, f64)>,
 }
 
+/// For the commands that make many short checks.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Tests")]
+pub struct Deciding {
+    /// The accepted rate of false alarms: for each point of a stress test, or for a whole stream
+    #[arg(long, default_value_t = Options::default().alpha)]
+    alpha: f64,
+    /// Decides every random draw
+    #[arg(long, value_name = "N", default_value_t = Options::default().seed)]
+    seed: u32,
+    /// How many samples of a set or a window are used at most
+    #[arg(long, value_name = "N", default_value_t = Options::default().subset)]
+    subset: usize,
+}
+
 fn weight(text: &str) -> std::result::Result<(String, f64), &'static str> {
     let (layer, weight) = text.rsplit_once('=').unwrap_or_default();
     let weight = weight.parse().map_err(|_| "write it as layer1.0.bn1=0.5")?;
@@ -108,6 +123,14 @@ impl Flags for Observing {
     fn set(&self, options: &mut Options) {
         options.svd = self.svd;
         options.batch_size = self.batch_size;
+        options.seed = self.seed;
+        options.subset = self.subset;
+    }
+}
+
+impl Flags for Deciding {
+    fn set(&self, options: &mut Options) {
+        options.alpha = self.alpha;
         options.seed = self.seed;
         options.subset = self.subset;
     }

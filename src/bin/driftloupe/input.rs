@@ -159,6 +159,13 @@ pub fn side(paths: &[PathBuf], port: &Port, options: &Options) -> Result<Side> {
     )
 }
 
+/// The reference, if any paths are given.
+pub fn reference(paths: &[PathBuf], port: &Port, options: &Options) -> Result<Option<Side>> {
+    (!paths.is_empty())
+        .then(|| side(paths, port, options))
+        .transpose()
+}
+
 /// For a command that needs the samples themselves.
 pub fn samples(paths: &[PathBuf], port: &Port, options: &Options) -> Result<Dataset> {
     side(paths, port, options)?.into_samples()

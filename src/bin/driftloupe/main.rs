@@ -7,8 +7,11 @@ mod input;
 mod observe;
 mod output;
 mod profile;
+mod rank;
+mod stress;
 mod summary;
 mod terminal;
+mod timeline;
 
 use std::process::ExitCode;
 
@@ -40,6 +43,13 @@ enum Command {
     Merge(profile::MergeArgs),
     /// Save gradient × input for each sample as a NumPy array
     Attribute(attribute::Args),
+    /// Perturb images at rising strength, and see when the model fails and when the test notices
+    Stress(stress::Args),
+    /// Put several models in order of how well they suit a target without labels
+    Rank(rank::Args),
+    /// Follow a stream window by window, with alarms that are rarely false
+    #[command(after_help = EXIT_CODES)]
+    Timeline(timeline::Args),
 }
 
 #[derive(Clone, Copy)]
@@ -59,6 +69,9 @@ fn run(cli: Cli) -> Result<Exit> {
         Command::Profile(args) => profile::run(args),
         Command::Merge(args) => profile::merge(args),
         Command::Attribute(args) => attribute::run(args),
+        Command::Stress(args) => stress::run(args),
+        Command::Rank(args) => rank::run(args),
+        Command::Timeline(args) => timeline::run(args),
     }
 }
 

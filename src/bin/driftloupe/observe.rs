@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 use driftloupe::data::{Dataset, Reader, Sample};
-use driftloupe::profile::{Encoder, Observer, Plan, Profile, Setup};
+use driftloupe::profile::{Encoder, Observer, Plan, Profile, Setup, Side};
 use driftloupe::{Error, Result};
 
 use crate::{input, terminal};
@@ -50,6 +50,24 @@ pub fn all(stage: &str, observer: &Observer, data: &Dataset) -> Result<Profile> 
     shard(stage, observer, data, 0..data.len())
 }
 
+/// A saved profile as it is, or that of all the samples.
+pub fn side(stage: &str, observer: &Observer, side: Side) -> Result<Profile> {
+    match side {
+        Side::Saved { profile, .. } => Ok(*profile),
+        Side::Samples(data) => all(stage, observer, &data),
+    }
+}
+
+/// The samples at these rising positions alone.
+pub fn some(
+    stage: &str,
+    observer: &Observer,
+    data: &Dataset,
+    positions: &[usize],
+) -> Result<Profile> {
+    changed(stage, observer, data, positions.iter().copied(), &Ok)
+}
+
 /// The samples at these positions. The shard that starts the set also takes its skipped files.
 pub fn shard(
     stage: &str,
@@ -59,12 +77,10 @@ pub fn shard(
 ) -> Result<Profile> {
     let first = positions.contains(&0);
     let mut profile = changed(stage, observer, data, positions, &Ok)?;
-    if first {
-        data.skipped()
-            .iter()
-            .for_each(|error| profile.skip(None, error));
+    match first {
+        true => profile.describe(data),
+        false => data.notes().iter().for_each(|note| profile.note(note)),
     }
-    data.notes().iter().for_each(|note| profile.note(note));
     Ok(profile)
 }
 

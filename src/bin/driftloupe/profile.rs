@@ -63,7 +63,8 @@ pub fn run(args: Args) -> Result<Exit> {
         plan.settings(),
         Choice::Reference(&data),
     )?;
-    let observer = observe::observer(setup, plan, args.observing.encoder.as_deref())?;
+    let mut observer = observe::observer(setup, plan, args.observing.encoder.as_deref())?;
+    observer.probe(true);
 
     let (part, parts) = args.shard.unwrap_or((1, 1));
     let edge = |part: u32| (data.len() as u64 * u64::from(part) / u64::from(parts)) as usize;

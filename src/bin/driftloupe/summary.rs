@@ -1,7 +1,7 @@
 //! Results in words, for a terminal.
 
 use driftloupe::profile::Profile;
-use driftloupe::report::{Report, Skipped, figure, p_value, percent};
+use driftloupe::report::{NotRun, Report, Skipped, figure, p_value, percent};
 
 use crate::terminal::{table, wrap};
 
@@ -36,7 +36,7 @@ fn skipped(named: &[Skipped], count: usize) -> String {
 }
 
 /// Nothing where there are no rows.
-fn headed(head: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
+pub fn headed(head: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
     let head = head.iter().map(|&name| name.into()).collect();
     let rows: Vec<Vec<String>> = [head].into_iter().chain(rows).collect();
     if rows.len() > 1 {
@@ -44,6 +44,23 @@ fn headed(head: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
     } else {
         String::new()
     }
+}
+
+/// A cell of a table.
+pub fn or_dash<T>(value: Option<T>, show: impl FnOnce(T) -> String) -> String {
+    value.map_or("-".into(), show)
+}
+
+/// What ends every result.
+pub fn remarks(notes: &[String], not_run: &[NotRun], left_out: &[Skipped]) -> String {
+    // Parts that lack the same thing share a line.
+    let not_run = not_run.chunk_by(|a, b| a.why == b.why).map(|same| {
+        let parts: Vec<&str> = same.iter().map(|it| it.what.as_str()).collect();
+        format!("{}: {}", parts.join(", "), same[0].why)
+    });
+    section("Notes", bullets(notes.iter().cloned()))
+        + &section("Not run", bullets(not_run))
+        + &section("Skipped", skipped(left_out, left_out.len()))
 }
 
 pub fn report(report: &Report) -> String {
@@ -108,13 +125,7 @@ pub fn report(report: &Report) -> String {
         layers,
     );
 
-    text += &section("Notes", bullets(report.notes.iter().cloned()));
-    // Parts that lack the same thing share a line.
-    let not_run = report.not_run.chunk_by(|a, b| a.why == b.why).map(|same| {
-        let parts: Vec<&str> = same.iter().map(|it| it.what.as_str()).collect();
-        format!("{}: {}", parts.join(", "), same[0].why)
-    });
-    text += &section("Not run", bullets(not_run));
+    text += &remarks(&report.notes, &report.not_run, &[]);
     for (name, side) in report.sides() {
         text += &section(
             &format!("Skipped in the {name}"),

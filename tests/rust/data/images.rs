@@ -38,12 +38,13 @@ fn every_format_and_recipe_equals_pillow_and_timm() {
 
 #[test]
 fn exif_gives_the_upright_size_and_the_date_taken() {
+    let captured = |name| raw(Body::Encoded(fixture(name).into())).captured();
     for (name, size) in [("turned-1.jpg", (61, 43)), ("turned-6.jpg", (43, 61))] {
         let sample = prepare(fixture(name)).unwrap();
-        assert_eq!(sample.captured.as_deref(), Some("2024-05-17T09:30:00"));
+        assert_eq!(captured(name).as_deref(), Some("2024-05-17T09:30:00"));
         assert!(matches!(sample.content, Content::Image(picture) if picture.original == size));
     }
-    assert_eq!(prepare(fixture("plain.jpg")).unwrap().captured, None);
+    assert_eq!(captured("plain.jpg"), None);
 }
 
 #[test]

@@ -1,0 +1,336 @@
+//! The stress test: what to observe, and what the observations show.
+
+use serde::{Deserialize, Serialize};
+
+use super::check::{admit, subset};
+use super::drift::{pool, scores, shuffled};
+use super::labels::{Classes, mean, quality};
+use crate::data::{Perturbation, Shift};
+use crate::profile::{Identity, Profile};
+use crate::report::{self, Drift, NotRun, Stress, StressCurve, StressPoint, figure, percent};
+use crate::{Error, Options, Result};
+
+const MAX_STEPS: usize = 100;
+/// Four against four is the least that a test at 5% can tell apart.
+const FEWEST: usize = 4;
+/// The loss of accuracy that counts as harm.
+const HARM: f64 = 0.1;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct StressOptions {
+    /// Empty for all that the model allows.
+    pub shifts: Vec<Shift>,
+    /// How many strengths each gets, evenly spaced up to a severe one.
+    pub steps: usize,
+    /// These strengths instead, each in its shift's unit.
+    pub strengths: Vec<f64>,
+    /// The share of the samples that is perturbed.
+    pub share: f64,
+    /// How many samples each point has at most.
+    pub samples: usize,
+}
+
+impl Default for StressOptions {
+    fn default() -> Self {
+        Self {
+            shifts: Vec::new(),
+            steps: 5,
+            strengths: Vec::new(),
+            share: 1.0,
+            samples: 100,
+        }
+    }
+}
+
+/// What a stress test observes. Positions rise.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct StressPlan {
+    /// Where no reference is given, these samples serve as one, unchanged. A test needs two
+    /// independent sides, which a sample and its own perturbed copy are not.
+    pub reference: Vec<usize>,
+    /// These are observed as they are, and then under each perturbation.
+    pub target: Vec<usize>,
+    pub perturbations: Vec<Perturbation>,
+}
+
+impl StressPlan {
+    /// `count` is the number of samples in the set.
+    pub fn new(
+        count: usize,
+        identity: &Identity,
+        has_reference: bool,
+        options: &Options,
+        stress: &StressOptions,
+    ) -> Result<Self> {
+        let perturbations = perturbations(identity, options, stress)?;
+        if !(FEWEST..=options.subset).contains(&stress.samples) {
+            let cause = format!("{} is out of range", stress.samples);
+            let remedy = format!(
+                "Give {FEWEST} to {}, the size of the subset",
+                options.subset
+            );
+            return Err(Error::new("samples", cause, remedy));
+        }
+        let sides = if has_reference { 1 } else { 2 };
+        if count < sides * FEWEST {
+            let cause = format!("{count} samples are too few for a stress test");
+            let remedy = format!("Give at least {}, and better 200", sides * FEWEST);
+            return Err(Error::new("the data", cause, remedy));
+        }
+        let mut target = shuffled(count, sides * stress.samples, options.seed);
+        let mut reference = target.split_off(target.len() / sides);
+        target.sort_unstable();
+        reference.sort_unstable();
+        Ok(Self {
+            reference,
+            target,
+            perturbations,
+        })
+    }
+}
+
+/// Why a model cannot be put through a shift.
+fn obstacle(identity: &Identity, shift: Shift) -> Option<String> {
+    let grey = (identity.recipe.image()).is_some_and(|steps| steps.channels() == 1);
+    match (shift, &identity.undifferentiable) {
+        (Shift::Colour, _) if grey => Some("the model takes grey images".into()),
+        (Shift::Fgsm, Some(why)) => Some(format!(
+            "it needs a gradient: {}",
+            why.trim_end_matches('.')
+        )),
+        _ => None,
+    }
+}
+
+fn perturbations(
+    identity: &Identity,
+    options: &Options,
+    stress: &StressOptions,
+) -> Result<Vec<Perturbation>> {
+    let Some(steps) = identity.recipe.image() else {
+        let cause = "does not take images, and only images can be perturbed";
+        let remedy = "Change the samples yourself, and check them against the originals";
+        return Err(Error::new(&identity.model, cause, remedy));
+    };
+    if !(1..=MAX_STEPS).contains(&stress.steps) || stress.strengths.len() > MAX_STEPS {
+        let remedy = format!("Give 1 to {MAX_STEPS} strengths");
+        return Err(Error::new("steps", "their number is out of range", remedy));
+    }
+    if stress.shifts.is_empty() && !stress.strengths.is_empty() {
+        let cause = "each shift has a unit of its own";
+        return Err(Error::new("strengths", cause, "Name the shift as well"));
+    }
+    let mut all = Vec::new();
+    for shift in Shift::ALL {
+        let named = stress.shifts.contains(&shift);
+        match obstacle(identity, shift) {
+            Some(why) if named => {
+                let cause = format!("cannot be applied, since {why}");
+                return Err(Error::new(shift.to_string(), cause, "Choose another shift"));
+            }
+            None if named || stress.shifts.is_empty() => {}
+            _ => continue,
+        }
+        let count = if shift == Shift::Flip {
+            1
+        } else {
+            stress.steps
+        };
+        // Rounded, so that a strength reads as 0.54 and not as 0.5400000000000001.
+        let even = |step| (1e4 * shift.severe(steps) * step as f64 / count as f64).round() / 1e4;
+        let mut strengths = match stress.strengths.is_empty() {
+            true => (1..=count).map(even).collect(),
+            false => stress.strengths.clone(),
+        };
+        strengths.sort_by(f64::total_cmp);
+        strengths.dedup();
+        all.extend(strengths.into_iter().map(|strength| Perturbation {
+            shift,
+            strength,
+            share: stress.share,
+            seed: options.seed,
+        }));
+    }
+    all.iter().try_for_each(Perturbation::validate)?;
+    Ok(all)
+}
+
+/// Such as `noise at 12 levels`.
+fn describe(shift: Shift, strength: f64) -> String {
+    let amount = match shift.unit() {
+        _ if shift == Shift::Flip => return shift.to_string(),
+        "" => percent(strength),
+        unit => format!("{} {unit}", (100.0 * strength).round() / 100.0),
+    };
+    format!("{shift} at {amount}")
+}
+
+/// `perturbed` holds the samples of `clean` after the perturbation.
+pub fn stress_point(
+    reference: &Profile,
+    clean: &Profile,
+    perturbed: &Profile,
+    perturbation: Option<Perturbation>,
+    options: &Options,
+) -> Result<StressPoint> {
+    admit(perturbed, Some(reference), options)?;
+    let [old, new] = [reference, perturbed].map(|side| subset(side, options));
+    let pooled = pool(perturbed.identity(), &old, &new);
+    let noise = [reference, clean, perturbed]
+        .into_iter()
+        .find_map(Profile::noise);
+    let mut drift = Drift::untested(perturbed.used(), super::index(&pooled, noise, options));
+    if let Some(splits) = pooled.splits(options) {
+        let p = super::combined(&pooled, &splits).p_value;
+        drift = drift.tested(&pooled, &splits, p, p <= options.alpha);
+    }
+    let classes = classes(reference, clean).ok();
+    let quality = classes.and_then(|it| quality(&it.label(new.iter().copied())));
+
+    let cause = perturbation.map_or("The clean samples".into(), |it| {
+        let part = (it.share < 1.0).then(|| format!(" on {} of the samples", percent(it.share)));
+        format!(
+            "With {}{}",
+            describe(it.shift, it.strength),
+            part.unwrap_or_default()
+        )
+    });
+    let finding = match (drift.p_value, drift.level) {
+        (Some(p), Some(level)) if p <= options.alpha => format!("{level} drift"),
+        (Some(_), _) => "no drift found".into(),
+        (None, _) => "too few distinct samples to test".into(),
+    };
+    let effect = quality.map(|it| format!(", accuracy {}", percent(it.accuracy)));
+    Ok(StressPoint {
+        perturbation,
+        summary: format!("{cause}: {finding}{}.", effect.unwrap_or_default()),
+        drift,
+        scores: scores(perturbed, Some(reference), options),
+        confidence: mean(new.iter().map(|it| it.confidence().into())),
+        quality,
+    })
+}
+
+/// Judged on unchanged samples. The reference is often the larger set, with more of the classes.
+fn classes(reference: &Profile, clean: &Profile) -> std::result::Result<Classes, String> {
+    let covers = |it: &Classes| !it.label(clean.observations()).is_empty();
+    Classes::new(clean).or_else(|why| Classes::new(reference).ok().filter(covers).ok_or(why))
+}
+
+/// Gathers points, in any order, into a curve for each shift.
+pub fn stress(
+    reference: &Profile,
+    clean: &Profile,
+    points: Vec<StressPoint>,
+    options: &Options,
+) -> Result<Stress> {
+    let identity = clean.identity();
+    let start = stress_point(reference, clean, clean, None, options)?;
+    let mut curves: Vec<StressCurve> = (Shift::ALL.into_iter())
+        .map(|shift| curve(shift, &start, &points, options))
+        .filter(|curve| !curve.points.is_empty())
+        .collect();
+    // Without labels, the loss of confidence stands for the loss of accuracy.
+    let left = |curve: &StressCurve| {
+        let points = curve.points.iter();
+        mean(points.map(|it| it.quality.map_or(it.confidence, |it| it.accuracy)))
+    };
+    curves.sort_by(|a, b| left(a).total_cmp(&left(b)));
+
+    let mut not_run = Vec::from_iter(
+        classes(reference, clean)
+            .err()
+            .map(|why| NotRun::new("quality", why)),
+    );
+    not_run.extend(Shift::ALL.into_iter().filter_map(|shift| {
+        let why = format!(
+            "It cannot be applied, since {}.",
+            obstacle(identity, shift)?
+        );
+        Some(NotRun::new(shift.to_string(), why))
+    }));
+    let mut notes: Vec<String> = identity
+        .notes
+        .iter()
+        .chain(clean.notes())
+        .cloned()
+        .collect();
+    if start.drift.p_value.is_some_and(|p| p <= options.alpha) {
+        notes.push("The test tells even the clean samples from the reference.".into());
+    }
+    Ok(Stress {
+        version: report::VERSION,
+        summary: summary(&start, &curves),
+        model: identity.model.clone(),
+        alpha: options.alpha,
+        clean: start,
+        curves,
+        skipped: [reference, clean]
+            .iter()
+            .flat_map(|it| it.skipped().0)
+            .collect(),
+        notes,
+        not_run,
+    })
+}
+
+fn curve(shift: Shift, clean: &StressPoint, all: &[StressPoint], options: &Options) -> StressCurve {
+    let strength = |it: &StressPoint| it.perturbation.map_or(0.0, |it| it.strength);
+    let ours = |it: &&StressPoint| it.perturbation.is_some_and(|it| it.shift == shift);
+    let mut points: Vec<StressPoint> = all.iter().filter(ours).cloned().collect();
+    points.sort_by(|a, b| strength(a).total_cmp(&strength(b)));
+    let found = |it: &&StressPoint| it.drift.p_value.is_some_and(|p| p <= options.alpha);
+    let harmful = |it: &&StressPoint| {
+        let qualities = clean.quality.zip(it.quality);
+        qualities.is_some_and(|(before, after)| before.accuracy - after.accuracy > HARM + 1e-9)
+    };
+    StressCurve {
+        shift,
+        unit: shift.unit().into(),
+        found_at: points.iter().rev().take_while(found).last().map(strength),
+        harmful_at: points.iter().find(harmful).map(strength),
+        points,
+    }
+}
+
+fn summary(clean: &StressPoint, curves: &[StressCurve]) -> String {
+    let Some((worst, end)) = curves.first().and_then(|it| Some((it, it.points.last()?))) else {
+        return clean.summary.clone();
+    };
+    let strength = end.perturbation.map_or(0.0, |it| it.strength);
+    let (what, before, after) = match clean.quality.zip(end.quality) {
+        Some((before, after)) => ("accuracy", before.accuracy, after.accuracy),
+        None => ("mean confidence", clean.confidence, end.confidence),
+    };
+    let lead = format!(
+        "{} takes the model's {what} from {} to {}",
+        describe(worst.shift, strength),
+        percent(before),
+        percent(after)
+    );
+    let lead = match curves.len() {
+        1 => format!("Perturbing by {lead}"),
+        count => format!("Worst of {count} shifts, {lead}"),
+    };
+    let harmful = || curves.iter().filter(|it| it.harmful_at.is_some());
+    let late = harmful().filter(|it| it.found_at.is_none() || it.found_at > it.harmful_at);
+    let late: Vec<String> = late.map(|it| it.shift.to_string()).collect();
+    let found = curves.iter().filter(|it| it.found_at.is_some()).count();
+    match (harmful().count(), &late[..], worst.found_at) {
+        (1.., [], _) => format!("{lead}; the test finds drift wherever 10 points are lost."),
+        (1.., _, _) => format!(
+            "{lead}; the test misses a loss of 10 points under {}.",
+            late.join(", ")
+        ),
+        (0, _, Some(at)) if curves.len() == 1 => {
+            format!(
+                "{lead}; the test finds it from a strength of {}.",
+                figure(at)
+            )
+        }
+        _ => format!("{lead}; the test finds {found} of {}.", curves.len()),
+    }
+}

@@ -1,0 +1,114 @@
+//! Drift over a stream: windows, their alarms, and the best model for each.
+
+mod alarm;
+mod monitor;
+mod watch;
+mod windows;
+
+pub use alarm::share as alarm_share;
+pub use monitor::Monitor;
+pub use watch::Watch;
+pub use windows::{By, Period, TimelineOptions, TimelinePlan, WindowPlan};
+
+use super::rank::{Candidate, add_new, order};
+use super::summary::count;
+use crate::report::{self, NotRun, Rule, Timeline, TimelineWindow, WindowModel, WindowState};
+
+impl Watch {
+    /// `windows` are the findings of [`Self::add`]. `models` has each model's name and, where there
+    /// are several, its candidate for every window in which it could use a sample.
+    pub fn timeline(
+        &self,
+        plan: &TimelinePlan,
+        mut windows: Vec<TimelineWindow>,
+        models: &[(String, Vec<Option<Candidate>>)],
+    ) -> Timeline {
+        let mut rule = None;
+        for (place, window) in windows.iter_mut().enumerate().filter(|_| models.len() > 1) {
+            let candidates = models
+                .iter()
+                .map(|it| it.1.get(place).and_then(Option::as_ref));
+            rule = choose(window, &candidates.collect::<Vec<_>>()).or(rule);
+        }
+        let with = |state| windows.iter().filter(move |it| it.state == state);
+        let answered = with(WindowState::Alarm)
+            .chain(with(WindowState::Quiet))
+            .count()
+            > 0;
+        let mut notes = self.notes.clone();
+        add_new(&mut notes, &plan.notes);
+        if let first @ 1.. = with(WindowState::Reference).count() {
+            let first = count(first, "window");
+            notes.push(format!(
+                "No reference was given, so later windows are tested against the first {first}."
+            ));
+        }
+        let accuracy = self.calibration.as_ref().err();
+        Timeline {
+            version: report::VERSION,
+            summary: summary(&windows, answered),
+            alpha: self.options.alpha,
+            baseline: self.baseline,
+            answered,
+            first_alarm: windows.iter().position(|it| it.state == WindowState::Alarm),
+            models: models.iter().map(|it| it.0.clone()).collect(),
+            rule,
+            skipped: plan.skipped.iter().chain(&self.skipped).cloned().collect(),
+            notes,
+            not_run: Vec::from_iter(accuracy.map(|why| NotRun::new("accuracy", why))),
+            windows,
+        }
+    }
+}
+
+/// Ranks the models on one window.
+fn choose(window: &mut TimelineWindow, candidates: &[Option<&Candidate>]) -> Option<Rule> {
+    let (models, order, rule) = order(&candidates.iter().flatten().copied().collect::<Vec<_>>());
+    window.best = order.first().map(|&best| models[best].name.clone());
+    let mut models = models.iter();
+    let figures = candidates.iter().map(|candidate| {
+        let model = candidate.and_then(|_| models.next());
+        WindowModel {
+            index: model.and_then(|it| it.index),
+            agreement: model.and_then(|it| it.agreement),
+        }
+    });
+    window.models = figures.collect();
+    (order.len() > 1).then_some(rule)
+}
+
+fn summary(windows: &[TimelineWindow], answered: bool) -> String {
+    let with = |state| windows.iter().filter(move |it| it.state == state);
+    if !answered {
+        return match with(WindowState::Untested).count() {
+            0 => "The stream is too short to test against its own start. Give a reference, or smaller windows.",
+            _ => "No window has enough distinct samples to test. Give larger windows.",
+        }
+        .into();
+    }
+    let alarms = with(WindowState::Alarm).count();
+    let tested = count(alarms + with(WindowState::Quiet).count(), "window");
+    let mut summary = match with(WindowState::Alarm).next() {
+        None => format!("No drift was found in {tested}."),
+        Some(first) => {
+            let last = windows.iter().rfind(|it| it.threshold.is_some());
+            let lasting = last.is_some_and(|it| it.state == WindowState::Alarm);
+            format!(
+                "Drift begins at {} and shows in {alarms} of {tested}, {} the latest. {}",
+                first.name,
+                if lasting { "including" } else { "but not in" },
+                first.cause.as_deref().unwrap_or_default()
+            )
+        }
+    };
+    if let untested @ 1.. = with(WindowState::Untested).count() {
+        summary += &format!(
+            " Too few distinct samples left {} untested.",
+            count(untested, "window")
+        );
+    }
+    if let Some(best) = windows.last().and_then(|it| it.best.as_ref()) {
+        summary += &format!(" {best} suits the latest window best.");
+    }
+    summary
+}
