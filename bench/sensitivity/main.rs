@@ -5,14 +5,14 @@
 mod power;
 mod rows;
 mod set;
+#[path = "../support.rs"]
+mod support;
 
-use std::error::Error;
 use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::{Parser, ValueEnum};
-
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
+use support::Result;
 
 #[derive(Parser)]
 struct Arguments {

@@ -1,22 +1,18 @@
 //! A model and its samples. Each sample is observed once for each shift, and then resampled.
 
 use std::collections::HashMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use driftloupe::Options;
 use driftloupe::analysis::{Pooled, distinct};
-use driftloupe::data::{Dataset, File, Perturbation, Port, Shift};
-use driftloupe::profile::{
-    Against, Choice, Contents, Draft, Observation, Observer, Plan, Profile, Setup,
-};
+use driftloupe::data::{Dataset, Perturbation, Shift};
+use driftloupe::profile::{Against, Observation, Plan, Profile};
 use driftloupe::stats::splits::Splits;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use walkdir::WalkDir;
 
-use crate::Result;
+use crate::support::{Result, Subject, samples};
 
 pub const REFERENCE: usize = 200;
 /// The samples of a set that are used, and the share of them that is shifted too.
@@ -29,8 +25,7 @@ pub struct Set {
     pub folder: PathBuf,
     pub options: Options,
     pub clean: Profile,
-    observer: Observer,
-    data: Dataset,
+    subject: Subject,
 }
 
 /// What a target is drawn from.
@@ -66,17 +61,6 @@ pub fn class(observation: &Observation) -> Option<usize> {
     observation.label.as_ref()?.parse().ok()
 }
 
-fn open(folder: &Path, port: &Port) -> Result<Dataset> {
-    let mut files = Vec::new();
-    for entry in WalkDir::new(folder).follow_links(true) {
-        let path = entry?.into_path();
-        if path.is_file() {
-            files.push(File::from_bytes(path.to_string_lossy(), fs::read(&path)?));
-        }
-    }
-    Ok(Dataset::open(files, port, &Default::default())?)
-}
-
 impl Set {
     pub fn open(folder: &Path) -> Result<Self> {
         let options = Options {
@@ -85,62 +69,28 @@ impl Set {
             tests: vec!["mmd:pixels".parse()?],
             ..Options::default()
         };
-        let companion = |name: &str| fs::read(folder.join(name)).ok().map(Into::into);
-        let draft = Draft::read(
-            "model.onnx",
-            fs::read(folder.join("model.onnx"))?.into(),
-            &companion,
-        )?;
-        let data = open(&folder.join("data"), &draft.port())?;
         let plan = Plan::check(&options, Against::Samples);
-        let setup = Setup::new(
-            draft,
-            &options.recipe,
-            plan.settings(),
-            Choice::Reference(&data),
-        )?;
-        let observer = Observer::new(setup, plan, None);
+        let cache = format!(
+            "sensitivity/{}",
+            folder.file_name().unwrap_or_default().display()
+        );
+        let subject = Subject::open(folder, &folder.join("data"), plan, None, &cache)?;
         let mut set = Self {
             folder: folder.into(),
             options,
-            clean: observer.profile(),
-            observer,
-            data,
+            clean: subject.observer.profile(),
+            subject,
         };
-        set.clean = set.observe("clean", &set.data, None)?;
+        set.clean = set.observe("clean", &set.subject.data, None)?;
         Ok(set)
     }
 
-    /// Cached under `target/`, where it must be deleted when the observations change.
     fn observe(&self, name: &str, data: &Dataset, change: Option<Perturbation>) -> Result<Profile> {
-        let set = self.folder.file_name().unwrap_or_default();
-        let cache = Path::new(env!("CARGO_TARGET_TMPDIR"))
-            .join("sensitivity")
-            .join(set);
-        let path = cache.join(format!("{name}.profile"));
-        if let Ok(bytes) = fs::read(&path) {
-            return Ok(Profile::from_bytes(name, &bytes)?);
-        }
-        let (mut profile, mut reader) = (self.observer.profile(), data.reader());
         let count = data.len().min(SAMPLES);
         // Spread over the set, which may be sorted by class.
         let shifted = |i: usize| (i as f64 * SHIFTED).fract() < SHIFTED;
-        for i in (0..count).filter(|&i| change.is_none() || shifted(i)) {
-            let position = i * data.len() / count;
-            let mut sample = self
-                .observer
-                .setup()
-                .preparer
-                .prepare(reader.read(position)?)?;
-            if let Some(change) = &change {
-                sample = self.observer.perturb(sample, change)?;
-            }
-            self.observer.observe(position, Ok(sample), &mut profile);
-        }
-        self.observer.noise(&mut profile);
-        fs::create_dir_all(cache)?;
-        fs::write(path, profile.to_bytes(Contents::Everything)?)?;
-        Ok(profile)
+        let chosen = (0..count).filter(|&i| change.is_none() || shifted(i));
+        (self.subject).observe(name, data, chosen.map(|i| i * data.len() / count), change)
     }
 
     pub fn shift(&self, shift: Shift, strength: f64) -> Result<Case> {
@@ -151,7 +101,7 @@ impl Set {
             share: 1.0,
             seed: 0,
         };
-        let profile = self.observe(&name, &self.data, Some(change))?;
+        let profile = self.observe(&name, &self.subject.data, Some(change))?;
         Ok(Case::new(name, profile.observations()))
     }
 
@@ -161,7 +111,7 @@ impl Set {
         let observe = || {
             self.observe(
                 "shifted",
-                &open(&folder, &self.observer.setup().port)?,
+                &samples(&folder, &self.subject.observer.setup().port)?,
                 None,
             )
         };
