@@ -19,7 +19,7 @@ impl Direct {
         let pack = |group: ArrayView4<f32>| {
             let by_tap = group.permuted_axes([2, 3, 1, 0]);
             let stack = by_tap.to_shape((height * width, inputs, outputs));
-            Panels::new(stack.expect("the size is the same").view())
+            Panels::new(stack.expect("the size is the same").view()).skipping_zeros()
         };
         Self {
             groups: weights.outer_iter().map(pack).collect(),

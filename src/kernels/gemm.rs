@@ -4,6 +4,7 @@ use ndarray::{Array2, ArrayView2, ArrayView3, Axis, s};
 use pulp::{Simd, WithSimd};
 
 use super::buffer::Aligned;
+use super::sparse;
 use super::vector::{V, dispatch, geometry};
 
 /// A right-hand matrix, cut into panels as wide as the tile, each stored row after row.
@@ -11,6 +12,8 @@ pub struct Panels {
     pub(super) values: Aligned,
     pub(super) depth: usize,
     pub(super) columns: usize,
+    /// The rows may well be sparse, so it pays to look.
+    skips_zeros: bool,
 }
 
 impl Panels {
@@ -20,6 +23,15 @@ impl Panels {
             values,
             depth,
             columns,
+            skips_zeros: false,
+        }
+    }
+
+    /// For rows that are a layer's input or gradient.
+    pub fn skipping_zeros(self) -> Self {
+        Self {
+            skips_zeros: true,
+            ..self
         }
     }
 
@@ -59,7 +71,16 @@ impl Panels {
         let last = (rows.starts.len() - 1).saturating_mul(stride);
         assert!(last.saturating_add(self.columns) <= out.len());
         let (lanes, vectors) = geometry();
-        for first in (0..self.columns).step_by(lanes * vectors) {
+        let done = if self.skips_zeros {
+            sparse::worthwhile_columns(self, rows)
+        } else {
+            0
+        };
+        if done > 0 {
+            // SAFETY: checked just above.
+            unsafe { sparse::multiply(self, done, rows, out.as_mut_ptr(), stride) };
+        }
+        for first in (done..self.columns).step_by(lanes * vectors) {
             dispatch(Strip {
                 rows,
                 panel: self.values[first * self.depth..].as_ptr(),

@@ -16,6 +16,7 @@ mod pool;
 mod resample;
 mod rows;
 mod scatter;
+mod sparse;
 mod vector;
 mod window;
 mod winograd;

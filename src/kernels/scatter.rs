@@ -19,7 +19,7 @@ impl Scatter {
         let pack = |group: ArrayView4<f32>| {
             let by_tap = group.permuted_axes([0, 2, 3, 1]);
             let matrix = by_tap.to_shape((1, outputs, height * width * inputs));
-            Panels::new(matrix.expect("the size is the same").view())
+            Panels::new(matrix.expect("the size is the same").view()).skipping_zeros()
         };
         Self {
             groups: weights.outer_iter().map(pack).collect(),

@@ -24,11 +24,12 @@ impl Winograd {
         let plain = |s: &Span| s.taps == 3 && s.stride == 1 && s.dilation == 1;
         let (_, outputs, inputs, ..) = weights.dim();
         let tiles = window.y.output.div_ceil(4) * window.x.output.div_ceil(4);
-        // A lone tile is bound by reading the weights, which are four times as large.
+        // With few tiles the time goes into reading the weights, which are four times as large.
+        let fewest = if inputs * outputs > 128 * 128 { 9 } else { 4 };
         plain(&window.y)
             && plain(&window.x)
             && inputs.min(outputs) >= 8
-            && tiles >= 4
+            && tiles >= fewest
             && window.outputs() >= 8 * tiles
     }
 

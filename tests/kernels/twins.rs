@@ -134,9 +134,10 @@ pub fn convolution(seed: u64) {
         y: draw.span(plain),
         x: draw.span(plain),
     };
-    let (groups, outputs, inputs) = match draw.within(0, 3) {
+    let (groups, outputs, inputs) = match draw.within(0, 4) {
         0 => (draw.within(2, 40), 1, 1),
         1 => (draw.within(2, 6), draw.within(1, 9), draw.within(1, 9)),
+        2 if !plain => (1, draw.within(128, 150), draw.within(20, 45)),
         _ => (1, draw.within(1, 70), draw.within(1, 19)),
     };
     let shape = (groups, outputs, inputs, window.y.taps, window.x.taps);
@@ -155,7 +156,12 @@ pub fn convolution(seed: u64) {
     } else {
         (near, far, groups * outputs)
     };
-    let input = draw.floats(batch * reads);
+    let cut = draw.one_of(&[-1.0, 0.0, 0.8]);
+    let input: Vec<f32> = draw
+        .floats(batch * reads)
+        .into_iter()
+        .map(|x| if x < cut { 0.0 } else { x })
+        .collect();
 
     let mut raw = vec![0.0; batch * writes];
     for (made, ty, tx, read) in contacts(window) {
