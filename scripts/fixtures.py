@@ -125,7 +125,9 @@ def write(folder: Path, net: nn.Module, inputs: tuple[Tensor, ...], **options: A
     (folder / "expected.json").write_text(json.dumps(answers(net, inputs, folder)) + "\n")
     names = ["input", "attention_mask"][: len(inputs)]
     options = {"do_constant_folding": False, "input_names": names, **options}
-    torch.onnx.export(net, tuple(x[:1] for x in inputs), folder / "model.onnx", dynamo=False, **options)
+    torch.onnx.export(
+        net, tuple(x[:1] for x in inputs), folder / "model.onnx", dynamo=False, **options
+    )
 
 
 def settled(net: nn.Module) -> nn.Module:
@@ -148,7 +150,9 @@ def quantised(folder: Path, source: Path, x: Tensor) -> None:
 
     folder.mkdir(exist_ok=True)
     path = folder / "model.onnx"
-    quantization.quantize_static(source, path, Reader(), per_channel=True)
+    # driftloupe leaves out the rounding of the output, so the file must too.
+    unrounded = {"OpTypesToExcludeOutputQuantization": ["Gemm"]}
+    quantization.quantize_static(source, path, Reader(), per_channel=True, extra_options=unrounded)
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     session = onnxruntime.InferenceSession(path, options)
@@ -176,6 +180,7 @@ def main() -> None:
     half = {"do_constant_folding": False, "input_names": ["input"]}
     path = out / "half/model.onnx"
     torch.onnx.export(residual.half(), (images[0][:1].half(),), path, dynamo=False, **half)
+    (out / "half/weights.bin").unlink(missing_ok=True)
     onnx.save(onnx.load(path), path, save_as_external_data=True, location="weights.bin")
 
     ids = torch.tensor([[1, 7, 22, 9, 14, 5, 29, 2], [1, 12, 3, 2, 0, 0, 0, 0]])

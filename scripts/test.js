@@ -2,9 +2,12 @@
 import "./build.js";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { root, run } from "./setup.js";
+import { root, run, WASM } from "./setup.js";
 
 run("cargo", ["test", "--release", "--locked"], "The Rust tests failed.");
+
+const kernelChecks = ["build", "--release", "--locked", "--example", "kernel_checks", "--target", WASM];
+run("cargo", kernelChecks, "Could not compile the kernels' checks to WebAssembly.");
 
 const files = readdirSync(join(root, "tests/web")).filter((name) => name.endsWith(".test.js"));
 // One file at a time, since each uses all cores.

@@ -6,6 +6,7 @@
 #![allow(unsafe_code)]
 
 mod activation;
+mod broadcast;
 mod buffer;
 mod convolution;
 mod depthwise;
@@ -22,6 +23,7 @@ mod window;
 mod winograd;
 
 pub use activation::Activation;
+pub use broadcast::{Arithmetic, replace_where};
 pub use convolution::Convolution;
 pub use finish::{Affine, Finish, Sums};
 pub use gemm::{gram, matmul};

@@ -81,6 +81,7 @@ pub unsafe fn multiply(panels: &Panels, columns: usize, rows: &Rows, out: *mut f
                     weights: panels.values[column * panels.depth + first * lanes * vectors..]
                         .as_ptr(),
                     depth: panels.depth,
+                    piece: last - first,
                     resume: first > 0,
                     out: out.wrapping_add(column),
                     stride,
@@ -115,6 +116,8 @@ struct Strip<'a> {
     ends: &'a [usize],
     weights: *const f32,
     depth: usize,
+    /// The rows of weights that the entries refer to.
+    piece: usize,
     /// The output holds the sums of earlier pieces.
     resume: bool,
     out: *mut f32,
@@ -128,6 +131,17 @@ impl WithSimd for Strip<'_> {
     fn with_simd<S: Simd>(self, simd: S) {
         let (lanes, per_panel) = (V::<S>::LANES, V::<S>::TILE.1);
         let (mut entry, mut out) = (self.entries, self.out);
+        // Reading the weights once in order lets the processor fetch them ahead.
+        for panel in 0..VECTORS / per_panel {
+            for at in (0..self.piece * per_panel * lanes).step_by(16) {
+                // SAFETY: each panel holds this piece's rows.
+                unsafe {
+                    self.weights
+                        .add(panel * self.depth * per_panel * lanes + at)
+                        .read_volatile()
+                };
+            }
+        }
         for &end in self.ends {
             let mut sums = [V::splat(simd, 0.0); VECTORS];
             // SAFETY: `multiply` listed rows of this piece only, and its caller checked the output.

@@ -60,6 +60,7 @@ pub fn check_operators(model: &str, graph: &GraphProto) -> crate::Result<()> {
 
 /// Takes the file apart, so that its weights are not held twice for long.
 pub fn parse(mut proto: ModelProto) -> TractResult<InferenceModel> {
+    proto.graph.iter_mut().for_each(unquantise_outputs);
     let nodes = proto.graph.iter_mut().flat_map(|graph| &mut graph.node);
     for (index, node) in nodes.enumerate() {
         // Names need not be unique in ONNX, and must be in tract.
@@ -77,6 +78,40 @@ pub fn parse(mut proto: ModelProto) -> TractResult<InferenceModel> {
         }
     }
     Ok(framework().parse(&proto, None)?.model)
+}
+
+/// Rounding the outputs only loses detail, and a top logit that saturates would have no gradient.
+fn unquantise_outputs(graph: &mut GraphProto) {
+    let mut values: Vec<String> = graph
+        .output
+        .iter()
+        .map(|output| output.name.clone())
+        .collect();
+    let maker = |graph: &GraphProto, value: &String| {
+        graph
+            .node
+            .iter()
+            .position(|node| node.output.contains(value) && !node.input.is_empty())
+    };
+    for _ in 0..graph.node.len() {
+        let Some(value) = values.pop() else { break };
+        let Some(mut last) = maker(graph, &value) else {
+            continue;
+        };
+        if graph.node[last].op_type == "DequantizeLinear" {
+            let quantises = |&at: &usize| graph.node[at].op_type == "QuantizeLinear";
+            let Some(first) = maker(graph, &graph.node[last].input[0]).filter(quantises) else {
+                continue;
+            };
+            graph.node[last].op_type = "Identity".to_owned();
+            graph.node[last].input = graph.node[first].input[..1].to_vec();
+            last = first;
+        } else if !["Softmax", "LogSoftmax", "Sigmoid"].contains(&graph.node[last].op_type.as_str())
+        {
+            continue;
+        }
+        values.push(graph.node[last].input[0].clone());
+    }
 }
 
 type Built = TractResult<(Box<dyn InferenceOp>, Vec<String>)>;

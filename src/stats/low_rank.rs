@@ -1,6 +1,9 @@
 //! What truncating a matrix's singular value decomposition takes away from each column.
 
-use faer::{Mat, Side};
+use faer::diag::Diag;
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::{evd, householder};
+use faer::{Auto, Col, Conj, Mat, Par};
 use ndarray::{Array2, ArrayView2, Axis};
 
 use crate::kernels::{gram, matmul};
@@ -28,11 +31,7 @@ pub fn cut(x: ArrayView2<f32>, keep: f64) -> Vec<Cut> {
         gram(x)
     };
     let product = Mat::from_fn(side, side, |i, j| f64::from(product[[i, j]]));
-    let Some(eigen) = product
-        .is_all_finite()
-        .then(|| product.self_adjoint_eigen(Side::Lower).ok())
-        .flatten()
-    else {
+    let Some((values, basis)) = smallest_eigenpairs(product, discarded) else {
         return vec![
             Cut {
                 mean: f64::NAN,
@@ -41,8 +40,6 @@ pub fn cut(x: ArrayView2<f32>, keep: f64) -> Vec<Cut> {
             columns
         ];
     };
-    // Eigenvalues rise, so the discarded directions come first.
-    let basis = eigen.U().subcols(0, discarded);
     let share = 1.0 / rows as f64;
     let mut cuts = vec![Cut::default(); columns];
     if columns <= rows {
@@ -52,7 +49,7 @@ pub fn cut(x: ArrayView2<f32>, keep: f64) -> Vec<Cut> {
                 *sum += f64::from(value);
             }
         }
-        for (direction, &value) in basis.col_iter().zip(eigen.S().column_vector().iter()) {
+        for (direction, &value) in basis.col_iter().zip(values.iter()) {
             let along: f64 = direction.iter().zip(&sums).map(|(u, sum)| u * sum).sum();
             for (cut, u) in cuts.iter_mut().zip(direction.iter()) {
                 cut.mean += share * u * along;
@@ -72,4 +69,66 @@ pub fn cut(x: ArrayView2<f32>, keep: f64) -> Vec<Cut> {
         }
     }
     cuts
+}
+
+/// The `count` smallest eigenvalues of a symmetric matrix, and their vectors as columns. These are the
+/// steps of faer's own decomposition, with the last and dearest applied to those vectors alone.
+///
+/// It takes `f64`: channels of very different size put `f32` results off by up to a fifth.
+fn smallest_eigenpairs(mut matrix: Mat<f64>, count: usize) -> Option<(Col<f64>, Mat<f64>)> {
+    if !matrix.is_all_finite() {
+        return None;
+    }
+    let size = matrix.nrows();
+    let settings = evd::SelfAdjointEvdParams {
+        recursion_threshold: 24,
+        ..Auto::<f64>::auto()
+    };
+    let scratch = evd::self_adjoint_evd_scratch::<f64>(
+        size,
+        evd::ComputeEigenvectors::Yes,
+        Par::Seq,
+        settings.into(),
+    );
+    let mut memory = MemBuffer::new(scratch);
+    let stack = MemStack::new(&mut memory);
+    let mut reflections = Mat::zeros(
+        faer::linalg::qr::no_pivoting::factor::recommended_block_size::<f64>(size, size).min(8),
+        size - 1,
+    );
+    evd::tridiag::tridiag_in_place(
+        matrix.as_mut(),
+        reflections.as_mut(),
+        Par::Seq,
+        stack,
+        Default::default(),
+    );
+    let below = Col::from_fn(size, |at| {
+        if at + 1 < size {
+            matrix[(at + 1, at)]
+        } else {
+            0.0
+        }
+    });
+    let (mut values, mut vectors) = (Diag::zeros(size), Mat::zeros(size, size));
+    evd::tridiagonal_self_adjoint_evd(
+        matrix.diagonal(),
+        below.as_diagonal(),
+        values.as_mut(),
+        Some(vectors.as_mut()),
+        Par::Seq,
+        stack,
+        settings.into(),
+    )
+    .ok()?;
+    vectors.truncate(size, count);
+    householder::apply_block_householder_sequence_on_the_left_in_place_with_conj(
+        matrix.submatrix(1, 0, size - 1, size - 1),
+        reflections.as_ref(),
+        Conj::No,
+        vectors.subrows_mut(1, size - 1),
+        Par::Seq,
+        stack,
+    );
+    Some((values.column_vector().subrows(0, count).to_owned(), vectors))
 }

@@ -2,13 +2,14 @@
 //! through `wasm.rs`, in WebAssembly.
 
 use driftloupe::kernels::{
-    self, Activation, Affine, Convolution, Finish, Resampling, Span, Sums, Window,
+    self, Activation, Affine, Arithmetic, Convolution, Finish, Resampling, Span, Sums, Window,
 };
 use ndarray::{Array2, Array5, s};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-pub const CHECKS: [fn(u64); 6] = [
+pub const CHECKS: [fn(u64); 7] = [
+    broadcasting,
     convolution,
     pooling,
     products,
@@ -376,4 +377,47 @@ pub fn resampling(seed: u64) {
             1e-5,
         );
     }
+}
+
+pub fn broadcasting(seed: u64) {
+    let draw = &mut Draw::new(seed);
+    let shape: Vec<usize> = (0..draw.within(0, 4))
+        .map(|_| draw.one_of(&[1, 2, 3, 19]))
+        .collect();
+    let mut tensor = |whole: bool| {
+        let own: Vec<usize> = shape
+            .iter()
+            .map(|&size| if whole { size } else { draw.one_of(&[1, size]) })
+            .collect();
+        ndarray::ArrayD::from_shape_vec(&*own, draw.floats(own.iter().product())).unwrap()
+    };
+    let (left, right, condition) = (tensor(true), tensor(false), tensor(false).mapv(|x| x > 0.0));
+    let operand = (right.as_slice().unwrap(), right.shape());
+    let expected = [
+        (Arithmetic::Copy, &left * 0.0 + &right),
+        (Arithmetic::Add, &left + &right),
+        (Arithmetic::Subtract, &left - &right),
+        (Arithmetic::Multiply, &left * &right),
+        (Arithmetic::Divide, &left / &right),
+    ];
+    for (arithmetic, expected) in expected {
+        let mut found = left.clone();
+        arithmetic.apply(found.as_slice_mut().unwrap(), &shape, operand);
+        assert_eq!(found, expected);
+    }
+    let mut found = left.clone();
+    kernels::replace_where(
+        found.as_slice_mut().unwrap(),
+        &shape,
+        (condition.as_slice().unwrap(), condition.shape()),
+        true,
+        operand,
+    );
+    let all = ndarray::Zip::from(&left)
+        .and_broadcast(&right)
+        .and_broadcast(&condition);
+    assert_eq!(
+        found,
+        all.map_collect(|&left, &right, &holds| if holds { right } else { left })
+    );
 }

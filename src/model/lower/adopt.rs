@@ -4,12 +4,13 @@ use tract_onnx::tract_core::internal::*;
 use tract_onnx::tract_core::ops::binary::TypedBinOp;
 use tract_onnx::tract_core::ops::einsum::EinSum;
 use tract_onnx::tract_core::ops::element_wise::ElementWiseOp;
+use tract_onnx::tract_core::ops::logic::Iff;
 use tract_onnx::tract_core::ops::math;
 use tract_onnx::tract_core::ops::nn::{self, LayerNorm, Reduce, Reducer, Softmax, SoftmaxKind};
 
-use crate::kernels::{Activation, Affine, Resampling};
+use crate::kernels::{Activation, Affine, Arithmetic, Resampling};
 use crate::model::graph::{Graph, floats, is_binary, is_float, unary};
-use crate::model::operators::{Activate, Operator, Own, Product, Resample, RowWise, Stage};
+use crate::model::operators::{Activate, Choice, Operator, Own, Product, Resample, RowWise, Stage};
 
 type Patch = TractResult<Option<TypedModelPatch>>;
 
@@ -28,6 +29,14 @@ pub fn row_wise(model: &mut TypedModel) -> TractResult<()> {
     Rewriter::default()
         .with_rule_for("layer norm", layer_norm)
         .with_rule_for("softmax", softmax)
+        .rewrite(&(), model)
+}
+
+/// Comes last, since the other rules and tract's own recognise only tract's arithmetic.
+pub fn arithmetic(model: &mut TypedModel) -> TractResult<()> {
+    Rewriter::default()
+        .with_rule_for("binary", binary)
+        .with_rule_for("choice", choice)
         .rewrite(&(), model)
 }
 
@@ -115,6 +124,25 @@ fn constant_operand(
         input,
         Activate(Activation::Clamp { low, high }),
     )
+}
+
+fn binary(_: &(), model: &TypedModel, node: &TypedNode, _: &str, op: &TypedBinOp) -> Patch {
+    let arithmetic = match op.0.name() {
+        "Add" => Arithmetic::Add,
+        "Sub" => Arithmetic::Subtract,
+        "Mul" => Arithmetic::Multiply,
+        "Div" => Arithmetic::Divide,
+        _ => return Ok(None),
+    };
+    replace(model, node, &node.inputs, arithmetic)
+}
+
+fn choice(_: &(), model: &TypedModel, node: &TypedNode, _: &str, _: &Iff) -> Patch {
+    let inputs = [node.inputs[1], node.inputs[2], node.inputs[0]];
+    let float = is_float(model, node.id.into());
+    float
+        .then(|| TypedModelPatch::replace_single_op(model, node, &inputs, Own::new(Choice)))
+        .transpose()
 }
 
 fn product(_: &(), model: &TypedModel, node: &TypedNode, _: &str, op: &EinSum) -> Patch {

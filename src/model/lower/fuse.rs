@@ -29,6 +29,7 @@ pub fn fuse_and_pack(model: &mut TypedModel) -> TractResult<()> {
         .with_rule_for("residual", residual)
         .with_rule_for("activation", activation)
         .rewrite(&(), model)?;
+    adopt::arithmetic(model)?;
     model.optimize()?;
     for node in &mut model.nodes {
         if let Some(

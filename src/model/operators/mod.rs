@@ -1,5 +1,6 @@
 //! Our kernels as operators that tract can run. All take `f32`, with channels on the last axis.
 
+mod broadcast;
 mod product;
 mod simple;
 mod stage;
@@ -9,6 +10,7 @@ use std::ops::Deref;
 
 use tract_onnx::tract_core::internal::*;
 
+pub use broadcast::Choice;
 pub use product::Product;
 pub use simple::{Activate, ActivateGradient, MaxPool, MaxPoolGradient, Resample, RowWise};
 pub use stage::{Filter, Stage, Tap};

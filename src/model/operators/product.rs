@@ -1,10 +1,12 @@
 //! A batched matrix product of two computed tensors, as in attention.
 
-use ndarray::{ArrayViewD, CowArray, Ix3};
+use ndarray::ArrayView3;
 use tract_onnx::tract_core::internal::*;
+use tract_onnx::tract_core::ops::change_axes::perm_to_ops;
 
 use super::{Operator, produce};
 use crate::kernels::matmul;
+use crate::model::graph::floats;
 
 /// An Einstein sum with a letter for each axis. An axis of length 1 broadcasts.
 #[derive(Clone)]
@@ -64,11 +66,13 @@ fn order(letters: &[char], groups: [&[char]; 3]) -> Vec<usize> {
     axes
 }
 
-fn stacked<'a>(
-    view: &'a ArrayViewD<f32>,
-    shape: [usize; 3],
-) -> TractResult<CowArray<'a, f32, Ix3>> {
-    Ok(view.to_shape(shape)?)
+/// One axis at a time, since tract has a fast copy for that.
+fn permuted(value: TValue, axes: &[usize]) -> TractResult<TValue> {
+    perm_to_ops(axes).iter().try_fold(value, |value, op| {
+        Ok(op
+            .eval(&EvalContext::out_of_plan(), tvec![value])?
+            .remove(0))
+    })
 }
 
 impl Operator for Product {
@@ -103,28 +107,56 @@ impl Operator for Product {
             total(0, &summed),
             total(1, &columns),
         );
-        let a = inputs[0]
-            .to_plain_array_view::<f32>()?
-            .permuted_axes(order(&self.inputs[0], [&batch, &rows, &summed]));
-        let b = inputs[1]
-            .to_plain_array_view::<f32>()?
-            .permuted_axes(order(&self.inputs[1], [&batch, &summed, &columns]));
-        let (a, b) = (stacked(&a, [count, m, k])?, stacked(&b, [count, k, n])?);
-        let mut values = Vec::with_capacity(count * m * n);
-        for (a, b) in a.outer_iter().zip(b.outer_iter()) {
-            values.extend_from_slice(
-                matmul(a, b)
-                    .as_slice()
-                    .context("a product is not contiguous")?,
-            );
-        }
-        let shape = self.shape(inputs[0].shape(), inputs[1].shape());
-        produce(&shape, |output| {
-            let output = ndarray::ArrayViewMutD::from_shape(&*shape, output)?;
-            let mut output = output.permuted_axes(order(&self.output, [&batch, &rows, &columns]));
-            let values = ArrayViewD::from_shape(output.raw_dim(), &values)?;
-            output.assign(&values);
-            Ok(())
-        })
+        // The product takes any strides, so a matrix may stay transposed.
+        let stack = |input: usize, groups: [&[char]; 2], sizes: [usize; 2]| {
+            let letters = &self.inputs[input];
+            let place = |group: &[char]| {
+                letters
+                    .iter()
+                    .rposition(|&letter| group.contains(&letter) && size(input, letter) > 1)
+            };
+            let turned = place(groups[0]) > place(groups[1]);
+            let [outer, inner] = if turned { [1, 0] } else { [0, 1] };
+            let value = permuted(
+                inputs[input].clone(),
+                &order(letters, [&batch, groups[outer], groups[inner]]),
+            )?;
+            TractResult::Ok((
+                value,
+                [count, sizes[outer], sizes[inner]],
+                [0, outer + 1, inner + 1],
+            ))
+        };
+        let stacks = [
+            stack(0, [&rows, &summed], [m, k])?,
+            stack(1, [&summed, &columns], [k, n])?,
+        ];
+        let [a, b] = stacks.each_ref().map(|(value, shape, axes)| {
+            TractResult::Ok(ArrayView3::from_shape(*shape, floats(value)?)?.permuted_axes(*axes))
+        });
+        let (shape, axes) = (
+            self.shape(inputs[0].shape(), inputs[1].shape()),
+            order(&self.output, [&batch, &rows, &columns]),
+        );
+        let product = produce(
+            &axes.iter().map(|&axis| shape[axis]).collect::<Vec<_>>(),
+            |output| {
+                for ((a, b), output) in a?
+                    .outer_iter()
+                    .zip(b?.outer_iter())
+                    .zip(output.chunks_mut((m * n).max(1)))
+                {
+                    output.copy_from_slice(
+                        matmul(a, b)
+                            .as_slice()
+                            .context("a product is not contiguous")?,
+                    );
+                }
+                Ok(())
+            },
+        );
+        let mut inverse: Vec<usize> = (0..axes.len()).collect();
+        inverse.sort_by_key(|&at| axes[at]);
+        Ok(tvec![permuted(product?.remove(0), &inverse)?])
     }
 }

@@ -194,6 +194,19 @@ fn an_indexed_sequence_is_a_slice() {
 }
 
 #[test]
+fn a_quantised_output_is_read_before_it_saturates() {
+    let program = "q = QuantizeLinear(x, 0.001); d = DequantizeLinear(q, 0.001); y = Softmax(d)";
+    let model = load(&proto(&[1, 2], 17, program), &[2], Settings::default()).unwrap();
+    assert_eq!(
+        model
+            .run(&Input::Tensor(ndarray::arr1(&[-1.0, 7.0]).into_dyn()))
+            .unwrap()
+            .logits,
+        [-1.0, 7.0]
+    );
+}
+
+#[test]
 fn the_top_probability_has_its_own_gradient() {
     check(IMAGE, "y = Tanh(x)", Of::Probability).unwrap();
 }
