@@ -2,11 +2,12 @@
 import "./build.js";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import { profile } from "./engine.js";
 import { root, run, WASM } from "./setup.js";
 
 run("cargo", ["test", "--release", "--locked"], "The Rust tests failed.");
 
-const kernelChecks = ["build", "--release", "--locked", "--example", "kernel_checks", "--target", WASM];
+const kernelChecks = ["build", "--profile", profile, "--locked", "--example", "kernel_checks", "--target", WASM];
 run("cargo", kernelChecks, "Could not compile the kernels' checks to WebAssembly.");
 
 const files = readdirSync(join(root, "tests/web")).filter((name) => name.endsWith(".test.js"));

@@ -1,4 +1,4 @@
-//! A sparse linear map along one axis. Resizing, average pooling, padding and striding are all such
+//! A sparse linear map along one axis. Resizing, average pooling and sums are all such
 //! maps, and so are their gradients.
 
 use super::vector::dispatch;
@@ -13,12 +13,6 @@ pub struct Resampling {
 impl Resampling {
     pub fn new(inputs: usize, terms: Vec<Vec<(usize, f32)>>) -> Self {
         Self { inputs, terms }
-    }
-
-    /// Each output copies one input, or is zero.
-    pub fn selecting(inputs: usize, sources: impl Iterator<Item = Option<usize>>) -> Self {
-        let terms = sources.map(|source| source.map(|at| (at, 1.0)).into_iter().collect());
-        Self::new(inputs, terms.collect())
     }
 
     pub fn outputs(&self) -> usize {

@@ -1,6 +1,8 @@
 //! From ONNX to tract's typed graph. BatchNorm and quantisation get our own translations, since
 //! tract's would lose the stored statistics and ignore per-channel scales.
 
+use std::collections::HashSet;
+
 use tract_onnx::model::ParsingContext;
 use tract_onnx::pb::{GraphProto, ModelProto, NodeProto};
 use tract_onnx::tract_core::ops::math;
@@ -29,6 +31,13 @@ fn framework() -> tract_onnx::Onnx {
 pub fn check_operators(model: &str, graph: &GraphProto) -> crate::Result<()> {
     let known = framework().op_register.0;
     for node in &graph.node {
+        for inner in node
+            .attribute
+            .iter()
+            .filter_map(|attribute| attribute.g.as_ref())
+        {
+            check_operators(model, inner)?;
+        }
         let (kind, domain) = (&node.op_type, node.domain.as_str());
         if INTEGER_OPERATORS.iter().any(|part| kind.contains(part)) {
             let cause = format!(
@@ -38,6 +47,15 @@ pub fn check_operators(model: &str, graph: &GraphProto) -> crate::Result<()> {
                 model,
                 cause,
                 "Use the float model, or one quantised in the QDQ format",
+            ));
+        }
+        // The engine leaves out the FFT library, which would be a fifteenth of its download.
+        if cfg!(target_arch = "wasm32") && ["DFT", "STFT"].contains(&kind.as_str()) {
+            let cause = format!("the operator {kind} is not available in the browser or in Node");
+            return Err(crate::Error::new(
+                model,
+                cause,
+                "Use the driftloupe command-line program",
             ));
         }
         if !known.contains_key(kind)
@@ -61,6 +79,7 @@ pub fn check_operators(model: &str, graph: &GraphProto) -> crate::Result<()> {
 /// Takes the file apart, so that its weights are not held twice for long.
 pub fn parse(mut proto: ModelProto) -> TractResult<InferenceModel> {
     proto.graph.iter_mut().for_each(unquantise_outputs);
+    proto.graph.iter_mut().for_each(standardise_weights);
     let nodes = proto.graph.iter_mut().flat_map(|graph| &mut graph.node);
     for (index, node) in nodes.enumerate() {
         // Names need not be unique in ONNX, and must be in tract.
@@ -78,6 +97,31 @@ pub fn parse(mut proto: ModelProto) -> TractResult<InferenceModel> {
         }
     }
     Ok(framework().parse(&proto, None)?.model)
+}
+
+/// NFNet and BiT standardise their weights with a BatchNorm in training mode, on a batch of one. That
+/// is an InstanceNorm, and no layer to measure.
+fn standardise_weights(graph: &mut GraphProto) {
+    let is_weight = |name: &String| graph.initializer.iter().any(|tensor| tensor.name == *name);
+    let mut computed: HashSet<String> = graph
+        .input
+        .iter()
+        .map(|input| input.name.clone())
+        .filter(|name| !is_weight(name))
+        .collect();
+    for node in &mut graph.node {
+        if node.input.iter().any(|input| computed.contains(input)) {
+            computed.extend(node.output.iter().cloned());
+        } else if node.op_type == "BatchNormalization"
+            && node
+                .get_attr_opt("training_mode")
+                .is_ok_and(|mode| mode == Some(true))
+        {
+            node.op_type = "InstanceNormalization".to_owned();
+            node.input.truncate(3);
+            node.output.truncate(1);
+        }
+    }
 }
 
 /// Rounding the outputs only loses detail, and a top logit that saturates would have no gradient.

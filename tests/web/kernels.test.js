@@ -3,10 +3,11 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { profile } from "../../scripts/engine.js";
 import { cargoTarget, WASM } from "../../scripts/setup.js";
 
 test("the kernels equal their naive twins in WebAssembly", () => {
-  const module = new WebAssembly.Module(readFileSync(join(cargoTarget, WASM, "release/examples/kernel_checks.wasm")));
+  const module = new WebAssembly.Module(readFileSync(join(cargoTarget, WASM, profile, "examples/kernel_checks.wasm")));
   // The crate's bindings are linked in, but the checks call none of them.
   const imports = {};
   for (const { module: from, name } of WebAssembly.Module.imports(module)) {

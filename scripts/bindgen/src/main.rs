@@ -1,5 +1,10 @@
 //! Writes the stripped engine, its JavaScript bindings and their types into a folder.
 
+mod shrink;
+
+use std::fs;
+use std::path::Path;
+
 use anyhow::{Result, bail};
 use wasm_bindgen_cli_support::Bindgen;
 
@@ -15,7 +20,7 @@ fn main() -> Result<()> {
         // The page compiles the engine once and hands it to every worker.
         .omit_default_module_path(true)
         .demangle(false)
-        .remove_name_section(true)
-        .remove_producers_section(true)
-        .generate(folder)
+        .generate(folder)?;
+    let engine = Path::new(folder).join("driftloupe_bg.wasm");
+    Ok(fs::write(&engine, shrink::shrink(&fs::read(&engine)?)?)?)
 }

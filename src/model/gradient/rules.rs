@@ -4,6 +4,8 @@
 //! an operator, write its rule, list it here, and give it a case in the finite-difference test.
 
 use tract_onnx::tract_core::internal::*;
+use tract_onnx::tract_core::ops::Downsample;
+use tract_onnx::tract_core::ops::array::{Gather, GatherElements, GatherNd, Tile};
 use tract_onnx::tract_core::ops::cnn::{Conv, Deconv, KernelFormat, PaddingSpec, PoolSpec};
 use tract_onnx::tract_core::ops::math;
 use tract_onnx::tract_core::ops::nn::{
@@ -46,11 +48,13 @@ pub const RULES: &[fn(&mut Step) -> Option<Gradient>] = table![
     shapes::broadcast,
     shapes::cast,
     shapes::concat,
-    shapes::downsample,
-    shapes::gather,
     shapes::pad,
     shapes::slice,
-    shapes::tile,
+    shapes::selection::<Downsample>,
+    shapes::selection::<Gather>,
+    shapes::selection::<GatherElements>,
+    shapes::selection::<GatherNd>,
+    shapes::selection::<Tile>,
 ];
 
 fn stage(step: &mut Step, op: &Own<Stage>) -> Gradient {

@@ -1,17 +1,12 @@
 //! Gradient rules for operators that only move values about.
 
 use tract_onnx::tract_core::internal::*;
-use tract_onnx::tract_core::ops::Downsample;
-use tract_onnx::tract_core::ops::array::{
-    Gather, MultiBroadcastTo, Pad, PadMode, Slice, Tile, TypedConcat,
-};
+use tract_onnx::tract_core::ops::array::{MultiBroadcastTo, Pad, PadMode, Slice, TypedConcat};
 use tract_onnx::tract_core::ops::cast::Cast;
 
 use super::Step;
 use super::rules::Gradient;
-use crate::kernels::Resampling;
-use crate::model::graph::constant;
-use crate::model::operators::{Own, Resample};
+use crate::model::operators::{Own, Unselect};
 
 pub fn axes(step: &mut Step, op: &AxisOp) -> Gradient {
     step.graph.wire(op.recip(), &[step.gradient])
@@ -61,45 +56,10 @@ pub fn slice(step: &mut Step, op: &Slice) -> Gradient {
     step.graph.wire(TypedConcat::new(op.axis), &parts)
 }
 
-/// The gradient through an operator whose output `at` along `axis` copies input `source(at, inputs)`.
-fn unselect(
-    step: &mut Step,
-    gradient: OutletId,
-    axis: usize,
-    source: impl Fn(isize, isize) -> isize,
-) -> Gradient {
-    let (inputs, outputs) = (
-        step.graph.size(step.input(), axis)?,
-        step.graph.size(gradient, axis)?,
-    );
-    let sources = (0..outputs).map(|at| {
-        usize::try_from(source(at as isize, inputs as isize))
-            .ok()
-            .filter(|&at| at < inputs)
-    });
-    step.graph.wire(
-        Own::new(Resample {
-            axis,
-            map: Resampling::selecting(inputs, sources).adjoint(),
-        }),
-        &[gradient],
-    )
-}
-
-pub fn downsample(step: &mut Step, op: &Downsample) -> Gradient {
-    let first = |len: isize| {
-        if op.stride > 0 {
-            op.modulo as isize
-        } else {
-            len - 1 - op.modulo as isize
-        }
-    };
-    unselect(step, step.gradient, op.axis, |at, len| {
-        first(len) + at * op.stride
-    })
-}
-
 pub fn pad(step: &mut Step, op: &Pad) -> Gradient {
+    if !matches!(op.mode, PadMode::Constant(_)) {
+        return selection(step, op);
+    }
     let mut gradient = step.gradient;
     for (axis, &(before, _)) in op
         .pads
@@ -107,42 +67,24 @@ pub fn pad(step: &mut Step, op: &Pad) -> Gradient {
         .enumerate()
         .filter(|(_, pads)| **pads != (0, 0))
     {
-        gradient = unselect(step, gradient, axis, |at, len| {
-            let at = at - before as isize;
-            match op.mode {
-                PadMode::Constant(_) => at,
-                PadMode::Edge => at.clamp(0, len - 1),
-                PadMode::Reflect => len - 1 - (len - 1 - at.abs()).abs(),
-            }
-        })?;
+        let end = step.graph.shape(step.input())?.remove(axis) + before;
+        gradient = step
+            .graph
+            .wire(Slice::new(axis, before, end), &[gradient])?;
     }
     Ok(gradient)
 }
 
-pub fn tile(step: &mut Step, op: &Tile) -> Gradient {
-    let mut gradient = step.gradient;
-    for (axis, _) in op
-        .multipliers
+/// For any operator whose outputs are copies of values of its first input.
+pub fn selection<T>(step: &mut Step, _: &T) -> Gradient {
+    ensure!(step.slot == 0);
+    let inputs: Vec<OutletId> = step
+        .node
+        .inputs
         .iter()
-        .enumerate()
-        .filter(|(_, count)| !count.is_one())
-    {
-        gradient = unselect(step, gradient, axis, |at, len| at % len)?;
-    }
-    Ok(gradient)
-}
-
-pub fn gather(step: &mut Step, op: &Gather) -> Gradient {
-    let indices =
-        constant(step.graph.model, step.node.inputs[1]).context("the indices are not constant")?;
-    let indices = indices.cast_to::<i64>()?;
-    let spread = indices.shape().iter().map(|size| size.to_dim()).collect();
-    let flat = step.graph.wire(
-        AxisOp::Reshape(op.axis, spread, tvec![indices.len().to_dim()]),
-        &[step.gradient],
-    )?;
-    let indices = indices.try_as_plain_ram()?.as_slice::<i64>()?;
-    unselect(step, flat, op.axis, |at, len| {
-        (indices[at as usize] as isize).rem_euclid(len)
-    })
+        .copied()
+        .chain([step.gradient])
+        .collect();
+    step.graph
+        .wire(Own::new(Unselect(step.node.op.clone())), &inputs)
 }

@@ -6,6 +6,7 @@ mod layout;
 mod windows;
 
 use tract_onnx::tract_core::internal::*;
+use tract_transformers::ops::sdpa::Sdpa;
 
 pub use fuse::fuse_and_pack;
 pub use windows::spans;
@@ -13,6 +14,12 @@ pub use windows::spans;
 /// The same function, with its convolutions, dense layers and pooling on channels-last tensors, and
 /// with a tap on every BatchNorm.
 pub fn lower(mut model: TypedModel) -> TractResult<TypedModel> {
+    // ONNX's Attention becomes its products and softmax, which have kernels and gradients.
+    Rewriter::default()
+        .with_rule_for("attention", |_, model, node, _, op: &Sdpa| {
+            op.patch_sdpa(model, node)
+        })
+        .rewrite(&(), &mut model)?;
     model.prop_consts()?;
     let mut lowered = layout::translate(&model)?;
     drop(model);

@@ -12,7 +12,9 @@ use tract_onnx::tract_core::internal::*;
 
 pub use broadcast::Choice;
 pub use product::Product;
-pub use simple::{Activate, ActivateGradient, MaxPool, MaxPoolGradient, Resample, RowWise};
+pub use simple::{
+    Activate, ActivateGradient, MaxPool, MaxPoolGradient, Resample, RowWise, Unselect,
+};
 pub use stage::{Filter, Stage, Tap};
 
 use crate::kernels::Window;
@@ -102,7 +104,7 @@ fn windowed<D: DimLike>(shape: &[D], window: &Window, backward: bool) -> TVec<D>
     shape
 }
 
-/// A new tensor, which `fill` overwrites.
+/// A new tensor of zeros, which `fill` changes.
 fn produce(
     shape: &[usize],
     fill: impl FnOnce(&mut [f32]) -> TractResult<()>,

@@ -99,6 +99,33 @@ impl Operator for Resample {
     }
 }
 
+/// The gradient through an operator that copies values. Running that operator on the values' own
+/// positions shows where each came from. Takes its inputs, then the gradient at its output.
+pub struct Unselect(pub Box<dyn TypedOp>);
+
+impl Operator for Unselect {
+    const NAME: &str = "Unselect";
+
+    fn run(&self, mut inputs: TVec<TValue>) -> TractResult<TVec<TValue>> {
+        let gradient = inputs.pop().context("there is no gradient")?;
+        let shape = inputs[0].shape().to_vec();
+        inputs[0] =
+            Tensor::from_shape(&shape, &(0..inputs[0].len() as i32).collect::<Vec<i32>>())?.into();
+        let sources = self.0.eval(&EvalContext::out_of_plan(), inputs)?.remove(0);
+        produce(&shape, |sums| {
+            for (&source, part) in sources
+                .try_as_plain_ram()?
+                .as_slice::<i32>()?
+                .iter()
+                .zip(floats(&gradient)?)
+            {
+                sums[source as usize] += part;
+            }
+            Ok(())
+        })
+    }
+}
+
 /// A normalisation along the last axis.
 pub enum RowWise {
     LayerNorm { epsilon: f32 },

@@ -37,6 +37,10 @@ const ON_IMAGES: &[&str] = &[
     "y = Slice(x, [1 5], [6 0], [2 3], [2 -2])",
     "y = Gather(x, [3 0 -1]) axis=2",
     "y = Gather(x, 2) axis=1",
+    "i = Reshape([2 0 0 5], [1 1 2 2]); y = GatherElements(x, i) axis=3",
+    "i = Reshape([0 1 0 3 0 1], [1 3 2]); y = GatherND(x, i)",
+    "s = Slice(x, [0 0], [7 6], [2 3], [2 2]); y = Conv(s, w:4x4x1x1)",
+    "t = Tanh(x); y = Attention(x, t, x)",
     "y = Tile(x, [1 2 1 2])",
     "m = ReduceMean(x) axes=1,; y = Expand(m, [1 3 7 6])",
     "r = Reshape(x, [1 2 2 42]); y = Transpose(r) perm=0,3,2,1",
@@ -203,6 +207,22 @@ fn a_quantised_output_is_read_before_it_saturates() {
             .unwrap()
             .logits,
         [-1.0, 7.0]
+    );
+}
+
+#[test]
+fn a_batch_norm_that_standardises_weights_is_no_layer() {
+    let program = "n = BatchNormalization(w:1x2x5, [1.0 1.0], [0.0 0.0], [0.0 0.0], [1.0 1.0]) training_mode=1; r = Reshape(n, [2 5]); y = Gemm(x, r, [0.0 0.0]) transB=1";
+    let model = load(&proto(&[1, 5], 17, program), &[5], Settings::default()).unwrap();
+    assert!(model.layers().iter().all(|layer| !layer.stored));
+    // Standardised rows sum to zero.
+    assert!(
+        model
+            .run(&Input::Tensor(ArrayD::ones(vec![5])))
+            .unwrap()
+            .logits
+            .iter()
+            .all(|sum| sum.abs() < 1e-5)
     );
 }
 
