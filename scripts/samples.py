@@ -139,7 +139,8 @@ def write_zip(path: Path, images: Tensor, folders: Sequence[str] | None = None) 
 
 def write_sets(model: Classifier, images: Tensor, labels: Tensor, out: Path) -> None:
     """Writes sets that share no image."""
-    reference, clean, dusty, attacked, weeks = torch.arange(740).split([200, 100, 100, 100, 240])
+    reference, clean, dusty, attacked = torch.arange(500).split([200, 100, 100, 100])
+    weeks = torch.arange(1000, 1240)
     for name, part in [("reference", reference), ("clean", clean)]:
         write_zip(out / f"{name}.zip", images[part], [CLASSES[label] for label in labels[part]])
     for name, part, changed in [

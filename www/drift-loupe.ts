@@ -1,5 +1,10 @@
 import type { Sources } from "./api/sources.ts";
-import type { Options, Report } from "./engine/driftloupe.js";
+import type { Options, Report, StressOptions, TimelineOptions } from "./engine/driftloupe.js";
+
+export interface PageOptions extends Options {
+  stress?: StressOptions;
+  timeline?: TimelineOptions;
+}
 
 /** Each property but `report` is also an attribute. */
 export interface DriftLoupeElement extends HTMLElement {
@@ -13,7 +18,7 @@ export interface DriftLoupeElement extends HTMLElement {
   /** The URL of a list of one-click samples. */
   samples?: string;
   /** As an attribute, JSON. */
-  options?: Options;
+  options?: PageOptions;
   /** Takes drops and pastes anywhere on the page. The attribute is `whole-page`. */
   wholePage?: boolean;
   /** That of the last check. */

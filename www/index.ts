@@ -2,4 +2,4 @@ import { api } from "./api/api.ts";
 import { browser } from "./api/browser.ts";
 
 export * from "./api/exports.ts";
-export const { check, profile, merge, attribute, toHtml, toCsv } = api(browser);
+export const { check, profile, merge, attribute, stress, rank, timeline, monitor, toHtml, toCsv } = api(browser);

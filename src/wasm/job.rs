@@ -1,54 +1,21 @@
 //! A model with its data, as each observing worker holds them.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use tsify::Tsify;
 use wasm_bindgen::prelude::*;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::files::{Handle, ModelSource, TOO_LARGE, files};
+use super::request::{Purpose, Request, Samples, SideName, Sides};
 use super::{parse, to_js, to_js_with_bytes, unconvertible};
-use crate::data::{Cursor, Dataset, File, Perturbation, Sample};
-use crate::profile::{Choice, Contents, Draft, Encoder, Observer, Plan, Profile, Setup, Side};
+use crate::analysis::{self, StressPlan, TimelinePlan};
+use crate::data::{Cursor, Dataset, File, Sample};
+use crate::profile::{Contents, Draft, Encoder, Observer, Plan, Profile, Setup, Side};
 use crate::report::Skipped;
 use crate::{Error, Options, Result};
 
 /// What a 32-bit address space leaves for one model.
 const MEMORY: u64 = 4_000_000_000;
-
-#[derive(Clone, Copy, PartialEq, Deserialize, Tsify)]
-#[serde(rename_all = "camelCase")]
-pub enum Purpose {
-    Check,
-    Profile,
-    ProfileWithAttributions,
-    Attribute,
-}
-
-#[derive(Deserialize, Tsify)]
-pub struct Request {
-    purpose: Purpose,
-    /// Build the backward pass even if no observation needs it.
-    gradients: bool,
-    /// Which model, where the files hold several.
-    #[tsify(optional)]
-    model: Option<String>,
-    options: Options,
-}
-
-#[derive(Clone, Copy, Deserialize, Tsify)]
-#[serde(rename_all = "lowercase")]
-pub enum SideName {
-    Target,
-    Reference,
-}
-
-/// A side's samples, as they are or changed.
-#[derive(Deserialize, Tsify)]
-pub struct Samples {
-    side: SideName,
-    #[tsify(optional)]
-    perturbation: Option<Perturbation>,
-}
 
 /// What a pool is sized by. A saved profile has no samples to observe.
 #[derive(Serialize, Tsify)]
@@ -74,50 +41,6 @@ pub struct Attributions {
     /// In name order.
     samples: Vec<Attributed>,
     skipped: Vec<Skipped>,
-}
-
-struct Sides {
-    target: Side,
-    reference: Option<Side>,
-}
-
-impl Sides {
-    fn get(&self, name: SideName) -> Option<&Side> {
-        match name {
-            SideName::Target => Some(&self.target),
-            SideName::Reference => self.reference.as_ref(),
-        }
-    }
-
-    fn samples(&self, name: SideName) -> Result<&Dataset> {
-        let missing = || Error::new("the reference", "is missing", "Give one");
-        self.get(name).ok_or_else(missing)?.samples()
-    }
-
-    /// What observations hold, the same with any gradients on demand, and what settles the recipe.
-    fn plan(&self, request: &Request) -> Result<(Plan, Plan, Choice<'_>)> {
-        let options = &request.options;
-        options.validate()?;
-        let (plan, choice) = match request.purpose {
-            Purpose::Check => {
-                let (against, choice) = self.target.against(self.reference.as_ref());
-                (Plan::check(options, against), choice)
-            }
-            Purpose::Attribute => {
-                let choice = Choice::Target(self.target.samples()?);
-                (Plan::profile(options, true), choice)
-            }
-            purpose => (
-                Plan::profile(options, purpose == Purpose::ProfileWithAttributions),
-                Choice::Reference(self.target.samples()?),
-            ),
-        };
-        let built = match request.gradients {
-            true => plan.with_gradients(options),
-            false => plan,
-        };
-        Ok((plan, built, choice))
-    }
 }
 
 /// Reads a model alone, to say early if it is unusable.
@@ -259,17 +182,25 @@ impl Job {
     pub fn key(&self, request: &str) -> Result<String> {
         let request: Request = parse(request)?;
         let (plan, ..) = self.sides.plan(&request)?;
-        let facts = (plan, self.observer.identity(), &request.options.columns);
+        let probes = [SideName::Target, SideName::Reference].map(|it| request.purpose.probes(it));
+        let facts = (
+            plan,
+            probes,
+            self.observer.identity(),
+            &request.options.columns,
+        );
         let json = serde_json::to_vec(&facts).map_err(unconvertible)?;
         Ok(format!("{:x}", xxh3_128(&json)))
     }
 
     /// The part of a side's profile that comes from no one sample.
-    pub fn begin(&self, samples: &str) -> Result<Vec<u8>> {
+    pub fn begin(&self, samples: &str, whole: bool, noise: bool) -> Result<Vec<u8>> {
         let Samples { side, .. } = parse(samples)?;
         let (data, mut profile) = (self.sides.samples(side)?, self.observer.profile());
-        profile.describe(data);
-        if matches!(side, SideName::Target) {
+        if whole {
+            profile.describe(data);
+        }
+        if noise {
             self.observer.noise(&mut profile);
         }
         profile.to_bytes(Contents::Everything)
@@ -284,12 +215,8 @@ impl Job {
         crash: Option<String>,
     ) -> Result<Vec<u8>> {
         let samples: Samples = parse(samples)?;
-        let saved = matches!(
-            self.request.purpose,
-            Purpose::Profile | Purpose::ProfileWithAttributions
-        );
         self.observer
-            .probe(saved || matches!(samples.side, SideName::Reference));
+            .probe(self.request.purpose.probes(samples.side));
         let blank = blank.map(|bytes| Profile::from_bytes("a part", &bytes));
         let mut part = blank.unwrap_or_else(|| Ok(self.observer.profile()))?;
         for &position in positions {
@@ -331,6 +258,39 @@ impl Job {
     pub fn look(&mut self, samples: &str, position: usize) -> Result<JsValue> {
         let sample = self.sample(&parse(samples)?, position)?;
         to_js_with_bytes(&self.observer.look(&sample)?)
+    }
+
+    #[wasm_bindgen(js_name = stressPlan, unchecked_return_type = "StressPlan")]
+    pub fn stress_plan(&self, options: &str, stress: &str) -> Result<JsValue> {
+        let (count, given) = (
+            self.sides.target.samples()?.len(),
+            self.sides.reference.is_some(),
+        );
+        let identity = self.observer.identity();
+        to_js(&StressPlan::new(
+            count,
+            identity,
+            given,
+            &parse(options)?,
+            &parse(stress)?,
+        )?)
+    }
+
+    #[wasm_bindgen(js_name = rankPositions)]
+    pub fn rank_positions(&self, options: &str) -> Result<Vec<usize>> {
+        let options: Options = parse(options)?;
+        Ok(analysis::rank_positions(
+            self.sides.target.samples()?.len(),
+            &options,
+        ))
+    }
+
+    #[wasm_bindgen(js_name = timelinePlan, unchecked_return_type = "TimelinePlan")]
+    pub fn timeline_plan(&self, windows: &str) -> Result<JsValue> {
+        to_js(&TimelinePlan::new(
+            self.sides.target.samples()?,
+            &parse(windows)?,
+        )?)
     }
 
     fn attributed(&self, sample: Sample) -> Result<Attributed> {

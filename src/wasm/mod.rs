@@ -1,8 +1,11 @@
 //! The boundary with JavaScript: convert and call. Each worker holds its own instance.
 
+mod decisions;
 mod files;
 mod job;
 mod reports;
+mod request;
+mod stream;
 mod tally;
 
 use serde::Serialize;

@@ -8,7 +8,7 @@ use crate::profile::{Contents, Profile};
 use crate::{Error, Result, analysis, data};
 
 #[wasm_bindgen]
-pub struct Tally(Profile);
+pub struct Tally(pub(super) Profile);
 
 #[wasm_bindgen]
 impl Tally {
@@ -33,6 +33,11 @@ impl Tally {
     /// The empty part for a worker to fill next.
     pub fn blank(&self) -> Result<Vec<u8>> {
         self.0.blank().to_bytes(Contents::Everything)
+    }
+
+    /// All of it, for another worker.
+    pub fn bytes(&self) -> Result<Vec<u8>> {
+        self.0.to_bytes(Contents::Everything)
     }
 
     pub fn save(&self) -> Result<Vec<u8>> {

@@ -35,6 +35,17 @@ for (const [width, colorScheme] of [
       await button(page, panel).click();
       await audit(page, panel);
     }
+
+    for (const [title, view, drawn] of [
+      [/^Stress test/, "stress", ".playground img"],
+      [/^Ranking/, "rank", ".ranking"],
+      [/^Timeline/, "timeline", ".windows"],
+    ]) {
+      await button(page, "Start over").click();
+      await after(page, view, () => button(page, title).click());
+      await page.locator(drawn).first().waitFor();
+      await audit(page, view);
+    }
   });
 }
 

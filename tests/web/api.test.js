@@ -1,22 +1,15 @@
 // The JavaScript API in Node, on the engine in real WebAssembly.
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
 import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { attribute, check, DriftloupeError, merge, profile, toCsv, toHtml } from "../../dist/node.js";
-import { cargoTarget } from "../../scripts/setup.js";
 import { sample } from "./support/browser.js";
 import { scratch, unzipped, written } from "./support/files.js";
+import { native } from "./support/native.js";
 
 const model = sample("fashion.onnx");
 const [reference, clean, dusty] = ["reference.zip", "clean.zip", "dusty-lens.zip"].map(sample);
-
-function native(...args) {
-  const { stdout, stderr, error } = spawnSync(join(cargoTarget, "release/driftloupe"), args, { encoding: "utf8" });
-  assert.ifError(error);
-  return args.includes("--json") ? JSON.parse(stdout || assert.fail(stderr)) : stdout;
-}
 
 function assertClose(actual, expected, tolerance) {
   assert.ok(Math.abs(actual - expected) <= tolerance, `${actual} is not within ${tolerance} of ${expected}`);

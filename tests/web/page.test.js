@@ -1,8 +1,9 @@
 // The app's main flows, as a user goes through them, in Chromium and Firefox.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, test } from "node:test";
-import { after, button, choose, drop, open, sample, suite, wanting } from "./support/browser.js";
+import { after, button, choose, drop, open, root, sample, suite, wanting } from "./support/browser.js";
 import { MODEL, unzipped, written } from "./support/files.js";
 
 async function download(page, name) {
@@ -120,6 +121,38 @@ describe("files", () => {
       document.body.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
     };
     assert.equal((await after(page, "report", () => page.evaluate(paste))).target.used, 100);
+  });
+
+  test("texts show as coloured tokens", async () => {
+    const words = ["[UNK]", ..."good bad film plot slow fine the a".split(" ")];
+    const vocab = Object.fromEntries(words.map((word, i) => [word, i]));
+    const tokenizer = {
+      version: "1.0",
+      added_tokens: [],
+      pre_tokenizer: { type: "Whitespace" },
+      model: { type: "WordLevel", vocab, unk_token: "[UNK]" },
+    };
+    const lines = (length) =>
+      Array.from({ length: 24 }, (_, i) =>
+        Array.from({ length }, (_, j) => words[1 + (((i >> j) + j * i) % 8)]).join(" "),
+      ).join("\n");
+    const files = [
+      { name: "tokenizer.json", data: JSON.stringify(tokenizer) },
+      { name: "reference.txt", data: lines(4) },
+      { name: "new.txt", data: lines(9) },
+    ];
+    const folder = written(files);
+    const model = join(root, "tests/fixtures/models/text/model.onnx");
+    const page = await open(app.browser, app.url);
+    const { causes } = await after(page, "report", () =>
+      drop(page, ".drop", [model, ...files.map(({ name }) => join(folder, name))]),
+    );
+    assert.equal(causes[0].property, "length");
+    const tokens = page.locator(".gallery .tokens").first().locator("span");
+    await tokens.nth(8).waitFor();
+    const colours = await tokens.evaluateAll((all) => all.map((it) => getComputedStyle(it).backgroundColor));
+    assert.ok(new Set(colours).size > 2);
+    assert.deepEqual(page.faults, []);
   });
 
   test("an unusable model gets its cause at once, and the page stays usable", async () => {

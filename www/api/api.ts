@@ -1,10 +1,21 @@
 // The package's functions, for either platform. Each call has workers of its own, which end with it.
-import type { Attributions, Options, Report } from "../engine/driftloupe.js";
+import type {
+  Attributions,
+  Options,
+  Ranking,
+  Report,
+  Stress,
+  StressOptions,
+  Timeline,
+  TimelineOptions,
+} from "../engine/driftloupe.js";
+import * as decisions from "./decisions.ts";
 import * as jobs from "./jobs.ts";
+import { type Monitor, observed, startMonitor } from "./monitor.ts";
 import type { Platform } from "./platform.ts";
 import type { Inputs, Run } from "./run.ts";
 import { type Controls, Session } from "./session.ts";
-import type { Sources } from "./sources.ts";
+import { listed, type Sources } from "./sources.ts";
 
 export interface JobOptions extends Options, Controls {
   /** An `.onnx` file with its companions. Those of a single URL or path are found beside it. */
@@ -36,6 +47,33 @@ export interface MergeOptions extends Controls {
   profiles: Sources;
 }
 
+export interface StressTestOptions extends JobOptions, StressOptions {
+  data: Sources;
+  /** Without one, a part of the data serves. */
+  reference?: Sources;
+}
+
+export interface RankOptions extends Options, Controls {
+  /** Each is a model with its companions, or a folder of models. */
+  models: Iterable<Sources>;
+  target: Sources;
+}
+
+export interface TimelineJobOptions extends JobOptions, TimelineOptions {
+  data: Sources;
+  /** Without one, the first windows serve. */
+  reference?: Sources;
+  /** More models. Each window then names the one that suits it best. */
+  candidates?: Iterable<Sources>;
+}
+
+export interface MonitorOptions extends JobOptions {
+  /** Without one, the first samples serve. */
+  reference?: Sources;
+  /** The samples in a window. */
+  window?: number;
+}
+
 export interface Api {
   /** Whether the target has drifted, how much, where and why. */
   check(options: CheckOptions): Promise<Report>;
@@ -45,6 +83,14 @@ export interface Api {
   merge(options: MergeOptions): Promise<Uint8Array>;
   /** Gradient × input for each sample. */
   attribute(options: AttributeOptions): Promise<Attributions>;
+  /** The index, the p-value and the accuracy as images are perturbed at rising strength. */
+  stress(options: StressTestOptions): Promise<Stress>;
+  /** Models in order of how well they suit a target. */
+  rank(options: RankOptions): Promise<Ranking>;
+  /** Drift window by window, with alarms whose false-alarm rate holds over the whole stream. */
+  timeline(options: TimelineJobOptions): Promise<Timeline>;
+  /** A timeline for samples that arrive one at a time. */
+  monitor(options: MonitorOptions): Promise<Monitor>;
   /** A report as one self-contained page. */
   toHtml(report: Report): Promise<string>;
   toCsv(report: Report): Promise<string>;
@@ -60,6 +106,26 @@ async function inputsOf(run: Run, given: Given, targetName = "target"): Promise<
     given.encoder == null ? undefined : run.files("encoder", given.encoder),
   ]);
   return { model, target, reference, encoder };
+}
+
+/** Each model among these sources, to be run on `target`. A model that came by one path or URL is named by it. */
+async function contendersOf(
+  run: Run,
+  models: Iterable<Sources>,
+  { target }: Pick<Inputs, "target">,
+): Promise<decisions.Contender[]> {
+  const all: decisions.Contender[] = [];
+  for (const sources of listed(models as Sources)) {
+    const model = await run.files("model", sources);
+    const { models: found } = await run.analyst.call("inventory", model.entries);
+    const names = found.length > 0 ? found : [model.entries[0]?.name ?? "model"];
+    for (const name of names) {
+      const label = names.length === 1 && (typeof sources === "string" || sources instanceof URL) ? `${sources}` : name;
+      const taken = all.some((other) => other.label === label);
+      all.push({ model, name, target, label: taken ? `${label} (${all.length + 1})` : label });
+    }
+  }
+  return all;
 }
 
 export function api(platform: Platform): Api {
@@ -93,6 +159,31 @@ export function api(platform: Platform): Api {
       once(given, async (run, { model, data, ...options }) =>
         jobs.attribute(run, await inputsOf(run, { model, target: data }, "data"), options),
       ),
+    stress: (given) =>
+      once(given, async (run, { model, data, reference, shifts, steps, strengths, share, samples, ...options }) => {
+        const inputs = await inputsOf(run, { model, target: data, reference }, "data");
+        return (await decisions.stress(run, inputs, options, { shifts, steps, strengths, share, samples }))[0];
+      }),
+    rank: (given) =>
+      once(given, async (run, { models, target, ...options }) =>
+        decisions.rank(run, await contendersOf(run, models, { target: await run.files("target", target) }), options),
+      ),
+    timeline: (given) =>
+      once(given, async (run, { model, data, reference, candidates = [], by, window, period, ...options }) => {
+        const target = await run.files("data", data);
+        const [first, ...others] = await contendersOf(run, [model, ...listed(candidates as Sources)], { target });
+        const before = reference == null ? undefined : await run.files("reference", reference);
+        const leading = { ...(first as decisions.Contender), reference: before };
+        return decisions.timeline(run, [leading, ...others], options, { by, window, period });
+      }),
+    async monitor(given) {
+      const settings = await once(given, async (run, { model, reference, window = 20, ...options }) => {
+        const files = await run.files("model", model);
+        const before = reference == null ? undefined : await run.files("reference", reference);
+        return { options, model: files, reference: before && (await observed(run, files, before, options)), window };
+      });
+      return startMonitor(platform, settings, given.signal);
+    },
     toHtml: (report) => once({}, (run) => run.analyst.call("html", JSON.stringify(report), [])),
     toCsv: (report) => once({}, (run) => run.analyst.call("csv", JSON.stringify(report))),
   };

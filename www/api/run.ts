@@ -31,6 +31,10 @@ export interface Order extends Samples {
   /** All of the side, if left out. */
   positions?: number[];
   stage?: string;
+  /** A part leaves the files that could not be opened to another profile of the job. */
+  part?: boolean;
+  /** Whether to measure the unit of the index too. By default, a whole target does. */
+  noise?: boolean;
   /** Called with the profile so far, after each part. */
   grown?(tally: number): void;
   /** Called with the whole profile, which is then dropped. */
@@ -114,8 +118,8 @@ export class Run {
   /** Returns a tally for each order, observing only what no earlier job has. They last until the next call. */
   async observe(job: Loaded, orders: Order[]): Promise<number[]> {
     const { tallies } = this.#store;
-    const keys = orders.map(({ side, perturbation, positions }) =>
-      json([job.key, job.spec[side]?.id, side, perturbation, positions]),
+    const keys = orders.map(({ side, perturbation, positions, part, noise }) =>
+      json([job.key, job.spec[side]?.id, side, perturbation, positions, part, noise]),
     );
     for (const key of keys) {
       const id = tallies.get(key);
@@ -146,12 +150,13 @@ export class Run {
 
   #batch(job: Loaded, order: Order, id: number, keep: () => void): Batch {
     const samples = json({ side: order.side, perturbation: order.perturbation });
+    const { part = false, noise = !part && order.side === "target" } = order;
     const merging = new Map<Thread, Promise<void>>();
     let blank: Uint8Array | undefined;
     // A worker goes on while its part is merged, but never gets more than one part ahead.
-    const merge = async (thread: Thread, part: Uint8Array): Promise<void> => {
+    const merge = async (thread: Thread, bytes: Uint8Array): Promise<void> => {
       await merging.get(thread);
-      const merged = this.analyst.call("add", id, part).then((next) => {
+      const merged = this.analyst.call("add", id, bytes).then((next) => {
         blank = next;
         order.grown?.(id);
       });
@@ -161,7 +166,7 @@ export class Run {
     return {
       stage: order.stage ?? order.side,
       positions: order.positions ?? job.extent[order.side],
-      begin: async (thread) => merge(thread, await thread.call("begin", samples)),
+      begin: async (thread) => merge(thread, await thread.call("begin", samples, !part, noise)),
       run: async (thread, positions, crash) =>
         merge(thread, await thread.call("observe", samples, positions, blank, crash)),
       end: async () => {

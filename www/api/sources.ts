@@ -61,17 +61,24 @@ export async function resolve(
   return (await Promise.all(entries)).flat();
 }
 
-async function fetchOne(platform: Platform, url: URL, signal?: AbortSignal): Promise<Entry> {
+function lastPart({ pathname }: URL): string {
+  return pathname.slice(pathname.lastIndexOf("/") + 1);
+}
+
+/** An `optional` file may be absent. A failure of its server is no sign of that, and is reported. */
+async function fetchFile(platform: Platform, url: URL, optional: boolean, signal?: AbortSignal): Promise<Entry[]> {
+  let absent = true;
   try {
     const response = await fetch(url, { signal, referrerPolicy: "no-referrer" });
-    if (!response.ok) throw new Error(`status ${response.status}`);
     // Code hosts and single-page apps answer with a page where a file is expected.
-    if (response.headers.get("content-type")?.startsWith("text/html")) throw new Error("it is a web page");
+    const page = response.ok && response.headers.get("content-type")?.startsWith("text/html");
+    absent = page || [401, 403, 404].includes(response.status);
+    if (page || !response.ok) throw new Error(page ? "it is a web page" : `status ${response.status}`);
     const blob = await response.blob();
-    const name = decodeURIComponent(url.pathname.slice(url.pathname.lastIndexOf("/") + 1));
-    return { name, size: blob.size, content: await platform.share(blob) };
+    return [{ name: decodeURIComponent(lastPart(url)), size: blob.size, content: await platform.share(blob) }];
   } catch (error) {
     signal?.throwIfAborted();
+    if (optional && absent) return [];
     throw new DriftloupeError({
       subject: url.href,
       cause: `cannot be downloaded (${messageOf(error)})`,
@@ -82,12 +89,9 @@ async function fetchOne(platform: Platform, url: URL, signal?: AbortSignal): Pro
 
 /** A server cannot list a folder, so a model's companions are asked for by their usual names. */
 export async function download(platform: Platform, url: URL, role: Role, signal?: AbortSignal): Promise<Entry[]> {
-  const model = url.pathname.slice(url.pathname.lastIndexOf("/") + 1);
+  const model = lastPart(url);
   const usual = ["config.json", "preprocessor_config.json", "tokenizer.json", "tokenizer_config.json"];
   const beside = role === "alone" && /\.onnx$/i.test(model) ? [...usual, `${model}.data`, `${model}_data`] : [];
-  const [file, companions] = await Promise.all([
-    fetchOne(platform, url, signal),
-    Promise.allSettled(beside.map((name) => fetchOne(platform, new URL(`./${name}`, url), signal))),
-  ]);
-  return [file, ...companions.flatMap((result) => (result.status === "fulfilled" ? [result.value] : []))];
+  const companions = beside.map((name) => fetchFile(platform, new URL(`./${name}`, url), true, signal));
+  return (await Promise.all([fetchFile(platform, url, false, signal), ...companions])).flat();
 }

@@ -99,7 +99,7 @@ export class DriftLoupe extends LitElement implements DriftLoupeElement {
     const space = this.#space;
     const fail = (error: Error): void => space.fail(error);
     if (changed.has("view")) space.show(this.#view);
-    if (changed.has("options")) space.configure({ ...this.options });
+    if (changed.has("options")) space.preset(this.options);
     if (changed.has("samples") && this.samples) this.#listSamples(this.samples).catch(fail);
     if (changed.has("poster") && this.poster) this.#showPoster(this.poster).catch(fail);
     if (FILES.some((name) => changed.has(name))) {
@@ -141,7 +141,7 @@ export class DriftLoupe extends LitElement implements DriftLoupeElement {
     space.reset();
     this.#waiting = false;
     space.show(this.#view);
-    space.configure({ ...this.options });
+    space.preset(this.options);
     if (given.length > 0) await space.take(Object.fromEntries(given));
     // If the element was moved meanwhile, it starts again where it lands.
     this.#waiting ||= !this.isConnected && space.slots.empty;
@@ -173,7 +173,7 @@ export class DriftLoupe extends LitElement implements DriftLoupeElement {
     if (!hasFiles && urls.length === 0) return;
     const loneModel = !hasFiles && urls.length === 1 && /\.onnx($|[?#])/i.test(urls[0] ?? "");
     const slot = (this.#slotAt(event)?.dataset.slot as SlotName | undefined) ?? (loneModel ? "model" : "any");
-    this.#space.take({ [slot]: hasFiles ? transferred(transfer) : urls }, this.#space.view === ("rank" as string));
+    this.#space.take({ [slot]: hasFiles ? transferred(transfer) : urls }, this.#space.view === "rank");
   }
 
   protected override render(): TemplateResult {

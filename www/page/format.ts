@@ -9,6 +9,11 @@ export function number(value: number | null | undefined): string {
   return (tiny || Math.abs(value) >= 1e6 ? value.toExponential(1) : significant.format(value)).replaceAll("-", "−");
 }
 
+/** The drift index, whose noise lies in its third decimal. */
+export function fixed(value: number | null | undefined): string {
+  return value == null ? MISSING : value.toFixed(3);
+}
+
 export function percent(share: number | null | undefined): string {
   return share == null ? MISSING : `${whole.format(share * 100)}%`;
 }

@@ -34,8 +34,10 @@ export class Looks {
     return made;
   }
 
-  forget(): void {
+  /** Drops all looks. The signal is for work that is to end as theirs does, at the next change. */
+  forget(): AbortSignal {
     this.#pending.abort();
     [this.#pending, this.#made, this.#spec] = [new AbortController(), new Map(), undefined];
+    return this.#pending.signal;
   }
 }

@@ -6,13 +6,26 @@ import type { Progress } from "../api/pool.ts";
 import type { Run } from "../api/run.ts";
 import { Session } from "../api/session.ts";
 import { type Entry, resolve, type Sources } from "../api/sources.ts";
-import type { Options, RecipeOptions, Report, SampleId, Scores, SideName } from "../engine/driftloupe.js";
+import type { PageOptions } from "../drift-loupe.ts";
+import type {
+  Options,
+  RecipeOptions,
+  Report,
+  SampleId,
+  Scores,
+  SideName,
+  StressOptions,
+  TimelineOptions,
+} from "../engine/driftloupe.js";
 import { Looks } from "./looks.ts";
+import type { Slider } from "./slider.ts";
 import { holding, type Model, type SlotName, Slots } from "./slots.ts";
 import { type Results, TASKS, type ViewName } from "./tasks.ts";
 
 /** After this long without a job, all workers but one give their memory back. */
 const REST_MS = 60_000;
+/** One perturbation gives a first answer in a twelfth of the time of all. */
+const STRESS: StressOptions = { shifts: ["noise"] };
 
 /** What the user has chosen to see. None of it changes a result. */
 export interface Picks {
@@ -38,12 +51,15 @@ export class Workspace {
   readonly looks = new Looks(this);
   slots = new Slots();
   options: Options = {};
+  stress = STRESS;
+  timeline: TimelineOptions = {};
   picks: Picks = { score: "cosine", heat: true, thumbnails: false, withAttributions: false };
   view: ViewName = "check";
   results: Partial<Results> = {};
   /** The result on screen is that of earlier settings, and its successor is on the way. */
   stale = false;
   early?: EarlyScores;
+  slider?: Slider;
   /** The recipe of the last check, for the settings to start from. */
   recipe?: { origin: string; kind: Report["recipe"]["steps"]["kind"]; options: RecipeOptions };
   progress?: Progress;
@@ -80,11 +96,23 @@ export class Workspace {
 
   configure(options: Options): void {
     this.options = { ...this.options, ...options };
-    this.redo(this.results[this.view] ? { [this.view]: this.results[this.view] } : {});
+    this.#redo(this.results[this.view] ? { [this.view]: this.results[this.view] } : {});
+  }
+
+  /** Sets all options at once, those of the views too. */
+  preset({ stress, timeline = {}, ...options }: PageOptions = {}): void {
+    [this.stress, this.timeline, this.options] = [{ ...STRESS, ...stress }, timeline, {}];
+    this.configure(options);
+  }
+
+  /** Changes options that only the current view has. */
+  adjust(options: Pick<PageOptions, "stress" | "timeline">): void {
+    Object.assign(this, options);
+    this.#redo(this.results);
   }
 
   /** Runs the current view again. Of `kept`, its own result stays on screen meanwhile. */
-  redo(kept = this.results): void {
+  #redo(kept: Partial<Results>): void {
     this.#job?.abort();
     this.looks.forget();
     this.results = kept;
@@ -102,7 +130,9 @@ export class Workspace {
 
   reset(): void {
     this.close();
-    this.#edit(() => Object.assign(this, { slots: new Slots(), options: {}, view: "check" }));
+    this.#edit(() =>
+      Object.assign(this, { slots: new Slots(), options: {}, stress: STRESS, timeline: {}, view: "check" }),
+    );
     this.pick({ panel: undefined });
   }
 
@@ -151,24 +181,26 @@ export class Workspace {
       this.recipe = undefined;
     }
     this.picks = { ...this.picks, layer: undefined, point: undefined };
-    this.redo({});
+    this.#redo({});
   }
 
   /** Starts the current view's job, unless its result is there or something is missing. */
   refresh(): void {
     this.problem = undefined;
     const { view, slots } = this;
-    const { model } = slots;
-    if (this.live && (this.stale || !this.results[view]) && !TASKS[view].lacks(this)) {
+    const [{ model }, inputs] = [slots, slots.inputs()];
+    if (inputs && (this.stale || !this.results[view]) && !TASKS[view].lacks?.(this)) {
       this.perform(async (run, signal) => {
-        const result = await TASKS[view].run(run, this, signal);
+        const result = await TASKS[view].run(run, this, inputs, signal);
         signal.throwIfAborted();
         this.results = { ...this.results, [view]: result };
         this.stale = false;
         this.#host.emit(view === "check" ? "report" : view, result);
       });
-    } else if (model && !this.live) {
+    } else if (model && !inputs) {
       this.perform((run) => run.inspect(model.files, model.name));
+    } else if (view === "stress" && this.slider?.busy) {
+      this.slider.move(this.slider.perturbation);
     }
     this.changed();
   }

@@ -1,7 +1,7 @@
 // What a worker can be asked. One that observes holds a job, and the one that analyses holds tallies.
 import type { Entry } from "../api/sources.ts";
 import * as engine from "../engine/driftloupe.js";
-import type { FileSet, JobSpec } from "./protocol.ts";
+import type { FileSet, JobSpec, StreamSample } from "./protocol.ts";
 
 export type ToHandle = (entry: Entry) => engine.Handle;
 
@@ -20,6 +20,8 @@ export function methods(toHandle: ToHandle) {
   };
   let opened: engine.Opened | undefined;
   let job: engine.Job | undefined;
+  let stream: engine.Stream | undefined;
+  let windows: engine.Windows | undefined;
   let held: { files: string; extent: engine.Extent } | undefined;
 
   return {
@@ -47,10 +49,26 @@ export function methods(toHandle: ToHandle) {
       return present(job).key(request);
     },
 
-    begin: (samples: string) => present(job).begin(samples),
+    begin: (...args: Parameters<engine.Job["begin"]>) => present(job).begin(...args),
     observe: (...args: Parameters<engine.Job["observe"]>) => present(job).observe(...args),
     attribute: (...args: Parameters<engine.Job["attribute"]>) => present(job).attribute(...args),
     look: (samples: string, position: number) => present(job).look(samples, position),
+    stressPlan: (options: string, stress: string) => present(job).stressPlan(options, stress),
+    rankPositions: (options: string) => present(job).rankPositions(options),
+    timelinePlan: (windows: string) => present(job).timelinePlan(windows),
+
+    stream(options: string, model: FileSet, reference: Uint8Array | undefined, window: string): void {
+      stream = new engine.Stream(options, handles(model), reference, window);
+    },
+
+    async push(name: string, sample: StreamSample): Promise<engine.TimelineWindow | null> {
+      const open = present(stream);
+      if (typeof sample === "string") return open.text(name, sample);
+      if (sample instanceof Float32Array) return open.tensor(name, sample);
+      if (sample instanceof Uint8Array) return open.file(name, sample);
+      if (sample instanceof Blob) return open.file(name, new Uint8Array(await sample.arrayBuffer()));
+      return open.pixels(name, sample.width, sample.height, new Uint8Array(sample.data));
+    },
 
     /** Merges a part into a tally, and returns the blank for the next part. */
     add(id: number, part: Uint8Array): Uint8Array {
@@ -69,8 +87,27 @@ export function methods(toHandle: ToHandle) {
     },
 
     save: (id: number) => tally(id).save(),
+    bytes: (id: number) => tally(id).bytes(),
     check: (options: string, target: number, reference?: number) =>
       reference === undefined ? tally(target).check(options) : tally(target).checkAgainst(tally(reference), options),
+    stressPoint: (options: string, reference: number, clean: number, perturbed: number, perturbation: string) =>
+      engine.stressPoint(options, tally(reference), tally(clean), tally(perturbed), perturbation),
+    stress: (options: string, reference: number, clean: number, points: string) =>
+      engine.stress(options, tally(reference), tally(clean), points),
+    candidate: (options: string, name: string, id: number) => engine.candidate(options, name, tally(id)),
+    rank: engine.rank,
+
+    watch(options: string, plan: string, reference?: number): void {
+      const fresh = new engine.Windows(options, plan, reference === undefined ? undefined : tally(reference).bytes());
+      windows?.free();
+      windows = fresh;
+    },
+    watchWindow: (name: string, id: number) => present(windows).add(name, tally(id)),
+    timeline(models: string): engine.Timeline {
+      const whole = present(windows);
+      windows = undefined;
+      return whole.finish(models);
+    },
 
     inventory: (entries: Entry[]) => engine.inventory(entries.map(toHandle)),
     inspect: (files: FileSet, name: string) => engine.inspect(handles(files), name),

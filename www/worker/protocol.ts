@@ -27,3 +27,7 @@ export interface JobSpec {
   reference?: FileSet;
   encoder?: FileSet;
 }
+
+/** An image file's bytes, RGBA pixels as in `ImageData`, a text, or one input of the model. */
+export type StreamSample =
+  Blob | Uint8Array | { width: number; height: number; data: Uint8ClampedArray | Uint8Array } | string | Float32Array;

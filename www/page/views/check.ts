@@ -5,6 +5,7 @@ import { againstChance, shareBar, sideBySide } from "../charts/distributions.ts"
 import { legend } from "../charts/plot.ts";
 import { count, number, percent } from "../format.ts";
 import type { Workspace } from "../workspace.ts";
+import { accuracyView } from "./accuracy.ts";
 import { layersView } from "./layers.ts";
 import { card, select, table } from "./parts.ts";
 import { galleryView, mapView } from "./samples.ts";
@@ -60,7 +61,7 @@ function testsView({ tests, views }: Report, space: Workspace): TemplateResult {
 export function skippedView(side: string, skipped: Skipped[], total = skipped.length): unknown {
   if (total === 0) return nothing;
   return html`<details ?open=${total <= 5}>
-    <summary>${count(total, "sample")} of the ${side} skipped</summary>
+    <summary>${count(total)} skipped in the ${side}</summary>
     ${table(`Skipped in the ${side}`, skipped, [
       { title: "Name", cell: ({ name }) => name },
       { title: "Reason", cell: ({ reason }) => reason, words: true },
@@ -104,6 +105,7 @@ export function checkView(report: Report, space: Workspace): TemplateResult {
     ${causes.length > 0 ? causesView(causes) : nothing}
     ${scores && layersView(layers, scores, space)}
     ${samples.length > 0 ? galleryView(report, space) : nothing}
+    ${report.accuracy && accuracyView(report.accuracy)}
     ${
       map || tests.length > 0
         ? html`<div class="columns">${map && mapView(map, space)}${tests.length > 0 ? testsView(report, space) : nothing}</div>`

@@ -1,6 +1,7 @@
 // The drop area, the three slots and the samples.
 import { html, nothing, type TemplateResult } from "lit";
 import type { Entry } from "../../api/sources.ts";
+import type { PageOptions } from "../../drift-loupe.ts";
 import { pickFiles, urlsIn } from "../dropped.ts";
 import { baseName, bytes, count } from "../format.ts";
 import { type Icon, icon } from "../icons.ts";
@@ -16,6 +17,7 @@ export interface Sample {
   view?: ViewName;
   icon?: Icon;
   bytes?: number;
+  options?: PageOptions;
   files: Partial<Record<SlotName, string[]>>;
 }
 
@@ -25,8 +27,8 @@ const SLOTS = {
   reference: { title: "Reference", hint: "Optional: data known to be good, or its profile" },
 };
 
-function pick(space: Workspace, slot: SlotName | "any", folder: boolean): () => void {
-  return () => pickFiles(folder, (files) => space.take({ [slot]: files }, space.view === ("rank" as string)));
+export function picker(space: Workspace, slot: SlotName | "any", folder: boolean, addModels = false): () => void {
+  return () => pickFiles(folder, (files) => space.take({ [slot]: files }, addModels));
 }
 
 function size(entries: Entry[]): string {
@@ -70,8 +72,8 @@ function slotView(space: Workspace, slot: keyof typeof SLOTS): TemplateResult {
   return html`<li class="card slot ${slot}" data-slot=${slot}>
     <div class="row">
       <span class="role">${SLOTS[slot].title}</span>
-      <button class="quiet" aria-label="Files for the ${slot}" @click=${pick(space, slot, false)}>Files</button>
-      <button class="quiet" aria-label="Folder for the ${slot}" @click=${pick(space, slot, true)}>Folder</button>
+      <button class="quiet" aria-label="Files for the ${slot}" @click=${picker(space, slot, false)}>Files</button>
+      <button class="quiet" aria-label="Folder for the ${slot}" @click=${picker(space, slot, true)}>Folder</button>
       ${filled && html`<button class="quiet" aria-label="Remove the ${slot}" @click=${() => space.clear(slot)}>${icon("close")}</button>`}
     </div>
     ${typeof name === "string" ? html`<p class="name" title=${name}>${name}</p>` : name}
@@ -91,7 +93,7 @@ function urlForm(space: Workspace): TemplateResult {
     const form = new FormData(event.target as HTMLFormElement);
     const slot = `${form.get("slot")}`;
     const text = `${form.get("url")}`.trim();
-    space.take({ [slot]: urlsIn(text).length > 1 ? urlsIn(text) : text }, space.view === ("rank" as string));
+    space.take({ [slot]: urlsIn(text).length > 1 ? urlsIn(text) : text });
   };
   return html`<form class="row url" @submit=${submit}>
     <select name="slot" aria-label="What the address leads to">
@@ -115,8 +117,8 @@ export function dropView(space: Workspace): TemplateResult {
     <h2>${wanted}</h2>
     <p>Images, folders, zips, texts, tables or NumPy arrays. Add a reference for a statistical test and the causes of any drift.</p>
     <div class="row">
-      <button class="primary" @click=${pick(space, "any", false)}>Choose files</button>
-      <button @click=${pick(space, "any", true)}>Choose a folder</button>
+      <button class="primary" @click=${picker(space, "any", false)}>Choose files</button>
+      <button @click=${picker(space, "any", true)}>Choose a folder</button>
       <button aria-expanded=${open} @click=${() => space.pick({ panel: open ? undefined : "url" })}>From a URL</button>
     </div>
     ${open ? urlForm(space) : nothing}
@@ -126,7 +128,8 @@ export function dropView(space: Workspace): TemplateResult {
 
 export function samplesView(samples: Sample[], space: Workspace): unknown {
   if (samples.length === 0) return nothing;
-  const start = ({ view = "check", files }: Sample): void => {
+  const start = ({ view = "check", files, options }: Sample): void => {
+    space.preset(options);
     space.show(view);
     space.take(files);
   };

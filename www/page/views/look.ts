@@ -41,7 +41,7 @@ function token({ text, weight }: Token): TemplateResult {
   return html`<span class=${(weight ?? 0) >= 0 ? "target" : "against"} .style=${style}>${text}</span> `;
 }
 
-function drawn({ name, thumbnail, heatmap, tokens }: Look, heat: boolean): unknown {
+export function drawn({ name, thumbnail, heatmap, tokens }: Look, heat: boolean): unknown {
   if (tokens) {
     const shown = heat ? tokens.map(token) : tokens.map(({ text }) => text).join(" ");
     return html`<p class="tokens" role="group" aria-label="Tokens of ${name}" tabindex="0">${shown}</p>`;

@@ -3,7 +3,7 @@ import { html, nothing, type TemplateResult } from "lit";
 import { ifDefined } from "lit/directives/if-defined.js";
 import { DriftloupeError } from "../../api/error.ts";
 import type { Progress } from "../../api/pool.ts";
-import { count, duration } from "../format.ts";
+import { baseName, count, duration } from "../format.ts";
 import { icon } from "../icons.ts";
 import { TASKS, type ViewName } from "../tasks.ts";
 import type { Picks, Workspace } from "../workspace.ts";
@@ -25,7 +25,7 @@ function progressView({ stage, done, total, secondsLeft }: Progress, space: Work
   const left = secondsLeft ? `, about ${duration(secondsLeft)} left` : "";
   return html`<div class="card progress" part="progress">
     <p>
-      <strong>${STAGES[stage] ?? `Observing ${stage}`}</strong>
+      <strong>${STAGES[stage] ?? `Observing ${baseName(stage)}`}</strong>
       <span class="hint">${total > 0 ? `${count(done)} of ${count(total)}${left}` : nothing}</span>
     </p>
     <progress aria-label="Progress" value=${ifDefined(total > 0 ? done / total : undefined)}></progress>
@@ -81,7 +81,7 @@ function resultView<View extends ViewName>(view: View, space: Workspace): unknow
   const result = space.results[view];
   if (result) return task.draw(result, space);
   if (space.progress) return space.early && earlyView(space.early, space);
-  const lacks = task.lacks(space);
+  const lacks = task.lacks?.(space);
   return html`<div class="card"><div class="row heading">
     <p>${lacks ?? "Not run, so there is no result."}</p>
     ${lacks ? nothing : html`<button class="primary" @click=${() => space.refresh()}>Run</button>`}
@@ -91,7 +91,10 @@ function resultView<View extends ViewName>(view: View, space: Workspace): unknow
 /** `start` is given where a poster stands in for a job that the element's attributes describe. */
 export function shellView(space: Workspace, samples: Sample[], start?: () => void): TemplateResult {
   const { problem, progress, picks, slots, live, view } = space;
-  const status = html`<p class="spoken" role="status">${progress ? "Working" : space.results.check?.verdict.summary}</p>`;
+  const result = space.results[view];
+  const summary = result && ("verdict" in result ? result.verdict : result).summary;
+  const status = html`<p class="spoken" role="status">${progress ? "Working" : summary}</p>`;
+  const controls = TASKS[view].controls?.(space);
   const alert = problem && problemView(problem);
   const bar = progress && progressView(progress, space);
   if (!live && !space.results.check) {
@@ -102,6 +105,7 @@ export function shellView(space: Workspace, samples: Sample[], start?: () => voi
     ${picks.panel === "export" ? exportsView(space) : nothing}
     ${alert}
     <div class="stack" id="view" role=${live ? "tabpanel" : "group"} aria-label=${TASKS[view].title} aria-busy=${space.stale}>
+      ${controls ? html`<div class="row controls">${controls}</div>` : nothing}
       ${resultView(view, space)}
     </div>
     ${bar}`;

@@ -1,30 +1,26 @@
 import { html, nothing, svg, type TemplateResult } from "lit";
 import type { Interval, Report, Verdict } from "../../engine/driftloupe.js";
 import { across } from "../charts/plot.ts";
-import { count, number, percent } from "../format.ts";
+import { count, fixed, number, percent } from "../format.ts";
 import { type Icon, icon } from "../icons.ts";
 
 type Tone = Extract<Icon, "low" | "moderate" | "high" | "unknown">;
+export type Status = readonly [tone: Tone, words: string];
 
 /** Only a test that ran and found nothing gets the calm colour and the words "No drift". */
-export function headline({ answered, drift, level }: Pick<Verdict, "answered" | "drift" | "level">): [Tone, string] {
+export function headline({ answered, drift, level }: Pick<Verdict, "answered" | "drift" | "level">): Status {
   if (!answered) return ["unknown", "No answer"];
   if (drift === null) return ["unknown", level ? `Level ${level}, not tested` : "Not tested"];
   if (!drift) return ["low", "No drift found"];
   return [level ?? "moderate", level ? `Drift, level ${level}` : "Drift"];
 }
 
-export function badge([tone, words]: [Tone, string]): TemplateResult {
+export function badge([tone, words]: Status): TemplateResult {
   return html`<span class="badge ${tone}">${icon(tone === "low" && words.startsWith("Drift") ? "moderate" : tone)}${words}</span>`;
 }
 
 /** The card that leads every view: a badge, one sentence, and the main figures. */
-export function lead(
-  status: [Tone, string],
-  summary: string,
-  figures: unknown[],
-  warning?: string | null,
-): TemplateResult {
+export function lead(status: Status, summary: string, figures: unknown[], warning?: string | null): TemplateResult {
   return html`<section class="card verdict ${status[0]}" part="card verdict">
     <h2>${badge(status)}</h2>
     <p class="summary">${summary}</p>
@@ -55,7 +51,6 @@ export function interval({ low, high }: { low: number; high: number }, format: (
 }
 
 export function indexFigure(index: number, range: Interval | null): TemplateResult {
-  const fixed = (value: number): string => number(Math.round(value * 1000) / 1000 + 0);
   return figure("Drift index", fixed(index), range && [gauge(index, range), interval(range, fixed)]);
 }
 
@@ -79,6 +74,9 @@ export function verdictView({
     [
       scores?.index == null ? null : indexFigure(scores.index, scores.interval),
       verdict.p_value === null ? null : figure("p-value", number(verdict.p_value), `drift at ${verdict.alpha} or less`),
+      verdict.drift && verdict.harm && verdict.harm.level !== "low" && !accuracy
+        ? figure("Signs of harm", verdict.harm.level, "in the model's outputs")
+        : null,
       accuracy && figure("Likely accuracy", percent(accuracy.estimate), interval(accuracy, percent)),
       affected && figure("Share affected", percent(affected.share), interval(affected, percent)),
       figure("Samples", count(target.used), sizes.filter(Boolean).join(", ")),

@@ -1,0 +1,57 @@
+import type { Options, TimelineWindow } from "../engine/driftloupe.js";
+import type { FileSet, StreamSample } from "../worker/protocol.ts";
+import { DriftloupeError } from "./error.ts";
+import type { Platform } from "./platform.ts";
+import { json, type Run, specOf } from "./run.ts";
+import { Thread } from "./thread.ts";
+
+/** Watches an endless stream in one worker, which holds the reference and one window. */
+export interface Monitor {
+  /** Resolves to the finding if this sample fills a window. If it rejects, only this sample is lost. */
+  push(sample: StreamSample, name?: string): Promise<TimelineWindow | null>;
+  /** Ends the worker. */
+  close(): void;
+}
+
+/** A reference is observed by the whole pool, and the monitor gets its profile. */
+export async function observed(run: Run, model: FileSet, reference: FileSet, options: Options): Promise<Uint8Array> {
+  const job = await run.load(specOf("timeline", { model, target: reference, reference }, options));
+  const [tally = 0] = await run.observe(job, [{ side: "reference" }]);
+  return run.analyst.call("bytes", tally);
+}
+
+function isSample(sample: StreamSample): boolean {
+  const direct = [Blob, Uint8Array, Float32Array].some((kind) => sample instanceof kind);
+  return direct || typeof sample === "string" || ArrayBuffer.isView((sample as ImageData | undefined)?.data);
+}
+
+export async function startMonitor(
+  platform: Platform,
+  { options, model, reference, window }: { options: Options; model: FileSet; reference?: Uint8Array; window: number },
+  signal?: AbortSignal,
+): Promise<Monitor> {
+  signal?.throwIfAborted();
+  const thread = new Thread(platform);
+  const abort = (): void => thread.terminate(signal?.reason);
+  const close = (): void => {
+    thread.terminate();
+    signal?.removeEventListener("abort", abort);
+  };
+  signal?.addEventListener("abort", abort);
+  await thread.call("stream", json(options), model, reference, json(window)).catch((error) => {
+    close();
+    throw error;
+  });
+  let pushed = 0;
+  return {
+    async push(sample, name = `sample ${pushed + 1}`) {
+      if (!isSample(sample)) {
+        const remedy = "Give an image file's bytes, ImageData, a text or a Float32Array";
+        throw new DriftloupeError({ subject: name, cause: "this is not a sample", remedy });
+      }
+      pushed++;
+      return thread.call("push", name, sample);
+    },
+    close,
+  };
+}
