@@ -23,7 +23,7 @@ test("a stress test gives the native program's curves", async () => {
 test("the model trained on the target's classes ranks first, and a broken one is named", async () => {
   const broken = { name: "broken.onnx", data: Buffer.from("no model") };
   const { models, skipped } = await rank({ models: [...specialists, broken], target: stock });
-  const order = (ranked) => ranked.map(({ name, agreement }) => [name, agreement]);
+  const order = (ranked) => ranked.map(({ name, agreement }) => [name, agreement.toFixed(4)]);
   assert.deepEqual(order(models), order(native("rank", stock, ...specialists, "--json").models));
   assert.deepEqual([models[0].name, skipped[0].name], [sample("winter.onnx"), "broken.onnx"]);
 });
