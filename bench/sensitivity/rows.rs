@@ -1,5 +1,6 @@
 //! False alarms, levels, causes and speed.
 
+use std::collections::BTreeMap;
 use std::time::Instant;
 
 use driftloupe::Options;
@@ -116,6 +117,7 @@ pub fn level(set: &Set) -> Result<()> {
 }
 
 pub fn causes(set: &Set) -> Result<()> {
+    const TRIALS: u32 = 50;
     let count = set.class_count();
     let mut cases = vec![
         ("brightness", set.shift(Shift::Darkness, 0.2)?),
@@ -132,14 +134,20 @@ pub fn causes(set: &Set) -> Result<()> {
         cases.push(("colour", set.shift(Shift::Colour, 0.1)?));
     }
     for (property, case) in cases {
-        let right = |it: &Trial| {
-            verdict(it) && analysis::causes(&it.pooled, &it.splits)[0].property == property
-        };
-        println!(
-            "{:24} {:.0}%",
-            case.name,
-            rate(set, &case, [REFERENCE, 50], 40, right)
-        );
+        let mut first = BTreeMap::<String, u32>::new();
+        for trial in (0..TRIALS).filter_map(|seed| set.trial(&case, [REFERENCE, 50], seed)) {
+            let named = match verdict(&trial) {
+                true => {
+                    analysis::causes(&trial.pooled, &trial.splits)
+                        .remove(0)
+                        .property
+                }
+                false => "no drift".into(),
+            };
+            *first.entry(named).or_default() += 100 / TRIALS;
+        }
+        let right = first.remove(property).unwrap_or_default();
+        println!("{:24} {right}%, else {first:?}", case.name);
     }
     Ok(())
 }

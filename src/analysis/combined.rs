@@ -106,6 +106,12 @@ fn families(pooled: &Pooled, splits: &Splits) -> [Families; 6] {
     }
 
     let mut outputs = discrepancy(pooled.matrix(|it| &it.probabilities), splits);
+    if let Some(kernel) = pooled.class_kernel() {
+        outputs.add(
+            &splits.pair_sums(kernel.view()),
+            &mmd::witness(kernel.view(), splits.reference),
+        );
+    }
     let margins = Array2::from_shape_fn((pooled.all.len(), 1), |(i, _)| pooled.all[i].margin());
     tails(standardise(margins.view()).0.view(), splits, &mut outputs);
 

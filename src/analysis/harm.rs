@@ -1,25 +1,31 @@
 //! Signs of harm in the model's outputs. The index misses shifts that keep the layers' statistics.
 
 use super::{Index, Pooled};
+use crate::profile::Observation;
 use crate::report::{Harm, Level};
 use crate::stats::ranks::{dominance, quantile};
 use crate::stats::splits::{Splits, spread};
 
 /// Where `moderate` and `high` begin, as the chance that a reference sample is the more confident.
 const CONFIDENCE_BANDS: [f64; 2] = [0.6, 0.75];
-/// The same, as the share of the predictions that moved.
+/// A model that is unsure of many samples loses accuracy under that band. So a fall of this much in
+/// its mean confidence is `moderate` too.
+const CONFIDENCE_LOSS: f64 = 0.05;
+/// Where the bands begin, as the share of the predictions that moved.
 const CLASS_BANDS: [f64; 2] = [0.1, 0.3];
 /// A sign counts only this many standard errors away from no change.
 const SURE: f64 = 2.5;
 
 pub fn harm(pooled: &Pooled, splits: &Splits) -> Harm {
-    let confidences: Vec<_> = pooled
-        .all
-        .iter()
-        .map(|it| (it.confidence(), it.margin()))
-        .collect();
+    let confidences: Vec<_> = pooled.all.iter().map(|it| certainty(it)).collect();
     let confidence = dominance(&confidences, pooled.reference);
     let confidence_drop = 1.0 - confidence.chance;
+    let [old, new] = pooled.sides().map(|side| {
+        side.iter()
+            .map(|it| f64::from(it.confidence()))
+            .sum::<f64>()
+            / side.len() as f64
+    });
     let moved = class_distances(pooled, splits);
     let usual = quantile(moved[1..].iter().copied(), 0.5);
     let class_shift = (moved[0] - usual).max(0.0);
@@ -27,19 +33,31 @@ pub fn harm(pooled: &Pooled, splits: &Splits) -> Harm {
         let reached = bands.iter().filter(|&&band| sure && value >= band).count();
         [Level::Low, Level::Moderate, Level::High][reached]
     };
-    let levels = [
-        level(confidence_drop, CONFIDENCE_BANDS, -confidence.z > SURE),
-        level(
-            class_shift,
-            CLASS_BANDS,
-            class_shift > SURE * spread(&moved[1..]).1,
-        ),
-    ];
+    let less_sure = -confidence.z > SURE;
+    let sure_shift = class_shift > SURE * spread(&moved[1..]).1;
+    let level = level(confidence_drop, CONFIDENCE_BANDS, less_sure)
+        .max(level(
+            old - new,
+            [CONFIDENCE_LOSS, f64::INFINITY],
+            less_sure,
+        ))
+        .max(level(class_shift, CLASS_BANDS, sure_shift));
     Harm {
-        level: levels[0].max(levels[1]),
+        level,
         confidence_drop,
         class_shift,
     }
+}
+
+/// Orders samples by confidence. The entropy adds what the other classes say, and the margin decides
+/// where the top probability has rounded to 1.
+fn certainty(observation: &Observation) -> (f32, f32) {
+    let possible = observation.probabilities.iter().filter(|&&p| p > 0.0);
+    let entropy: f32 = possible.map(|p| -p * p.ln()).sum();
+    (
+        observation.confidence().ln() - entropy,
+        observation.margin(),
+    )
 }
 
 /// How large a drift is that the test has found.
@@ -49,7 +67,7 @@ pub fn level(index: Option<Index>, harm: &Harm) -> Level {
 }
 
 /// For each split, the total variation distance between the sides' mean probabilities.
-pub(super) fn class_distances(pooled: &Pooled, splits: &Splits) -> Vec<f64> {
+fn class_distances(pooled: &Pooled, splits: &Splits) -> Vec<f64> {
     let Some(probabilities) = pooled.matrix(|it| &it.probabilities) else {
         return vec![0.0; splits.count()];
     };

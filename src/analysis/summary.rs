@@ -24,24 +24,17 @@ pub(super) fn drift(
         Level::High => "far",
     };
     let part = match affected.filter(|it| it.low > 0.0 && it.high < 0.75) {
-        Some(affected) => format!(
-            ", in at least about {} of its samples",
-            percent(affected.share)
-        ),
+        Some(affected) => format!(" in about {} of its samples", percent(affected.share)),
         None => String::new(),
     };
     let effect = match (harm.level, level) {
         (Level::Low, Level::Low) => "The model's outputs show no sign of harm.",
-        (Level::Low, _) => {
-            "The model's outputs show no sign of harm, but its layers see unfamiliar data."
-        }
-        _ if harm.confidence_drop >= 0.6 => {
-            "The model is less confident, so its accuracy has probably fallen."
-        }
-        _ => "The model's predictions have shifted, so its accuracy may have changed.",
+        (Level::Low, _) => "The model's outputs show no sign of harm yet.",
+        _ if harm.confidence_drop > 0.55 => "The model is less sure, and probably less accurate.",
+        _ => "The model's predictions have shifted.",
     };
     let cause = causes.first().map_or("", |cause| &cause.summary);
-    format!("The target has drifted {size} from the reference{part}. {cause} {effect}")
+    format!("The target has drifted {size}{part}. {cause} {effect}")
 }
 
 pub(super) fn no_drift(pooled: &Pooled, alpha: f64) -> String {

@@ -1,5 +1,6 @@
 //! All native integration tests, linked once.
 
+mod analysis;
 mod cli;
 mod data;
 mod model;

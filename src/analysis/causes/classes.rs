@@ -1,20 +1,17 @@
 //! A change in the mix of predicted classes.
 
-use super::Found;
 use super::clue::percent;
+use super::{ALPHA, Found};
 use crate::analysis::Pooled;
-use crate::analysis::harm::class_distances;
 use crate::report::{Cause, Histograms};
 use crate::stats::splits::{Splits, p_value, spread};
 
-/// Looser than for other causes: a changed mix that goes unseen would pass for one of them.
-const ALPHA: f64 = 0.05;
 const SHOWN: usize = 12;
 /// With fewer samples in the average class, comparing within classes would leave too few pairs.
 const PER_CLASS: usize = 5;
 
 pub(super) fn class_mix(pooled: &Pooled, splits: &Splits) -> Option<Found> {
-    let distances = class_distances(pooled, splits);
+    let distances = splits.pair_sums(pooled.class_kernel()?.view());
     let p_value = p_value(&distances);
     if p_value > ALPHA {
         return None;
@@ -32,7 +29,7 @@ pub(super) fn class_mix(pooled: &Pooled, splits: &Splits) -> Option<Found> {
     classes.sort_by(|&a, &b| change(b).total_cmp(&change(a)));
     classes.truncate(SHOWN);
     // Probabilities can move while no prediction does.
-    classes.first().filter(|&&class| change(class) > 1e-9)?;
+    let largest = Some(change(*classes.first()?)).filter(|&it| it > 1e-9)?;
     let name = |class: &usize| pooled.identity.class_name(*class);
     let changes: Vec<String> = (classes.iter().take(2))
         .map(|class| {
@@ -64,7 +61,7 @@ pub(super) fn class_mix(pooled: &Pooled, splits: &Splits) -> Option<Found> {
     Some(Found {
         cause,
         z: (distances[0] - usual) / error,
-        separation: distances[0],
+        separation: largest,
     })
 }
 

@@ -23,6 +23,7 @@ pub(super) struct Clue {
     pub name: String,
     /// The target's rise in standard errors.
     pub z: f64,
+    separation: f64,
     /// Of the reference and of the target.
     pub means: [f64; 2],
     values: Vec<f64>,
@@ -37,25 +38,26 @@ pub(super) enum Scale {
 }
 
 impl Evidence<'_> {
-    /// A property, judged together with others that rise (1) or fall (−1) with it.
+    /// A property, judged together with others that move with it, by their signed weights.
     pub fn clue(&self, name: &str, with: &[(&str, f64)]) -> Option<Clue> {
         Some(self.measured(name.into(), self.pooled.property(name)?, with))
     }
 
     pub fn measured(&self, name: String, values: Vec<f64>, with: &[(&str, f64)]) -> Clue {
         let mut scores = logits(&values);
-        for (other, sign) in with {
+        for (other, weight) in with {
             let others = logits(&self.pooled.property(other).unwrap_or_default());
             scores
                 .iter_mut()
                 .zip(others)
-                .for_each(|(sum, it)| *sum += sign * it);
+                .for_each(|(sum, it)| *sum += weight * it);
         }
         let reference = self.pooled.reference;
         let (old, new) = values.split_at(reference);
         Clue {
             name,
             z: self.rise(&scores),
+            separation: (2.0 * dominance(&scores, reference).chance - 1.0).abs(),
             means: [old, new].map(|side| spread(side).0),
             values,
             reference,
@@ -136,11 +138,10 @@ impl Clue {
                 target,
             }),
         };
-        let chance = dominance(&self.values, self.reference).chance;
         Found {
             cause,
             z: self.z.abs(),
-            separation: (2.0 * chance - 1.0).abs(),
+            separation: self.separation,
         }
     }
 }

@@ -4,13 +4,13 @@
 use super::clue::{Clue, Evidence, Scale, number, percent};
 use super::{Found, strongest};
 
-/// Each cause's own property, and those that rise (1) or fall (−1) with it.
+/// Each cause's own property, and those that move with it, with signed weights.
 const CLUES: [(&str, &[(&str, f64)]); 9] = [
     ("brightness", &[("shadows", 1.0), ("highlights", 1.0)]),
     ("contrast", &[("highlights", 1.0), ("shadows", -1.0)]),
     ("sharpness", &[("middle sharpness", 1.0)]),
     ("noise", &[]),
-    ("warmth", &[("white point", 1.0)]),
+    ("warmth", &[("white point", 2.0)]),
     ("tint", &[]),
     ("saturation", &[]),
     ("resolution", &[]),

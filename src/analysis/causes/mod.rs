@@ -12,11 +12,13 @@ pub(super) use clue::percent;
 use clue::{Clue, Scale, number};
 
 /// The rate at which a cause may be named wrongly, over all that are looked at.
-const ALPHA: f64 = 0.02;
+const ALPHA: f64 = 0.05;
 /// How many features of a row are named at most.
 const FEATURES: usize = 5;
 /// A property with this much [`Found::separation`] sets the target apart.
 const APART: f64 = 0.8;
+/// After another cause, the class mix is named only if some class's share moved this much.
+const NOTABLE: f64 = 0.05;
 
 /// A cause with the strength of its evidence.
 struct Found {
@@ -37,14 +39,16 @@ pub fn causes(pooled: &Pooled, splits: &Splits) -> Vec<Cause> {
     let mut found = match pooled.identity.recipe.steps {
         Steps::Image(_) => image::causes(&evidence),
         Steps::Text { .. } => text(&evidence),
-        Steps::Tensor { .. } => numbers(&evidence),
+        Steps::Tensor { ref columns, .. } => numbers(&evidence, columns),
     };
     // Damage changes the predictions, and other classes look different. But no choice of classes
     // sets nearly every sample apart, so a property that does comes first.
     if let Some(classes) = classes {
         let first = |it: &Found| it.z >= classes.z || it.separation >= APART;
         let place = found.iter().rposition(first).map_or(0, |last| last + 1);
-        found.insert(place, classes);
+        if place == 0 || classes.separation >= NOTABLE {
+            found.insert(place, classes);
+        }
     }
     let mut causes: Vec<Cause> = found.into_iter().map(|it| it.cause).collect();
     if causes.is_empty() {
@@ -96,12 +100,16 @@ fn text(evidence: &clue::Evidence) -> Vec<Found> {
 }
 
 /// The features of a row where they were kept, or else the properties of the whole input.
-fn numbers(evidence: &clue::Evidence) -> Vec<Found> {
+fn numbers(evidence: &clue::Evidence, columns: &[String]) -> Vec<Found> {
+    let name = |place: usize| match columns.get(place) {
+        Some(column) => format!("Feature “{column}”"),
+        None => format!("Feature {}", place + 1),
+    };
     let clues: Vec<Clue> = match evidence.pooled.features() {
-        Some(features) => (features.columns().into_iter().zip(1..))
+        Some(features) => (features.columns().into_iter().zip(0..))
             .map(|(column, place)| {
                 let values: Vec<f64> = column.iter().map(|&it| it.into()).collect();
-                evidence.measured(format!("Feature {place}"), values, &[])
+                evidence.measured(name(place), values, &[])
             })
             .collect(),
         None => (every_property(evidence).into_iter())

@@ -1,0 +1,187 @@
+//! The first cause of a pure shift.
+
+use driftloupe::analysis::{self, Pooled};
+use driftloupe::data::{Content, Input, Picture, Pixels, Recipe, Sample, Steps, Text, properties};
+use driftloupe::profile::{Identity, Observation};
+use driftloupe::report::Cause;
+use ndarray::{Axis, s};
+use rand::RngExt;
+
+use super::{CLEAN, LAB, LABELLED, mapped, noisy, normal, random};
+
+#[test]
+fn a_pure_shift_of_images_is_named_first() {
+    let (target, reference) = (&CLEAN[..50], &CLEAN[100..]);
+    let blurred = target.iter().map(|image| {
+        Pixels::from_shape_fn(image.dim(), |(y, x, _)| {
+            let window = image.slice(s![y..28.min(y + 2), x..28.min(x + 2), 0]);
+            window.mapv(f32::from).mean().unwrap().round() as u8
+        })
+    });
+    let enlarged = target
+        .iter()
+        .map(|image| Pixels::from_shape_fn((84, 84, 1), |(y, x, _)| image[(y / 3, x / 3, 0)]));
+    let few: Vec<&String> = LABELLED.iter().map(|it| &it.1).take(3).collect();
+    let some_classes = LABELLED[..150]
+        .iter()
+        .filter(|it| few.contains(&&it.1))
+        .map(|it| it.0.clone());
+    for (property, word, target, reference) in [
+        (
+            "brightness",
+            "darker",
+            mapped(target, |level| level * 0.7),
+            reference,
+        ),
+        (
+            "brightness",
+            "brighter",
+            mapped(target, |level| level + 30.0),
+            reference,
+        ),
+        (
+            "contrast",
+            "less",
+            mapped(target, |level| 73.0 + (level - 73.0) * 0.7),
+            reference,
+        ),
+        ("sharpness", "blurrier", blurred.collect(), reference),
+        ("noise", "more", noisy(target, 10.0), reference),
+        ("resolution", "84 pixels", enlarged.collect(), reference),
+        ("class mix", "from", some_classes.collect(), &CLEAN[150..]),
+    ] {
+        let causes = LAB.check(&target, reference).causes;
+        let summaries: Vec<_> = causes.iter().map(|it| &it.summary).collect();
+        assert!(
+            causes[0].property == property && causes[0].summary.contains(word),
+            "{property}: {summaries:?}"
+        );
+    }
+}
+
+/// The causes among samples that the model cannot tell apart: 100 in the reference, then 50.
+fn causes(steps: Steps, mut sample: impl FnMut(bool) -> (Content, Vec<f32>)) -> Vec<Cause> {
+    let identity = LAB.observer.identity();
+    let identity = Identity {
+        recipe: Recipe {
+            steps,
+            ..identity.recipe.clone()
+        },
+        ..identity.clone()
+    };
+    let observations = (0..150).map(|i| {
+        let (content, pixels) = sample(i >= 100);
+        let input = Input::Tensor(ndarray::arr1(&pixels).into_dyn());
+        let sample = Sample {
+            name: String::new(),
+            label: None,
+            hash: 0,
+            input,
+            content,
+        };
+        Observation {
+            properties: properties::measure(&sample),
+            pixels,
+            ..Observation::default()
+        }
+    });
+    let observations: Vec<Observation> = observations.collect();
+    let all: Vec<&Observation> = observations.iter().collect();
+    assert_eq!(
+        all[0].properties.len(),
+        properties::names(&identity.recipe).len()
+    );
+    let pooled = Pooled::new(&identity, &all[..100], &all[100..]);
+    analysis::causes(&pooled, &pooled.splits(&LAB.options).unwrap())
+}
+
+#[test]
+fn a_cast_is_named_and_a_shift_without_a_name_says_so() {
+    let mut steps = LAB.observer.identity().recipe.image().unwrap().clone();
+    (steps.mean, steps.std) = (vec![0.0; 3], vec![1.0; 3]);
+    let first = |change: fn(Pixels) -> Pixels| {
+        let (mut images, mut random) = (CLEAN.iter(), random(0));
+        let causes = causes(Steps::Image(steps.clone()), |target| {
+            let (grey, gains) = (
+                images.next().unwrap(),
+                [(); 3].map(|()| random.random_range(0.6..0.8)),
+            );
+            let pixels = Pixels::from_shape_fn((28, 28, 3), |(y, x, c)| {
+                (f32::from(grey[(y, x, 0)]) * gains[c]) as u8
+            });
+            let pixels = if target { change(pixels) } else { pixels };
+            (
+                Content::Image(Picture {
+                    pixels,
+                    original: (28, 28),
+                }),
+                Vec::new(),
+            )
+        });
+        causes[0].summary.clone()
+    };
+    let redder = first(|mut image| {
+        image
+            .index_axis_mut(Axis(2), 0)
+            .mapv_inplace(|it| it + it / 5);
+        image
+    });
+    assert!(redder.contains("redder"), "{redder}");
+    let turned = first(|image| {
+        image
+            .permuted_axes([1, 0, 2])
+            .as_standard_layout()
+            .into_owned()
+    });
+    assert!(turned.starts_with("No named cause"), "{turned}");
+}
+
+#[test]
+fn texts_have_length_and_unknown_tokens_as_causes() {
+    let steps = Steps::Text {
+        tokenizer: String::new(),
+        max_tokens: 512,
+    };
+    for (property, longer, unknown) in [("length", 30, 0), ("unknown tokens", 0, 3)] {
+        let mut random = random(0);
+        let causes = causes(steps.clone(), |target| {
+            let length = random.random_range(20..60u32) as usize + longer * usize::from(target);
+            let unknown = unknown * usize::from(target);
+            (
+                Content::Text(Text {
+                    tokens: vec!["word".into(); length],
+                    length,
+                    unknown,
+                    truncated: false,
+                }),
+                Vec::new(),
+            )
+        });
+        assert_eq!(
+            causes.iter().map(|it| &it.property).collect::<Vec<_>>(),
+            [property]
+        );
+    }
+}
+
+#[test]
+fn the_feature_that_moved_is_named() {
+    let mut random = random(0);
+    let causes = causes(
+        Steps::Tensor {
+            shape: vec![8],
+            columns: Vec::new(),
+        },
+        |target| {
+            let row =
+                (1..=8).map(|place| normal(&mut random) - f32::from(target && place == 3) * 1.5);
+            (Content::Numbers, row.collect())
+        },
+    );
+    assert!(
+        causes[0].summary.starts_with("Feature 3 is lower"),
+        "{}",
+        causes[0].summary
+    );
+    assert!((causes[0].size.unwrap() + 1.5).abs() < 0.5);
+}

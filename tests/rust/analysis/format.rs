@@ -1,0 +1,209 @@
+//! Saved profiles and reports: old, damaged and made by other programs.
+
+use std::sync::LazyLock;
+
+use driftloupe::profile::{Contents, Profile};
+use driftloupe::stats::project::sketch;
+use driftloupe::{Options, Report, analysis};
+use proptest::prelude::*;
+use proptest::sample::Index;
+use proptest::test_runner::RngSeed;
+use safetensors::tensor::TensorView;
+use safetensors::{Dtype, SafeTensors};
+use serde_json::{Value, json};
+
+use super::{CLEAN, FASHION, LAB, Lab, in_project, noisy};
+
+static SAVED: LazyLock<Vec<u8>> = LazyLock::new(|| {
+    let lab = Lab::new(
+        FASHION,
+        Options {
+            batch_size: Some(4),
+            ..Options::default()
+        },
+    );
+    lab.profile(&noisy(&CLEAN[..6], 20.0))
+        .to_bytes(Contents::Everything)
+        .unwrap()
+});
+static TARGET: LazyLock<Profile> = LazyLock::new(|| LAB.profile(&CLEAN[6..12]));
+
+/// Writes a changed profile with a right checksum, as `docs/profiles.md` defines it.
+fn rewritten(change: impl FnOnce(&mut Value, &mut [(String, Vec<u8>)])) -> Vec<u8> {
+    let metadata = SafeTensors::read_metadata(&SAVED).unwrap().1;
+    let mut header =
+        serde_json::from_str(&metadata.metadata().as_ref().unwrap()["driftloupe"]).unwrap();
+    let file = SafeTensors::deserialize(&SAVED).unwrap();
+    let tensors = file.iter().filter(|(name, _)| *name != "checksum");
+    let mut tensors: Vec<_> = tensors
+        .map(|(name, it)| (name.to_string(), it.data().to_vec()))
+        .collect();
+    tensors.sort();
+    change(&mut header, &mut tensors);
+    let header = header.to_string();
+    let content = tensors
+        .iter()
+        .flat_map(|(name, bytes)| name.bytes().chain(bytes.iter().copied()));
+    let sum = xxhash_rust::xxh3::xxh3_128(&header.bytes().chain(content).collect::<Vec<u8>>());
+    tensors.push(("checksum".into(), sum.to_le_bytes().into()));
+    let views = tensors.iter().map(|(name, bytes)| {
+        (
+            name,
+            TensorView::new(Dtype::U8, vec![bytes.len()], bytes).unwrap(),
+        )
+    });
+    safetensors::serialize(views, Some([("driftloupe".into(), header)].into())).unwrap()
+}
+
+fn pointers(value: &Value, path: String, found: &mut Vec<String>) {
+    match value {
+        Value::Array(items) => items
+            .iter()
+            .take(1)
+            .for_each(|it| pointers(it, format!("{path}/0"), found)),
+        Value::Object(fields) => fields
+            .iter()
+            .for_each(|(key, it)| pointers(it, format!("{path}/{key}"), found)),
+        _ => {}
+    }
+    found.push(path);
+}
+
+/// Whatever opens must be usable without a panic.
+fn exercise(bytes: &[u8]) {
+    if let Ok(profile) = Profile::from_bytes("changed", bytes) {
+        let options = Options {
+            permutations: 39,
+            ..Options::default()
+        };
+        for (target, reference) in [
+            (&profile, None),
+            (&*TARGET, Some(&profile)),
+            (&profile, Some(&profile)),
+        ] {
+            drop(analysis::check(target, reference, &options));
+        }
+        drop(profile.clone().merge("itself", profile));
+    }
+}
+
+#[test]
+fn the_first_releases_profile_still_opens_and_matches_its_samples() {
+    let saved = std::fs::read(in_project("tests/fixtures/profiles/version-1.profile")).unwrap();
+    let saved = Profile::from_bytes("version-1.profile", &saved).unwrap();
+    let lab = Lab::new(
+        "tests/fixtures/models/residual/model.onnx",
+        Options::default(),
+    );
+    let mut fresh = lab.observer.profile();
+    for (position, sample) in lab
+        .read("tests/fixtures/models/residual/input.npy")
+        .into_iter()
+        .enumerate()
+    {
+        lab.observer.observe(position, Ok(sample), &mut fresh);
+    }
+    assert_eq!(saved.observations().len(), fresh.observations().len());
+    for (old, new) in saved.observations().zip(fresh.observations()) {
+        let [old, new] = [old, new].map(|it| {
+            [
+                &it.mean[..],
+                &it.variance,
+                &it.embedding,
+                &it.properties,
+                &it.attribution,
+            ]
+            .concat()
+        });
+        assert!(
+            old.len() == new.len()
+                && old
+                    .iter()
+                    .zip(new)
+                    .all(|(a, b)| (a - b).abs() < 1e-3 * (1.0 + a.abs()))
+        );
+    }
+    let report = analysis::check(&fresh, Some(&saved), &lab.options).unwrap();
+    assert!(report.scores.unwrap().scores.wasserstein < 1e-6);
+    // Saved attributions of large inputs depend on this draw.
+    assert_eq!(
+        sketch([1.0, 2.0, 4.0, 8.0, 16.0, 32.0], 4),
+        [0.0, 0.0, 0.0, 0.0]
+    );
+}
+
+#[test]
+fn a_later_format_is_refused_with_the_remedy() {
+    assert!(Profile::from_bytes("same", &rewritten(|_, _| {})).is_ok());
+    let later = rewritten(|header, _| *header = json!({ "version": 2 }));
+    assert_eq!(
+        Profile::from_bytes("later", &later).unwrap_err().remedy,
+        "Update driftloupe"
+    );
+    assert_eq!(
+        Report::from_json("later", br#"{"version": 2}"#)
+            .unwrap_err()
+            .remedy,
+        "Update driftloupe"
+    );
+    assert!(Report::from_json("cut", br#"{"version": 1, "verdict": {"drift": false}}"#).is_err());
+    let checkpoint =
+        std::fs::read(in_project("tests/fixtures/models/folded/model.safetensors")).unwrap();
+    assert!(
+        Profile::from_bytes("model", &checkpoint)
+            .unwrap_err()
+            .cause
+            .contains("no profile")
+    );
+}
+
+#[test]
+fn no_value_in_a_header_causes_a_panic() {
+    let mut places = Vec::new();
+    rewritten(|header, _| pointers(header, String::new(), &mut places));
+    assert!(places.len() > 40);
+    for place in places {
+        for value in [
+            json!(0),
+            json!(1),
+            json!(u64::MAX),
+            json!(null),
+            json!([]),
+            json!([9, 99_999]),
+            json!(false),
+        ] {
+            exercise(&rewritten(|header, _| {
+                *header.pointer_mut(&place).unwrap() = value
+            }));
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(0), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn damage_is_refused_or_changes_nothing(place: Index, in_header: bool, bit in 0..8u8, cut: bool) {
+        let mut bytes = SAVED.clone();
+        let place = place.index(if in_header { 4_000 } else { bytes.len() });
+        if cut {
+            bytes.truncate(place);
+        } else {
+            bytes[place] ^= 1u8 << bit;
+        }
+        if let Ok(profile) = Profile::from_bytes("damaged", &bytes) {
+            prop_assert!(profile == Profile::from_bytes("whole", &SAVED).unwrap());
+        }
+    }
+
+    #[test]
+    fn no_value_in_a_tensor_causes_a_panic(tensor: Index, place: Index, value: [u8; 4], all: bool, cut in prop::bool::weighted(0.2)) {
+        exercise(&rewritten(|_, tensors| {
+            let bytes = &mut tensor.get_mut(tensors).1;
+            let place = place.index(bytes.len() / 4);
+            let words = bytes.chunks_exact_mut(4).enumerate();
+            words.filter(|(i, _)| all || *i == place).for_each(|(_, word)| word.copy_from_slice(&value));
+            bytes.truncate(if cut { place * 4 } else { bytes.len() });
+        }));
+    }
+}

@@ -1,0 +1,360 @@
+//! The verdict on the inputs that mislead other tools.
+
+use driftloupe::analysis::{self, Pooled};
+use driftloupe::data::{Body, Pixels};
+use driftloupe::profile::{Encoder, Observation, Observer, Plan};
+use driftloupe::report::Level;
+use driftloupe::{Options, Report};
+use ndarray::{ArrayD, Axis};
+use rand::seq::SliceRandom;
+
+use super::{CLEAN, FASHION, LAB, Lab, in_project, mapped, noisy, normal, random};
+
+fn mentions(report: &Report, word: &str) -> bool {
+    report.notes.iter().any(|note| note.contains(word))
+}
+
+/// Each scene 20 times, with a sensor's noise.
+fn video(scenes: &[Pixels]) -> Vec<Pixels> {
+    let frames: Vec<Pixels> = scenes
+        .iter()
+        .flat_map(|scene| vec![scene.clone(); 20])
+        .collect();
+    noisy(&frames, 3.0)
+}
+
+#[test]
+fn the_clearest_drift_has_the_smallest_p_value_and_not_zero() {
+    let dark = mapped(&CLEAN[..20], |level| level * 0.1);
+    let report = LAB.check(&dark, &mapped(&CLEAN[20..40], |level| 180.0 + level * 0.3));
+    assert_eq!(
+        (report.verdict.p_value, report.verdict.level),
+        (Some(0.001), Some(Level::High))
+    );
+    assert_eq!(
+        (report.target.tested, report.causes[0].property.as_str()),
+        (20, "brightness")
+    );
+    assert!((report.views.iter().map(|view| view.share).sum::<f64>() - 1.0).abs() < 1e-9);
+    assert_eq!(
+        report.tests[0]
+            .permutations
+            .as_ref()
+            .unwrap()
+            .counts
+            .iter()
+            .sum::<usize>(),
+        999
+    );
+}
+
+#[test]
+fn random_splits_alarm_about_one_time_in_twenty() {
+    let profile = LAB.profile(&CLEAN);
+    let mut samples: Vec<&Observation> = profile.observations().collect();
+    let mut random = random(0);
+    for (m, n) in [(15, 15), (40, 4)] {
+        let alarms = (0..300).filter(|&seed| {
+            samples.shuffle(&mut random);
+            let [old, new] =
+                analysis::distinct(profile.identity(), &samples[..m], &samples[m..m + n]);
+            let pooled = Pooled::new(profile.identity(), &old.samples, &new.samples);
+            let splits = pooled.splits(&Options {
+                seed,
+                permutations: 99,
+                ..Options::default()
+            });
+            analysis::combined(&pooled, &splits.unwrap()).p_value <= 0.05
+        });
+        let alarms = alarms.count();
+        assert!((6..=26).contains(&alarms), "{alarms} of 300 at {m} and {n}");
+    }
+}
+
+#[test]
+fn another_machines_rounding_is_no_drift() {
+    let profile = LAB.profile(&CLEAN[..80]);
+    let samples: Vec<&Observation> = profile.observations().collect();
+    let mut random = random(0);
+    let biases: Vec<f32> = samples[0]
+        .mean
+        .iter()
+        .map(|_| 1e-5 * normal(&mut random))
+        .collect();
+    let mut rounded: Vec<Observation> = samples[40..].iter().map(|&it| it.clone()).collect();
+    for it in &mut rounded {
+        it.mean
+            .iter_mut()
+            .zip(&biases)
+            .for_each(|(mean, bias)| *mean += bias);
+        it.variance
+            .iter_mut()
+            .zip(&biases)
+            .for_each(|(variance, bias)| *variance *= 1.0 + bias);
+    }
+    let [same, other] = [samples[40..].to_vec(), rounded.iter().collect()].map(|target| {
+        let pooled = Pooled::new(profile.identity(), &samples[..40], &target);
+        analysis::combined(&pooled, &pooled.splits(&LAB.options).unwrap()).p_value
+    });
+    assert!((same - other).abs() < 0.02, "{same} and {other}");
+}
+
+#[test]
+fn video_frames_count_once_for_each_scene() {
+    let reports = CLEAN[..100]
+        .chunks(20)
+        .map(|scenes| LAB.check(&video(&scenes[..10]), &video(&scenes[10..])));
+    let reports: Vec<Report> = reports.collect();
+    for report in &reports {
+        assert_eq!(
+            (
+                report.target.used,
+                report.target.tested,
+                report.target.duplicates
+            ),
+            (200, 10, 190)
+        );
+        assert!(mentions(report, "duplicates"));
+    }
+    assert!(
+        reports
+            .iter()
+            .filter(|it| it.verdict.drift == Some(true))
+            .count()
+            <= 1
+    );
+    assert_eq!(LAB.check(&video(&CLEAN[..1]), &[]).target.tested, 1);
+}
+
+#[test]
+fn distinct_samples_are_not_merged_however_they_drift() {
+    for images in [
+        CLEAN.to_vec(),
+        mapped(&CLEAN, |level| level * 0.1),
+        noisy(&CLEAN, 60.0),
+    ] {
+        assert!(LAB.check(&images, &[]).target.duplicates <= 3);
+    }
+}
+
+#[test]
+fn copies_get_a_finite_answer_that_mentions_them() {
+    let report = LAB.check(&vec![CLEAN[0].clone(); 30], &vec![CLEAN[1].clone(); 30]);
+    assert!(report.verdict.drift.is_none() && report.verdict.summary.contains("duplicates"));
+    let mostly = [&CLEAN[..20], &vec![CLEAN[0].clone(); 80]].concat();
+    let report = LAB.check(&mostly, &CLEAN[100..200]);
+    assert_eq!(
+        (report.target.tested, report.verdict.drift),
+        (20, Some(false))
+    );
+    assert!(mentions(&report, "80 duplicates"));
+}
+
+#[test]
+fn a_dead_camera_alarms() {
+    let black = vec![Pixels::zeros((28, 28, 1)); 30];
+    let partly = [&CLEAN[200..260], &black].concat();
+    for (target, reference) in [
+        (&black, 100),
+        (&black, 8),
+        (&noisy(&black, 2.0), 8),
+        (&partly, 100),
+        (&black, 0),
+    ] {
+        let verdict = LAB.check(target, &CLEAN[..reference]).verdict;
+        assert_eq!(
+            verdict.drift,
+            Some(true),
+            "{} against {reference}: {verdict:?}",
+            target.len()
+        );
+    }
+}
+
+#[test]
+fn a_sample_that_gives_no_number_is_skipped_by_name() {
+    let mut target = LAB.profile(&CLEAN[..29]);
+    let huge = Body::Tensor(ArrayD::from_elem(vec![1, 28, 28], 3e38));
+    LAB.observer
+        .observe(29, LAB.sample("huge.npy".into(), huge), &mut target);
+    let report =
+        analysis::check(&target, Some(&LAB.profile(&CLEAN[30..60])), &LAB.options).unwrap();
+    assert_eq!(
+        (report.target.used, report.target.skipped[0].name.as_str()),
+        (29, "huge.npy")
+    );
+    assert!(
+        report
+            .verdict
+            .summary
+            .contains("1 sample of the target could not be used")
+    );
+    assert!(analysis::check(&LAB.observer.profile(), None, &LAB.options).is_err());
+}
+
+#[test]
+fn the_level_tells_a_harmless_shift_from_a_harmful_one() {
+    let brighter = LAB
+        .check(&mapped(&CLEAN[..150], |level| level + 1.0), &CLEAN[150..])
+        .verdict;
+    assert_eq!(
+        (brighter.drift, brighter.level),
+        (Some(true), Some(Level::Low))
+    );
+    let mut flipped = CLEAN[..150].to_vec();
+    flipped
+        .iter_mut()
+        .for_each(|image| image.invert_axis(Axis(0)));
+    let flipped: Vec<Pixels> = flipped
+        .iter()
+        .map(|it| it.as_standard_layout().into_owned())
+        .collect();
+    assert!(
+        LAB.check(&flipped, &CLEAN[150..])
+            .verdict
+            .harm
+            .unwrap()
+            .level
+            > Level::Low
+    );
+}
+
+#[test]
+fn too_few_samples_get_the_number_needed() {
+    let report = LAB.check(&CLEAN[..2], &CLEAN[2..4]);
+    assert!(!report.verdict.answered && report.verdict.drift.is_none() && report.tests.is_empty());
+    assert!(
+        report.verdict.summary.contains("At least 4 on each side"),
+        "{}",
+        report.verdict.summary
+    );
+    assert_eq!(
+        LAB.check(&noisy(&CLEAN[..3], 20.0), &CLEAN[100..])
+            .verdict
+            .drift,
+        Some(true)
+    );
+}
+
+#[test]
+fn the_drifted_part_of_a_target_is_found() {
+    let target = [&noisy(&CLEAN[..30], 25.0), &CLEAN[30..100]].concat();
+    let report = LAB.check(&target, &CLEAN[100..]);
+    let affected = report.affected.unwrap();
+    assert!(
+        affected.low < 0.3 && 0.3 < affected.high && affected.high - affected.low < 0.35,
+        "{affected:?}"
+    );
+    assert!(
+        report
+            .samples
+            .iter()
+            .all(|it| it.id.position < 30 && it.nearest.is_some())
+    );
+    let map = report.map.unwrap();
+    assert_eq!(
+        (map.reference.len(), map.target.len()),
+        (report.reference.unwrap().tested, report.target.tested)
+    );
+}
+
+#[test]
+fn every_named_test_finds_a_plain_shift_and_none_in_equal_sets() {
+    let views = [
+        "attribution",
+        "softmax",
+        "embedding",
+        "pixels",
+        "pca",
+        "srp",
+        "properties",
+        "encoder",
+    ];
+    let tests = views
+        .iter()
+        .flat_map(|view| ["mmd", "KS"].map(|method| format!("{method}:{view}").parse().unwrap()));
+    let options = Options {
+        tests: tests.collect(),
+        ..Options::default()
+    };
+    let plan = Plan::check(&options, driftloupe::profile::Against::Samples);
+    let load = |path: &str| std::fs::read(in_project(path)).unwrap().into();
+    let companion =
+        |name: &str| (name == "config.json").then(|| load("www/public/samples/config.json"));
+    let choice = driftloupe::profile::Choice::Blind;
+    let setup = driftloupe::profile::Setup::load(
+        "model",
+        load(FASHION),
+        &companion,
+        &options.recipe,
+        plan.settings(),
+        choice,
+    )
+    .unwrap();
+    let encoder = Encoder::load(
+        "encoder",
+        load("www/public/samples/shoes.onnx"),
+        &|_| None,
+        setup.preparer.recipe(),
+    );
+    let lab = Lab {
+        observer: Observer::new(setup, plan, Some(encoder.unwrap())),
+        options,
+    };
+
+    let shifted = lab.check(
+        &mapped(&CLEAN[..60], |level| 255.0 - level),
+        &CLEAN[60..120],
+    );
+    assert_eq!(shifted.tests.len(), 17);
+    assert!(
+        shifted.tests.iter().all(|test| test.drift),
+        "{:?}",
+        shifted.tests
+    );
+    assert!(
+        lab.check(&CLEAN[..60], &CLEAN[..60])
+            .tests
+            .iter()
+            .all(|test| test.p_value > 0.5)
+    );
+    assert!("mmd:nothing".parse::<driftloupe::TestName>().is_err());
+}
+
+#[test]
+fn smoothgrad_is_a_seeded_mean_that_resembles_the_plain_attribution() {
+    let smooth = Lab::new(
+        FASHION,
+        Options {
+            smoothgrad: Some(16),
+            of: driftloupe::model::Of::Logit,
+            ..Options::default()
+        },
+    );
+    let plain = Lab::new(
+        FASHION,
+        Options {
+            smoothgrad: None,
+            ..smooth.options.clone()
+        },
+    );
+    let sample = LAB
+        .sample("image".into(), Body::Pixels(CLEAN[0].clone()))
+        .unwrap();
+    let [a, b, c] = [&smooth, &smooth, &plain].map(|lab| {
+        ndarray::Array1::from(lab.observer.observation(0, &sample).unwrap().attribution)
+    });
+    assert_eq!(a, b);
+    let cosine = a.dot(&c) / (a.dot(&a) * c.dot(&c)).sqrt();
+    assert!((0.1..0.99).contains(&cosine), "{cosine}");
+    let look = smooth.observer.look(&sample).unwrap();
+    let heatmap = look.heatmap.unwrap();
+    assert!(look.thumbnail.is_some() && heatmap.values.len() == 28 * 28);
+    assert!(
+        heatmap
+            .values
+            .iter()
+            .zip(&a)
+            .all(|(&level, &value)| (f32::from(level) - 128.0) * value >= 0.0)
+    );
+}
