@@ -1,5 +1,7 @@
 //! The number of new samples that a test needs for 80% power.
 
+use std::collections::{BTreeMap, HashMap};
+
 use driftloupe::analysis::{combined, named};
 use driftloupe::data::Shift;
 use driftloupe::stats::ks;
@@ -88,43 +90,59 @@ fn rival(trial: &Trial) -> bool {
     ks::test(rows.view(), trial.pooled.reference).1 <= ALPHA
 }
 
-/// It stops once the power is plainly far from 80%.
-fn power(set: &Set, case: &Case, size: usize, test: &dyn Fn(&Trial) -> bool) -> f64 {
-    let mut found = 0;
-    for done in 1..=TRIALS {
-        found += u32::from(
-            set.trial(case, [REFERENCE, size], done)
-                .is_some_and(|it| test(&it)),
-        );
-        if (done >= 6 && 3 * found < done) || (done == 15 && found == done) {
-            return f64::from(found) / f64::from(done);
-        }
-    }
-    f64::from(found) / f64::from(TRIALS)
+/// The trials of one case, by size and seed. All tests see the same ones.
+struct Trials<'a> {
+    set: &'a Set,
+    case: &'a Case,
+    drawn: HashMap<(usize, u32), Option<Trial<'a>>>,
 }
 
-/// Walks from one of the sizes to the two that enclose 80%, and interpolates in the logarithm.
-fn needed(set: &Set, case: &Case, mut at: usize, test: &dyn Fn(&Trial) -> bool) -> f64 {
-    let mut here = power(set, case, SIZES[at], test);
-    loop {
-        let next = if here >= POWER {
-            at.checked_sub(1)
-        } else {
-            Some(at + 1)
-        };
-        let Some(next) = next.filter(|&next| next < SIZES.len()) else {
-            return if here >= POWER {
-                SIZES[0] as f64
-            } else {
-                NOT_FOUND
-            };
-        };
-        let there = power(set, case, SIZES[next], test);
-        if (here >= POWER) != (there >= POWER) {
-            let [from, to] = [at, next].map(|place| SIZES[place] as f64);
-            return from * (to / from).powf((POWER - here) / (there - here));
+impl<'a> Trials<'a> {
+    fn new(set: &'a Set, case: &'a Case) -> Self {
+        Self {
+            set,
+            case,
+            drawn: HashMap::new(),
         }
-        (at, here) = (next, there);
+    }
+
+    /// It stops once the power is plainly far from 80%.
+    fn power(&mut self, size: usize, test: &dyn Fn(&Trial) -> bool) -> f64 {
+        let mut found = 0;
+        for done in 1..=TRIALS {
+            let draw = || self.set.trial(self.case, [REFERENCE, size], done);
+            let trial = self.drawn.entry((size, done)).or_insert_with(draw);
+            found += u32::from(trial.as_ref().is_some_and(test));
+            if (done >= 6 && 3 * found < done) || (done == 15 && found == done) {
+                return f64::from(found) / f64::from(done);
+            }
+        }
+        f64::from(found) / f64::from(TRIALS)
+    }
+
+    /// Walks from one of the sizes to the two that enclose 80%, and interpolates in the logarithm.
+    fn needed(&mut self, mut at: usize, test: &dyn Fn(&Trial) -> bool) -> f64 {
+        let mut here = self.power(SIZES[at], test);
+        loop {
+            let next = if here >= POWER {
+                at.checked_sub(1)
+            } else {
+                Some(at + 1)
+            };
+            let Some(next) = next.filter(|&next| next < SIZES.len()) else {
+                return if here >= POWER {
+                    SIZES[0] as f64
+                } else {
+                    NOT_FOUND
+                };
+            };
+            let there = self.power(SIZES[next], test);
+            if (here >= POWER) != (there >= POWER) {
+                let [from, to] = [at, next].map(|place| SIZES[place] as f64);
+                return from * (to / from).powf((POWER - here) / (there - here));
+            }
+            (at, here) = (next, there);
+        }
     }
 }
 
@@ -135,8 +153,9 @@ fn geometric_mean(values: &[f64]) -> f64 {
 pub fn against_rival(set: &Set, cases: &[Case]) {
     let (mut ours, mut theirs) = (Vec::new(), Vec::new());
     for case in cases {
-        let own = needed(set, case, (2.0 / case.share.sqrt()) as usize, &verdict);
-        let other = needed(set, case, SIZES.len() - 2, &rival);
+        let mut trials = Trials::new(set, case);
+        let own = trials.needed((2.0 / case.share.sqrt()) as usize, &verdict);
+        let other = trials.needed(SIZES.len() - 2, &rival);
         println!("{:24} verdict {own:3.0}  rival {other:3.0}", case.name);
         ours.push(own);
         theirs.push(other);
@@ -149,31 +168,37 @@ pub fn against_rival(set: &Set, cases: &[Case]) {
 }
 
 pub fn singles(set: &Set, cases: &[Case]) -> Result<()> {
-    for view in [
-        "properties",
-        "attribution",
-        "softmax",
-        "embedding",
-        "pixels",
-        "pca",
-        "srp",
-    ] {
-        for method in ["ks", "mmd"] {
-            let name = format!("{method}:{view}").parse()?;
-            let test = |it: &Trial| {
-                named(&it.pooled, &it.splits, name, &set.options).is_ok_and(|it| it.drift)
-            };
-            let start = if view == "properties" {
-                4
-            } else {
-                SIZES.len() - 1
-            };
-            let sizes: Vec<f64> = cases
-                .iter()
-                .map(|case| needed(set, case, start, &test))
-                .collect();
-            println!("{:16} {:.1}", name.to_string(), geometric_mean(&sizes));
+    let mut sizes = BTreeMap::<String, Vec<f64>>::new();
+    for case in cases {
+        let mut trials = Trials::new(set, case);
+        for view in [
+            "properties",
+            "attribution",
+            "softmax",
+            "embedding",
+            "pixels",
+            "pca",
+            "srp",
+        ] {
+            for name in ["ks", "mmd"].map(|method| format!("{method}:{view}")) {
+                let test = name.parse()?;
+                let alarms = |it: &Trial| {
+                    named(&it.pooled, &it.splits, test, &set.options).is_ok_and(|it| it.drift)
+                };
+                let start = if view == "properties" {
+                    4
+                } else {
+                    SIZES.len() - 1
+                };
+                sizes
+                    .entry(name)
+                    .or_default()
+                    .push(trials.needed(start, &alarms));
+            }
         }
+    }
+    for (name, sizes) in sizes {
+        println!("{name:16} {:.1}", geometric_mean(&sizes));
     }
     Ok(())
 }

@@ -82,7 +82,7 @@ pub fn check(target: &Profile, reference: Option<&Profile>, options: &Options) -
         Ok(accuracy) => report.accuracy = Some(accuracy),
         Err(why) => report.not_run.push(NotRun::new("accuracy", why)),
     }
-    report.verdict.summary += &summary::caveats(&report.target);
+    report.verdict.summary += &summary::caveats(&report.target, &new);
     explain_gaps(&mut report, target, options);
     Ok(report)
 }

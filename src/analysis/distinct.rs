@@ -3,12 +3,12 @@
 //! Each side is grouped on its own and in its own units. Were the other side to set the scale, a
 //! large drift would make all of a side's samples look alike.
 
-use ndarray::s;
+use ndarray::{Axis, Zip, s};
 
 use super::Pooled;
 use crate::profile::{Identity, Observation};
 use crate::stats::clusters::isolated;
-use crate::stats::columns::squared_distances;
+use crate::stats::columns::{squared_distances, standardise};
 use crate::stats::ranks::quantile;
 
 /// Squared distances within a group are at most this share of the side's mean one.
@@ -20,8 +20,13 @@ const ONE_SCENE: f64 = 5e-4;
 /// A group is far off where its squared distance from the reference is this many times that between
 /// the reference's own samples, but for the most isolated twentieth.
 const FAR: f64 = 5.0;
+/// It is also far off where this share of a view's columns lie a whole range outside the reference's.
+/// Against a small reference, a group inflates the very deviations that distances are measured in.
+const OUTSIDE: f64 = 0.2;
 /// Fewer reference samples give no such scale.
-const FEWEST_FOR_SCALE: usize = 3;
+const FEWEST_FOR_SCALE: usize = 5;
+/// A target of one group is frozen where that is this many times the reference's largest.
+const FROZEN: usize = 5;
 
 /// The samples of a side that stand for the rest.
 #[derive(Debug, Clone, Default)]
@@ -29,7 +34,7 @@ pub struct Distinct<'a> {
     pub samples: Vec<&'a Observation>,
     /// How many samples repeat another one.
     pub duplicates: usize,
-    /// How many samples repeat something that is far from the whole reference. They all count.
+    /// How many samples come from a dead or frozen camera. They all count.
     pub stuck: usize,
 }
 
@@ -40,6 +45,7 @@ pub fn distinct<'a>(
     reference: &[&'a Observation],
     target: &[&'a Observation],
 ) -> [Distinct<'a>; 2] {
+    let subset = target.len();
     let groups = [reference, target].map(|side| group(identity, side));
     let [reference, mut target] = groups.each_ref().map(|groups| Distinct {
         samples: groups.iter().map(|group| group[0]).collect(),
@@ -49,23 +55,19 @@ pub fn distinct<'a>(
     // A dead camera repeats one frame. As a single sample, it could pass for a chance outlier.
     if target.duplicates > 0 && reference.samples.len() >= FEWEST_FOR_SCALE {
         let far = far_off(&Pooled::new(identity, &reference.samples, &target.samples));
-        let most = groups[1]
-            .iter()
-            .map(Vec::len)
-            .sum::<usize>()
-            .max(reference.samples.len());
+        let longest = groups[0].iter().map(|group| size(group)).max().unwrap_or(1);
         let total = target.samples.len() + target.duplicates;
-        for (group, _) in groups[1]
-            .iter()
-            .zip(far)
-            .filter(|(group, far)| *far && size(group) > 1)
-        {
-            let count =
-                size(group).min((size(group) as f64 / total as f64 * most as f64).ceil() as usize);
-            target
-                .samples
-                .extend(group.iter().cycle().take(count).skip(1));
-            target.stuck += size(group);
+        let frozen = groups[1].len() == 1 && total >= FROZEN.saturating_mul(longest);
+        // Exact copies are unbounded in number, so groups count in proportion.
+        let room = subset.max(reference.samples.len()) as f64 / total as f64;
+        for (group, far) in groups[1].iter().zip(far) {
+            if (far || frozen) && size(group) > 1 {
+                let count = (size(group) as f64 * room.min(1.0)).ceil() as usize;
+                target
+                    .samples
+                    .extend(group.iter().cycle().take(count).skip(1));
+                target.stuck += size(group);
+            }
         }
     }
     [reference, target]
@@ -117,5 +119,28 @@ fn far_off(pooled: &Pooled) -> Vec<bool> {
         .collect();
     let (reference, target) = nearest.split_at(pooled.reference);
     let limit = FAR * quantile(reference.iter().copied(), 0.95);
-    target.iter().map(|&distance| distance > limit).collect()
+    let mut far: Vec<bool> = target.iter().map(|&distance| distance > limit).collect();
+    let layers = pooled
+        .layer_groups()
+        .into_iter()
+        .map(|group| pooled.signatures(group));
+    let properties = pooled
+        .matrix(|it| &it.properties)
+        .map(|it| standardise(it.view()).0);
+    for view in layers.chain(properties) {
+        let (reference, target) = view.view().split_at(Axis(0), pooled.reference);
+        let least = reference.fold_axis(Axis(0), f32::MAX, |a, b| a.min(*b));
+        let most = reference.fold_axis(Axis(0), f32::MIN, |a, b| a.max(*b));
+        for (far, row) in far.iter_mut().zip(target.rows()) {
+            let outside =
+                Zip::from(row)
+                    .and(&least)
+                    .and(&most)
+                    .fold(0.0, |count, &it, least, most| {
+                        count + f64::from(it < 2.0 * least - most || it > 2.0 * most - least)
+                    });
+            *far |= outside > OUTSIDE * row.len() as f64;
+        }
+    }
+    far
 }

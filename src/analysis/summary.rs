@@ -92,7 +92,7 @@ pub(super) const NO_BASELINE: &str = "Drift cannot be judged: this model stores 
     statistics to compare with. Give a reference.";
 
 /// What a reader of the summary alone must not miss about the target.
-pub(super) fn caveats(target: &Side) -> String {
+pub(super) fn caveats(target: &Side, distinct: &Distinct) -> String {
     let mut caveats = String::new();
     if target.skipped_count > 0 {
         caveats += &format!(
@@ -100,7 +100,9 @@ pub(super) fn caveats(target: &Side) -> String {
             count(target.skipped_count, "sample")
         );
     }
-    if target.duplicates >= target.tested.max(1) {
+    if distinct.stuck > 0 {
+        caveats += " The target repeats one sample, as a dead or frozen camera does.";
+    } else if target.duplicates >= target.tested.max(1) {
         caveats += " Most of the target's samples are duplicates or nearly so.";
     }
     caveats
@@ -117,8 +119,7 @@ pub(super) fn notes(name: &str, side: &Side, distinct: &Distinct, kept: usize) -
     }
     if distinct.stuck > 0 {
         notes.push(format!(
-            "{} samples of the {name} are duplicates of something far from the whole reference, as \
-             from a dead or frozen camera. They all count.",
+            "{} samples of the {name} are duplicates that the reference has nothing like. They all count.",
             distinct.stuck
         ));
     }

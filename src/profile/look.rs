@@ -2,7 +2,8 @@
 
 use ndarray::{Array2, ArrayD, Axis};
 
-use super::{Identity, Observation};
+use super::Identity;
+use super::observation::top_class;
 use crate::data::{Content, ImageSteps, Sample};
 use crate::model::Pass;
 use crate::report::{Heatmap, Look, Token};
@@ -15,15 +16,12 @@ const HEATMAP_CELLS: usize = 56;
 const FULL_COLOUR: f64 = 0.99;
 
 pub(super) fn look(identity: &Identity, sample: &Sample, pass: &Pass) -> Look {
-    let outputs = Observation {
-        probabilities: pass.probabilities.clone(),
-        ..Observation::default()
-    };
+    let class = top_class(&pass.probabilities);
     let attribution = pass.attribution.as_ref().map(|it| &it.values);
     let mut look = Look {
         name: sample.name.clone(),
-        prediction: identity.class_name(outputs.prediction()),
-        confidence: outputs.confidence().into(),
+        prediction: identity.class_name(class),
+        confidence: pass.probabilities.get(class).map_or(0.0, |&it| it.into()),
         thumbnail: None,
         heatmap: None,
         tokens: None,

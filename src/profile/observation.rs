@@ -55,17 +55,22 @@ pub(super) fn key(hash: u128, seed: u32) -> u128 {
     xxh3_128_with_seed(&hash.to_le_bytes(), seed.into())
 }
 
+/// The first, where several tie.
+pub(super) fn top_class(probabilities: &[f32]) -> usize {
+    let classes = probabilities.iter().enumerate().rev();
+    classes
+        .max_by(|a, b| a.1.total_cmp(b.1))
+        .map_or(0, |it| it.0)
+}
+
 impl Observation {
     /// Its place in the random order that a seed gives.
     pub fn key(&self, seed: u32) -> u128 {
         key(self.hash, seed)
     }
 
-    /// The top class: the first, where several tie.
     pub fn prediction(&self) -> usize {
-        let top = self.confidence();
-        let first = self.probabilities.iter().position(|&p| p == top);
-        first.unwrap_or_default()
+        top_class(&self.probabilities)
     }
 
     /// The probability of the top class.

@@ -6,7 +6,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
-use super::observation::key;
+use super::observation::{key, top_class};
 use super::{Identity, Observation, Plan, Pool, Probe, Profile, Setup, probe};
 use crate::data::{Content, Input, Perturbation, Recipe, Sample, properties};
 use crate::model::{Model, Onnx, Pass, Settings};
@@ -190,12 +190,14 @@ impl Observer {
             return model.forward(&sample.input);
         };
         let mut pass = (model.run(&sample.input)).or_else(|_| model.forward(&sample.input))?;
+        let class = top_class(&pass.probabilities);
         if let (Some(copies), Input::Tensor(input), Some(attribution)) = (
             attributions.smoothgrad,
             &sample.input,
             &mut pass.attribution,
-        ) {
-            attribution.values = self.smoothgrad(input, sample.hash, copies);
+        ) && let Some(smooth) = self.smoothgrad(input, sample.hash, class, copies)
+        {
+            attribution.values = smooth;
         }
         Ok(pass)
     }
@@ -208,23 +210,34 @@ impl Observer {
         self.pass(sample, attributed).map_err(named)
     }
 
-    /// The input times the mean gradient of noisy copies of it.
-    fn smoothgrad(&self, input: &ArrayD<f32>, hash: u128, copies: usize) -> ArrayD<f32> {
+    /// The input times the mean gradient of noisy copies of it. A copy with another top class has
+    /// the gradient of that class, so it is left out, and the later ones get half the noise.
+    fn smoothgrad(
+        &self,
+        input: &ArrayD<f32>,
+        hash: u128,
+        class: usize,
+        copies: usize,
+    ) -> Option<ArrayD<f32>> {
         let (least, most) = input.fold((f32::MAX, f32::MIN), |(a, b), &it| (a.min(it), b.max(it)));
-        let deviation = SMOOTHGRAD_NOISE * (most - least);
+        let mut deviation = SMOOTHGRAD_NOISE * (most - least);
         let mut random = ChaCha8Rng::seed_from_u64(key(hash, self.plan.seed) as u64);
-        let mut sum = ArrayD::zeros(input.raw_dim());
+        let (mut sum, mut counted) = (ArrayD::zeros(input.raw_dim()), 0.0);
         for _ in 0..copies {
             let noisy = input.mapv(|it| it + deviation * random.sample::<f32, _>(StandardNormal));
             let pass = self.setup.model.run(&Input::Tensor(noisy.clone()));
-            if let Some(attribution) = pass.ok().and_then(|pass| pass.attribution) {
-                let gradient = attribution.values / noisy;
-                sum.zip_mut_with(&gradient, |sum, it| {
-                    *sum += if it.is_finite() { *it } else { 0.0 }
-                });
-            }
+            let agreeing = pass
+                .ok()
+                .filter(|pass| top_class(&pass.probabilities) == class);
+            let Some(attribution) = agreeing.and_then(|pass| pass.attribution) else {
+                deviation /= 2.0;
+                continue;
+            };
+            let gradient = attribution.values / noisy;
+            sum += &gradient.mapv(|it| if it.is_finite() { it } else { 0.0 });
+            counted += 1.0;
         }
-        sum * input / copies as f32
+        (counted > 0.0).then(|| sum * input / counted)
     }
 
     fn describe(&self, position: usize, sample: &Sample, pass: &Pass) -> Result<Observation> {

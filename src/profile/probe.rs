@@ -60,13 +60,10 @@ impl Probe {
             .flat_map(|it| it.mean.iter().zip(&it.variance))
             .collect();
         let channels = probed_channels(identity).into_iter().flatten();
-        let classes = pass.probabilities.iter().enumerate().rev();
         Self {
             shift: perturbation.shift,
             strength: perturbation.strength,
-            prediction: classes
-                .max_by(|a, b| a.1.total_cmp(b.1))
-                .map_or(0, |it| it.0),
+            prediction: super::observation::top_class(&pass.probabilities),
             moments: channels
                 .flat_map(|c| [*all[c].0, all[c].1.max(0.0)])
                 .collect(),

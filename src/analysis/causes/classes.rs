@@ -1,5 +1,7 @@
 //! A change in the mix of predicted classes.
 
+use std::collections::BTreeMap;
+
 use super::clue::percent;
 use super::{ALPHA, Found};
 use crate::analysis::Pooled;
@@ -7,8 +9,8 @@ use crate::report::{Cause, Histograms};
 use crate::stats::splits::{Splits, p_value, spread};
 
 const SHOWN: usize = 12;
-/// With fewer samples in the average class, comparing within classes would leave too few pairs.
-const PER_CLASS: usize = 5;
+/// Comparing within classes must keep this share of the comparison's effective size.
+const OVERLAP: f64 = 0.25;
 
 pub(super) fn class_mix(pooled: &Pooled, splits: &Splits) -> Option<Found> {
     let distances = splits.pair_sums(pooled.class_kernel()?.view());
@@ -65,9 +67,14 @@ pub(super) fn class_mix(pooled: &Pooled, splits: &Splits) -> Option<Found> {
     })
 }
 
-/// Each sample's predicted class, where the classes are few enough to compare within.
+/// Each sample's predicted class, where the sides share enough classes to compare within them.
 pub(super) fn strata(pooled: &Pooled) -> Option<Vec<usize>> {
     let classes: Vec<usize> = pooled.all.iter().map(|it| it.prediction()).collect();
-    let used = std::collections::BTreeSet::from_iter(&classes).len();
-    (used * PER_CLASS <= classes.len()).then_some(classes)
+    let mut counts = BTreeMap::<usize, [usize; 2]>::new();
+    for (i, &class) in classes.iter().enumerate() {
+        counts.entry(class).or_default()[usize::from(i >= pooled.reference)] += 1;
+    }
+    let size = |[m, n]: [usize; 2]| (m * n) as f64 / (m + n) as f64;
+    let within: f64 = counts.into_values().map(size).sum();
+    (within >= OVERLAP * size([pooled.reference, pooled.target()])).then_some(classes)
 }

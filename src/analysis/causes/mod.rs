@@ -17,6 +17,8 @@ const ALPHA: f64 = 0.05;
 const FEATURES: usize = 5;
 /// A property with this much [`Found::separation`] sets the target apart.
 const APART: f64 = 0.8;
+/// A change within the classes is beyond doubt at this many standard errors.
+const SURE: f64 = 3.5;
 /// After another cause, the class mix is named only if some class's share moved this much.
 const NOTABLE: f64 = 0.05;
 
@@ -41,10 +43,15 @@ pub fn causes(pooled: &Pooled, splits: &Splits) -> Vec<Cause> {
         Steps::Text { .. } => text(&evidence),
         Steps::Tensor { ref columns, .. } => numbers(&evidence, columns),
     };
-    // Damage changes the predictions, and other classes look different. But no choice of classes
-    // sets nearly every sample apart, so a property that does comes first.
+    // Damage changes the predictions, and other classes look different. A property comes first if
+    // the classes cannot account for it: it moved within them, or sets nearly every sample apart.
     if let Some(classes) = classes {
-        let first = |it: &Found| it.z >= classes.z || it.separation >= APART;
+        let enough = if evidence.strata.is_some() {
+            SURE.min(classes.z)
+        } else {
+            classes.z
+        };
+        let first = |it: &Found| it.z >= enough || it.separation >= APART;
         let place = found.iter().rposition(first).map_or(0, |last| last + 1);
         if place == 0 || classes.separation >= NOTABLE {
             found.insert(place, classes);

@@ -151,7 +151,7 @@ fn copies_get_a_finite_answer_that_mentions_them() {
 }
 
 #[test]
-fn a_dead_camera_alarms() {
+fn a_dead_or_frozen_camera_alarms() {
     let black = vec![Pixels::zeros((28, 28, 1)); 30];
     let partly = [&CLEAN[200..260], &black].concat();
     for (target, reference) in [
@@ -160,6 +160,7 @@ fn a_dead_camera_alarms() {
         (&noisy(&black, 2.0), 8),
         (&partly, 100),
         (&black, 0),
+        (&video(&CLEAN[200..201]), 100),
     ] {
         let verdict = LAB.check(target, &CLEAN[..reference]).verdict;
         assert_eq!(
