@@ -40,7 +40,9 @@ const halves = [0, 1].map((half) => images.filter((_, place) => place % 2 === ha
 for (const attributions of [true, false]) {
   const job = { model: `/model/${basename(model)}`, sides: halves, options: { attributions } };
   const [observing, statistics] = await page.evaluate(timed, job);
-  console.log(`attributions ${attributions}: ${observing.toFixed(1)} s observing, ${statistics.toFixed(2)} s statistics`);
+  console.log(
+    `attributions ${attributions}: ${observing.toFixed(1)} s observing, ${statistics.toFixed(2)} s statistics`,
+  );
 }
 
 // No call runs one test alone, so its time is what it adds to a check, at the best of three.
@@ -51,7 +53,9 @@ for (let round = 0; round < 6; round++) {
   best[round % 2] = Math.min(best[round % 2] ?? statistics, statistics);
 }
 const [without = 0, withTest = 0] = best;
-console.log(`1,000 + 1,000: ${without.toFixed(2)} s statistics; MMD on 784 pixels adds ${(withTest - without).toFixed(2)} s`);
+console.log(
+  `1,000 + 1,000: ${without.toFixed(2)} s statistics; MMD on 784 pixels adds ${(withTest - without).toFixed(2)} s`,
+);
 
 await browser.close();
 server.close();

@@ -15,8 +15,9 @@ use crate::stats::ranks::quantile;
 const TIGHT: f32 = 0.1;
 /// The squared distance from a group to its nearest outsider is this many times its longest link.
 const GAP: f32 = 6.0;
-/// A whole side is one scene where its samples' means make up less of a typical channel's variance.
-const ONE_SCENE: f64 = 5e-4;
+/// A whole side is one scene where most channels' means vary by less than this share of what
+/// independent positions would give. Distinct samples reach 1 even if they are all plain noise.
+const ONE_SCENE: f64 = 0.1;
 /// A group is far off where its squared distance from the reference is this many times that between
 /// the reference's own samples, but for the most isolated twentieth.
 const FAR: f64 = 5.0;
@@ -81,7 +82,7 @@ fn group<'a>(identity: &'a Identity, side: &[&'a Observation]) -> Vec<Vec<&'a Ob
     if side.is_empty() {
         return Vec::new();
     }
-    if one_scene(side) {
+    if one_scene(identity, side) {
         return vec![side.to_vec()];
     }
     let distances = squared_distances(Pooled::new(identity, &[], side).outline().view());
@@ -92,7 +93,7 @@ fn group<'a>(identity: &'a Identity, side: &[&'a Observation]) -> Vec<Vec<&'a Ob
 }
 
 /// Frames of one scene leave no typical distance to compare with, but each has its own spread.
-fn one_scene(side: &[&Observation]) -> bool {
+fn one_scene(identity: &Identity, side: &[&Observation]) -> bool {
     let mut sums = vec![[0.0f64; 3]; side[0].mean.len()];
     for it in side {
         for (c, [shift, square, within]) in sums.iter_mut().enumerate() {
@@ -102,10 +103,16 @@ fn one_scene(side: &[&Observation]) -> bool {
             *within += f64::from(it.variance[c]);
         }
     }
-    let shares = sums.iter().filter_map(|[shift, square, within]| {
-        let between = square - shift * shift / side.len() as f64;
-        (between + within > 0.0).then(|| between / (between + within))
-    });
+    let layers = identity.layers.iter().zip(&side[0].positions);
+    let positions =
+        layers.flat_map(|(layer, &count)| std::iter::repeat_n(f64::from(count), layer.channels));
+    let shares = sums
+        .iter()
+        .zip(positions)
+        .filter_map(|([shift, square, within], positions)| {
+            let between = square - shift * shift / side.len() as f64;
+            (between + within > 0.0).then(|| between * positions / within)
+        });
     !sums.is_empty() && quantile(shares, 0.75) < ONE_SCENE
 }
 

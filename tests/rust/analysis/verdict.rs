@@ -132,6 +132,7 @@ fn distinct_samples_are_not_merged_however_they_drift() {
         CLEAN.to_vec(),
         mapped(&CLEAN, |level| level * 0.1),
         noisy(&CLEAN, 60.0),
+        noisy(&mapped(&CLEAN, |_| 128.0), 40.0),
     ] {
         assert!(LAB.check(&images, &[]).target.duplicates <= 3);
     }
