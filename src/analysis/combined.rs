@@ -106,8 +106,9 @@ fn families(pooled: &Pooled, splits: &Splits) -> [Families; 6] {
     }
 
     let mut outputs = discrepancy(pooled.matrix(|it| &it.probabilities), splits);
+    let mut classes = Family::new(1.0);
     if let Some(kernel) = pooled.class_kernel() {
-        outputs.add(
+        classes.add(
             &splits.pair_sums(kernel.view()),
             &mmd::witness(kernel.view(), splits.reference),
         );
@@ -148,7 +149,11 @@ fn families(pooled: &Pooled, splits: &Splits) -> [Families; 6] {
             "samples that are unlike all others",
             vec![(1.0, outliers)],
         ),
-        ("outputs", "the model's predictions", vec![(1.0, outputs)]),
+        (
+            "outputs",
+            "the model's predictions",
+            vec![(1.5, classes), (0.5, outputs)],
+        ),
         (
             "embedding",
             "the model's last embedding",
