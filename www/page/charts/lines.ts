@@ -25,9 +25,10 @@ export function indexLine(drifts: Drift[], x: (drift: Drift, i: number) => numbe
   const y = upward([1.3 * moderate, ...drifts.map(({ index, interval }) => interval?.high ?? index ?? 0)]);
   const edge = (end: "low" | "high"): Point[] => placed(drifts, x, y, ({ interval }) => interval?.[end]);
   const limits = Object.entries({ moderate, high }).filter(([, value]) => value > 0 && y(value) > 4);
+  const roomy = y(moderate) - y(high) > 12;
   return [
     y,
-    svg`${limits.map(([name, value]) => limit(y(value), name))}
+    svg`${limits.map(([name, value]) => limit(y(value), name === "high" || roomy ? name : ""))}
       ${curve("target", [], [...edge("low"), ...edge("high").reverse()])}
       ${dottedLine(placed(drifts, x, y, ({ index }) => index))}`,
   ];

@@ -37,7 +37,7 @@ function problemView(problem: Error): TemplateResult {
   const known = problem instanceof DriftloupeError;
   return html`<section class="card problem" role="alert" part="card error">
     <h2 class="row">${icon("high")}${known ? `${problem.subject}: ${problem.cause}` : problem.message}</h2>
-    ${known ? html`<p>${problem.remedy}.</p>` : nothing}
+    ${known ? html`<p>${problem.remedy.split("`").map((part, i) => (i % 2 ? html`<code>${part}</code>` : part))}.</p>` : nothing}
   </section>`;
 }
 
@@ -98,7 +98,7 @@ export function shellView(space: Workspace, samples: Sample[], start?: () => voi
   const alert = problem && problemView(problem);
   const bar = progress && progressView(progress, space);
   if (!live && !space.results.check) {
-    return html`${status}${dropView(space)}${slotsView(space)}${alert}${bar}${slots.empty ? samplesView(samples, space) : nothing}`;
+    return html`${status}${alert}${dropView(space)}${slotsView(space)}${bar}${slots.empty ? samplesView(samples, space) : nothing}`;
   }
   return html`${status}${live ? slotsView(space) : nothing}${toolbar(space, start)}
     ${picks.panel === "settings" && live ? settingsView(space) : nothing}

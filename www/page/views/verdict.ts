@@ -77,7 +77,12 @@ export function verdictView({
       verdict.drift && verdict.harm && verdict.harm.level !== "low" && !accuracy
         ? figure("Signs of harm", verdict.harm.level, "in the model's outputs")
         : null,
-      accuracy && figure("Likely accuracy", percent(accuracy.estimate), interval(accuracy, percent)),
+      accuracy &&
+        figure(
+          "Likely accuracy",
+          percent(accuracy.estimate),
+          html`${interval(accuracy, percent)}<br />reference ${percent(accuracy.reference)}`,
+        ),
       affected && figure("Share affected", percent(affected.share), interval(affected, percent)),
       figure("Samples", count(target.used), sizes.filter(Boolean).join(", ")),
     ],
