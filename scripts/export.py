@@ -85,9 +85,9 @@ def export(subject: Subject, path: Path) -> None:
     def open_axes(x: Tensor) -> dict[int, Any]:
         return {0: "batch"} if x.is_floating_point() else {0: "batch", 1: "tokens"}
 
-    inputs = tuple(subject.inputs.values())
+    net, inputs = subject.net.eval(), tuple(subject.inputs.values())
     torch.onnx.export(
-        subject.net.eval(),
+        net,
         inputs,
         path,
         input_names=list(subject.inputs),
@@ -95,7 +95,7 @@ def export(subject: Subject, path: Path) -> None:
         dynamic_shapes=tuple(open_axes(x) for x in inputs),
         dynamo=True,
         # The optimiser would fold BatchNorm into the convolutions, and lose its statistics.
-        optimize=False,
+        optimize=not any(isinstance(it, nn.modules.batchnorm._BatchNorm) for it in net.modules()),
         external_data=False,
         verbose=False,
     )

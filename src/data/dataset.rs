@@ -276,18 +276,18 @@ fn container(
     columns: &Columns,
     text_per_file: bool,
 ) -> Result<Option<Box<dyn Container>>> {
-    let owned = || file.clone();
+    let text = || records::utf8(file);
     Ok(Some(match (Kind::of(file), port) {
-        (Kind::Npy, _) => Box::new(Array::npy(owned(), port)?),
+        (Kind::Npy, _) => Box::new(Array::npy(file.clone(), port)?),
         (Kind::Npz, _) => Box::new(Array::npz(file, port)?),
         (Kind::Image | Kind::Unknown, Port::Image { .. }) => return Ok(None),
         (Kind::Text, Port::Text { .. }) if text_per_file => return Ok(None),
-        (Kind::Text, Port::Text { .. }) => Box::new(Lines::plain(owned())?),
-        (Kind::Json, Port::Text { .. }) => Box::new(Lines::json(owned(), columns)?),
-        (Kind::Table, Port::Text { .. }) => Box::new(Table::of_texts(owned(), columns)?),
+        (Kind::Text, Port::Text { .. }) => Box::new(Lines::plain(text()?)?),
+        (Kind::Json, Port::Text { .. }) => Box::new(Lines::json(text()?, columns)?),
+        (Kind::Table, Port::Text { .. }) => Box::new(Table::of_texts(text()?, columns)?),
         (Kind::Table | Kind::Text, Port::Tensor { shape }) => {
             let features = shape.iter().copied().product();
-            Box::new(Table::of_numbers(owned(), columns, features)?)
+            Box::new(Table::of_numbers(text()?, columns, features)?)
         }
         (kind, _) => {
             let (wanted, remedy) = match port {

@@ -22,7 +22,7 @@ pub const TENSOR_VALUES: usize = 64_000_000;
 pub const TOKENS: usize = 32_768;
 /// One text, or one row of a table.
 pub const TEXT_BYTES: u64 = 10 * MB;
-/// What has to be read whole: a JSON array of texts, or an array in Fortran order.
+/// What has to be read whole: a JSON array of texts, a table in UTF-16, or an array in Fortran order.
 pub const WHOLE_BYTES: u64 = 500 * MB;
 /// The samples of one reference or target.
 pub const SAMPLES: usize = 100_000_000;

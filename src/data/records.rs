@@ -3,7 +3,6 @@
 use std::io::{self, Read};
 
 use csv::ByteRecord;
-use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::dataset::{Row, Rows};
 use super::file::Stream;
@@ -24,19 +23,35 @@ pub(super) const LINES: Dialect = Dialect {
     quotes: false,
 };
 
-/// UTF-8 without its byte-order mark, from UTF-8 or from UTF-16 that has one.
-fn utf8(bytes: impl Read) -> impl Read {
-    let mut decoder = DecodeReaderBytesBuilder::new();
-    decoder.utf8_passthru(true).strip_bom(true).build(bytes)
-}
+const UTF8_MARK: &[u8] = "\u{feff}".as_bytes();
 
 fn not_text(name: &str, place: &str) -> Error {
     let cause = format!("is not UTF-8 or UTF-16 text{place}");
     Error::new(name, cause, "Save it as UTF-8")
 }
 
+/// From UTF-8, or from UTF-16 with a byte-order mark.
 pub(super) fn text(name: &str, bytes: &[u8]) -> Result<String> {
-    io::read_to_string(utf8(bytes)).map_err(|_| not_text(name, ""))
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        let units = bytes.as_chunks().0.iter().map(|&pair| unit(pair));
+        char::decode_utf16(units).map(|it| it.ok()).collect()
+    };
+    let text = match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        _ => String::from_utf8(bytes.strip_prefix(UTF8_MARK).unwrap_or(bytes).into()).ok(),
+    };
+    text.ok_or_else(|| not_text(name, ""))
+}
+
+/// A file that [`Records`] can read. One in UTF-16 is converted in memory.
+pub(super) fn utf8(file: &File) -> Result<File> {
+    let mark = file.range(0, 2).map_err(|error| file.unreadable(&error))?;
+    if !matches!(*mark, [0xff, 0xfe] | [0xfe, 0xff]) {
+        return Ok(file.clone());
+    }
+    let text = text(file.name(), &file.read(limits::WHOLE_BYTES)?)?;
+    Ok(File::from_bytes(file.name(), text))
 }
 
 pub(super) struct Record {
@@ -68,9 +83,14 @@ pub(super) struct Records {
 
 impl Records {
     pub fn open(file: &File, dialect: Dialect) -> Result<Self> {
-        let bytes = file.stream(0).map_err(|error| file.unreadable(&error))?;
+        let start = file
+            .range(0, 3)
+            .map(|head| if head == UTF8_MARK { 3 } else { 0 });
+        let bytes = start
+            .and_then(|start| file.stream(start))
+            .map_err(|error| file.unreadable(&error))?;
         let tidy = Tidy {
-            text: Box::new(utf8(bytes).chain(&b"\n"[..])),
+            text: Box::new(bytes.chain(&b"\n"[..])),
             dialect,
             place: Place::Start,
             after_return: false,

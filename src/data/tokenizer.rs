@@ -1,7 +1,7 @@
 //! Texts to token ids, by a `tokenizer.json`.
 
 use serde_json::Value;
-use tokenizers::EncodeOptions;
+use tokenizers::{DecodeOptions, EncodeOptions};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::config::parse_json;
@@ -77,6 +77,21 @@ impl Tokenizer {
         ids.split_off(ids.iter().position(real).unwrap_or(0))
     }
 
+    /// A token as it reads: `café`, where a byte-level vocabulary has `ĠcafÃ©`.
+    fn spell(&self, id: u32) -> Option<String> {
+        let stored = self.inner.id_to_token(id)?;
+        let decoded = self
+            .inner
+            .decode(&[id], &DecodeOptions::keep_specials())
+            .unwrap_or_default();
+        let readable = !decoded.trim().is_empty() && !decoded.contains('\u{fffd}');
+        Some(if readable {
+            decoded.trim().into()
+        } else {
+            stored
+        })
+    }
+
     /// Cuts the ids to `limit`, keeping the closing special tokens, and describes the text.
     pub fn fit(&self, name: &str, ids: &mut Vec<u32>, limit: usize) -> Result<Text> {
         let length = ids.len();
@@ -88,7 +103,7 @@ impl Tokenizer {
             ids.drain(limit - closing..length - closing);
         }
         let tokens = ids.iter().map(|&id| {
-            self.inner.id_to_token(id).ok_or_else(|| {
+            self.spell(id).ok_or_else(|| {
                 let cause = format!("has the token id {}, which {FILE} lacks", id as i32);
                 Error::new(name, cause, "Tokenize it with the model's tokenizer")
             })
