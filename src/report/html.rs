@@ -101,7 +101,7 @@ fn item(name: &str, text: &str) -> String {
     format!("<li><b>{}</b>: {}</li>", escape(name), escape(text))
 }
 
-/// Scrolls sideways on a phone.
+/// Takes the full width. A table in it scrolls sideways on a phone.
 fn wide(content: &str) -> String {
     format!("<div class='wide' tabindex='0'>{content}</div>")
 }
