@@ -34,7 +34,7 @@ pub(super) fn causes(evidence: &Evidence) -> Vec<Found> {
     let ends = [("shadows", "darkest"), ("highlights", "brightest")];
     let [low, high] = ends.map(|(end, extreme)| alone(end, &[(extreme, 1.0)]));
     let opposed = low * high < 0.0 && low.abs().min(high.abs()) > MOVED;
-    let mean = alone("brightness", &[]);
+    let mean_moved = !strongest(evidence.clue("brightness", &[]), CLUES.len()).is_empty();
     let tone = z("brightness").abs().max(z("contrast").abs());
     // Heavy noise adds as much detail as noise, and sharpening adds more detail.
     let sharpened = z("sharpness") > z("noise") + 1.0;
@@ -44,7 +44,7 @@ pub(super) fn causes(evidence: &Evidence) -> Vec<Found> {
 
     clues.retain(|clue| match clue.name.as_str() {
         // Blur, noise and a cast reach the ends of the histogram, but hardly move its mean.
-        "brightness" if opposed || fine.max(cast) > clue.z.abs() => mean.abs() > 2.0 * MOVED,
+        "brightness" if opposed || fine.max(cast) > clue.z.abs() => mean_moved,
         "contrast" if fine.max(cast) > clue.z.abs() => false,
         "contrast" => opposed || z("brightness") == 0.0 || own_contrast(clue, &all),
         // Clipping sharpens edges.

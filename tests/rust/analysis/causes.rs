@@ -59,6 +59,22 @@ fn a_pure_shift_of_images_is_named_first() {
     }
 }
 
+#[test]
+fn two_shifts_at_once_are_both_named() {
+    let causes = LAB
+        .check(
+            &noisy(&mapped(&CLEAN[..100], |level| level * 0.6), 8.0),
+            &CLEAN[100..],
+        )
+        .causes;
+    for property in ["noise", "brightness"] {
+        assert!(
+            causes.iter().any(|cause| cause.property == property),
+            "{property}"
+        );
+    }
+}
+
 /// The causes among samples that the model cannot tell apart: 100 in the reference, then 50.
 fn causes(steps: Steps, mut sample: impl FnMut(bool) -> (Content, Vec<f32>)) -> Vec<Cause> {
     let identity = LAB.observer.identity();
