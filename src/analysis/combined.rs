@@ -107,7 +107,7 @@ fn families(pooled: &Pooled, splits: &Splits) -> [Families; 6] {
 
     let mut outputs = discrepancy(pooled.matrix(|it| &it.probabilities), splits);
     let mut classes = Family::new(1.0);
-    if let Some(kernel) = pooled.class_kernel() {
+    if let Some(kernel) = pooled.class_kernel(false) {
         classes.add(
             &splits.pair_sums(kernel.view()),
             &mmd::witness(kernel.view(), splits.reference),

@@ -89,8 +89,13 @@ impl<'a> Pooled<'a> {
 
     /// How much each pair of samples shares classes, rare ones counting most. Its sum over the
     /// pairs of a side is the χ² distance between the class mixes, less its sampling error.
-    pub fn class_kernel(&self) -> Option<Array2<f32>> {
-        let probabilities = self.matrix(|it| &it.probabilities)?;
+    /// `soften` takes the softmax at temperature 4, so that related classes count as partly shared.
+    pub fn class_kernel(&self, soften: bool) -> Option<Array2<f32>> {
+        let mut probabilities = self.matrix(|it| &it.probabilities)?;
+        for mut row in probabilities.rows_mut().into_iter().filter(|_| soften) {
+            row.mapv_inplace(|p| p.abs().sqrt().sqrt());
+            row /= row.sum().max(f32::MIN_POSITIVE);
+        }
         let means = means(probabilities.view());
         let scales = means.mapv(|mean| mean.max(RAREST_CLASS).sqrt());
         Some(gram(((probabilities - means) / scales).view()))

@@ -13,7 +13,9 @@ const SHOWN: usize = 12;
 const OVERLAP: f64 = 0.25;
 
 pub(super) fn class_mix(pooled: &Pooled, splits: &Splits) -> Option<Found> {
-    let distances = splits.pair_sums(pooled.class_kernel()?.view());
+    // Among more classes than samples, two samples rarely have the very same one.
+    let soften = pooled.all[0].probabilities.len() > pooled.all.len();
+    let distances = splits.pair_sums(pooled.class_kernel(soften)?.view());
     let p_value = p_value(&distances);
     if p_value > ALPHA {
         return None;
