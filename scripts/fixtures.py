@@ -1,7 +1,7 @@
 """Write the small test models, each with PyTorch's answers in float64.
 
 Usage: python scripts/fixtures.py tests/fixtures/models
-Needs torch, onnx, onnxruntime and safetensors.
+Needs torch, onnx, onnxruntime, safetensors and tokenizers.
 """
 
 import copy
@@ -16,6 +16,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import safetensors.torch
+import tokenizers
 import torch
 from onnxruntime import quantization
 from torch import Tensor, nn
@@ -161,6 +162,16 @@ def quantised(folder: Path, source: Path, x: Tensor) -> None:
     np.save(folder / "logits.npy", np.stack(logits))
 
 
+def write_words(folder: Path, ids: Tensor) -> None:
+    """A tokenizer, and the texts that it turns into these ids."""
+    vocabulary = {f"w{index}": index for index in range(30)}
+    tokenizer = tokenizers.Tokenizer(tokenizers.models.WordLevel(vocabulary, "w0"))
+    tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.Whitespace()
+    tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
+    texts = [{"text": " ".join(f"w{index}" for index in row if index)} for row in ids.tolist()]
+    (folder / "texts.json").write_text(json.dumps(texts) + "\n")
+
+
 def main() -> None:
     out = Path(sys.argv[1])
     torch.manual_seed(0)
@@ -188,6 +199,8 @@ def main() -> None:
     any_length = {name: {0: "batch", 1: "tokens"} for name in ("input", "attention_mask")}
     write(out / "text", text, texts, opset_version=14, dynamic_axes=any_length)
     write(out / "text-fixed", text, texts)
+    for name in ("text", "text-fixed"):
+        write_words(out / name, ids)
 
 
 if __name__ == "__main__":
