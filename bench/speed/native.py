@@ -24,7 +24,8 @@ CORES = os.cpu_count() or 1
 
 def rival(graph: Path, photos: Path, threads: int) -> None:
     recipe = json.loads((graph.parent / "config.json").read_text())["pretrained_cfg"]
-    size, mean, std = recipe["input_size"][1], *np.float32([recipe["mean"], recipe["std"]])
+    size = recipe["input_size"][1]
+    mean, std = (np.array(recipe[key], np.float32) for key in ("mean", "std"))
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     session = onnxruntime.InferenceSession(graph.read_bytes(), options)

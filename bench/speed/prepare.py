@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import rival_graphs
 import timm
 import torch
 import transformers
@@ -18,8 +19,6 @@ from PIL import Image
 from skimage import data
 from torch import Tensor, nn
 from torchvision.transforms import RandomResizedCrop
-
-import rival_graphs
 
 PRETRAINED = {
     "resnet18": "resnet18.a1_in1k",

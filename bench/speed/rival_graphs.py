@@ -87,7 +87,8 @@ def scores(model: onnx.ModelProto, squares: str) -> onnx.ModelProto:
 def attributions(model: onnx.ModelProto) -> onnx.ModelProto:
     """The scores, and gradient x input of the top logit, for a ResNet at 224 pixels."""
     graph = folded(model, "pool")
-    forward, gradients = list(graph.nodes), {}
+    forward = list(graph.nodes)
+    gradients: dict[str, str] = {}
 
     def give(name: str, part: str) -> None:
         gradients[name] = graph.add("Add", gradients[name], part) if name in gradients else part
