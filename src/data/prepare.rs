@@ -147,17 +147,19 @@ impl Preparer {
             let cause = format!("has the shape {has}, where the model is set up for {wanted}");
             return Err(Error::new(name, cause, "Give all samples one shape"));
         }
-        if !tensor.iter().all(|value| value.is_finite()) {
+        let standard = tensor.as_standard_layout();
+        let values = standard.as_slice().unwrap_or_default();
+        if !values
+            .iter()
+            .fold(true, |all, value| all & value.is_finite())
+        {
             return Err(Error::new(
                 name,
                 "holds NaN or infinity",
                 "Fill in or drop such values",
             ));
         }
-        let bytes: Vec<u8> = tensor
-            .iter()
-            .flat_map(|value| value.to_le_bytes())
-            .collect();
+        let hash = xxh3_128(bytemuck::cast_slice(values));
         let pixels = self
             .recipe
             .image()
@@ -166,7 +168,7 @@ impl Preparer {
             let original = (pixels.dim().1 as u32, pixels.dim().0 as u32);
             Content::Image(Picture { pixels, original })
         });
-        Ok((xxh3_128(&bytes), Input::Tensor(tensor), content))
+        Ok((hash, Input::Tensor(tensor), content))
     }
 }
 

@@ -252,9 +252,15 @@ impl ImageSteps {
     /// The pixels that come nearest to giving an input, if it has the right shape.
     pub(super) fn pixels(&self, input: ArrayViewD<f32>) -> Option<Pixels> {
         let image = self.as_image(input)?;
-        Some(Pixels::from_shape_fn(image.dim(), |at| {
-            let channel = self.colour_of(at.2);
-            ((image[at] * self.std[channel] + self.mean[channel]) * 255.0 + 0.5) as u8
-        }))
+        let mut pixels = Pixels::zeros(image.dim());
+        for (colour, mut plane) in pixels.axis_iter_mut(Axis(2)).enumerate() {
+            let (mean, std) = (
+                self.mean[self.colour_of(colour)],
+                self.std[self.colour_of(colour)],
+            );
+            let level = |to: &mut u8, from: &f32| *to = ((from * std + mean) * 255.0 + 0.5) as u8;
+            plane.zip_mut_with(&image.index_axis(Axis(2), colour), level);
+        }
+        Some(pixels)
     }
 }

@@ -95,7 +95,7 @@ impl Panels {
     /// should too; large ones should be streamed from memory as few times as possible.
     pub fn block(&self) -> usize {
         let rows = if self.values.len() > 64 * 1024 {
-            (128 * 1024 / self.depth).clamp(60, 252)
+            (128 * 1024 / self.depth).clamp(132, 252)
         } else {
             (8 * 1024 / (self.depth + self.columns)).clamp(24, 252)
         };

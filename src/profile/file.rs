@@ -262,6 +262,7 @@ impl Stored<'_> {
         for name in ROWS {
             let width = match name {
                 "mean" | "variance" => Some(identity.channels()),
+                "properties" if header.plan.scores_only => Some(0),
                 "properties" => Some(header.properties.len()),
                 _ => None,
             };

@@ -278,7 +278,11 @@ impl Observer {
             probabilities: pass.probabilities.clone(),
             embedding: pass.embedding.clone(),
             sparsity: pass.sparsity,
-            properties: properties::measure(sample),
+            properties: if self.plan.scores_only {
+                Vec::new()
+            } else {
+                properties::measure(sample)
+            },
             attribution: attribution.unwrap_or_default(),
             pixels: pixels.map_or_else(Vec::new, |it| compact(it.iter(), it.len(), RAW_PIXELS)),
             encoding: compact(encoding.iter(), encoding.len(), SKETCH),

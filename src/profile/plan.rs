@@ -33,6 +33,9 @@ pub struct Plan {
     pub attributed: bool,
     /// Observations hold their pixels.
     pub pixels: bool,
+    /// Nothing will be tested, so observations leave out their properties.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub scores_only: bool,
     pub keep: Option<f64>,
     pub batch_size: Option<usize>,
 }
@@ -61,6 +64,7 @@ impl Plan {
             attributions,
             attributed: attributions.is_some(),
             pixels,
+            scores_only: matches!(against, Against::Nothing),
             keep: options.svd,
             batch_size: options.batch_size,
         }
@@ -71,13 +75,16 @@ impl Plan {
         Self {
             attributions: Self::wanted(options).filter(|_| with_attributions),
             attributed: options.attributions && with_attributions,
-            ..Self::check(options, Against::Nothing)
+            ..Self::light(options)
         }
     }
 
     /// For jobs that observe many sets, and so leave out the backward pass.
     pub fn light(options: &Options) -> Self {
-        Self::check(options, Against::Nothing)
+        Self {
+            scores_only: false,
+            ..Self::check(options, Against::Nothing)
+        }
     }
 
     /// The same, with attributions on demand: for heatmaps, coloured tokens and FGSM.

@@ -4,7 +4,14 @@
 const ONE: f64 = (1u64 << 44) as f64;
 
 pub fn add(sum: &mut i128, term: f64) {
-    *sum = sum.saturating_add((term * ONE) as i128);
+    let scaled = term * ONE;
+    // The same value either way, but only the narrow conversion is a single instruction.
+    let whole = if scaled.abs() < 9e18 {
+        i128::from(scaled as i64)
+    } else {
+        scaled as i128
+    };
+    *sum = sum.saturating_add(whole);
 }
 
 pub fn merge(sums: &mut [i128], others: &[i128]) {

@@ -5,6 +5,7 @@ mod product;
 mod simple;
 mod stage;
 
+use std::cell::RefCell;
 use std::fmt::{self, Debug};
 use std::ops::Deref;
 
@@ -104,12 +105,39 @@ fn windowed<D: DimLike>(shape: &[D], window: &Window, backward: bool) -> TVec<D>
     shape
 }
 
-/// A new tensor of zeros, which `fill` changes.
+thread_local! {
+    /// Tensors that nothing reads any more, the latest last. Reusing one spares zeroing a new one.
+    static SPENT: RefCell<Vec<Tensor>> = const { RefCell::new(Vec::new()) };
+}
+
+/// The most floats in [`SPENT`].
+const SPENT_FLOATS: usize = 4 << 20;
+
+fn recycle(value: TValue) {
+    // Small tensors are cheaper to make than to look for.
+    if value.is_exclusive() && value.len() >= 4096 {
+        SPENT.with_borrow_mut(|spent| {
+            spent.push(value.into_tensor());
+            while spent.iter().map(Tensor::len).sum::<usize>() > SPENT_FLOATS {
+                spent.remove(0);
+            }
+        });
+    }
+}
+
+/// A tensor with stale contents, which `fill` overwrites.
 fn produce(
     shape: &[usize],
     fill: impl FnOnce(&mut [f32]) -> TractResult<()>,
 ) -> TractResult<TVec<TValue>> {
-    let mut tensor = Tensor::zero::<f32>(shape)?;
+    let len: usize = shape.iter().product();
+    let spent = SPENT.with_borrow_mut(|spent| {
+        Some(spent.remove(spent.iter().rposition(|tensor| tensor.len() == len)?))
+    });
+    let mut tensor = spent.map_or_else(
+        || Tensor::zero::<f32>(shape),
+        |tensor| tensor.into_shape(shape),
+    )?;
     fill(super::graph::floats_mut(&mut tensor)?)?;
     Ok(tvec![tensor.into()])
 }

@@ -113,6 +113,7 @@ impl Operator for Unselect {
             Tensor::from_shape(&shape, &(0..inputs[0].len() as i32).collect::<Vec<i32>>())?.into();
         let sources = self.0.eval(&EvalContext::out_of_plan(), inputs)?.remove(0);
         produce(&shape, |sums| {
+            sums.fill(0.0);
             for (&source, part) in sources
                 .try_as_plain_ram()?
                 .as_slice::<i32>()?

@@ -3,7 +3,7 @@
 use ndarray::{ArrayView2, ArrayView5, Axis};
 use tract_onnx::tract_core::internal::*;
 
-use super::{Operator, modify, produce, windowed};
+use super::{Operator, modify, produce, recycle, windowed};
 use crate::kernels::{Activation, Affine, Convolution, Finish, Sums, Window};
 use crate::model::graph::floats;
 use crate::model::{Layer, Moments, Refined};
@@ -354,9 +354,11 @@ impl Operator for Stage {
         let mut outputs = match &self.filter {
             Some(filter) => {
                 let (kernel, input) = (filter.kernel()?, floats(&inputs[0])?);
-                produce(&filter.output_shape(inputs[0].shape()), |values| {
+                let outputs = produce(&filter.output_shape(inputs[0].shape()), |values| {
                     complete(values, &|values, finish| kernel.run(input, values, finish))
-                })?
+                })?;
+                recycle(inputs.remove(0));
+                outputs
             }
             None => modify(inputs, |values, _| {
                 complete(values, &|values, finish| finish.apply(0, values))
