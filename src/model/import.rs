@@ -202,7 +202,13 @@ pub fn layer_name(node: &str) -> String {
                 .collect::<Vec<_>>()
                 .join(".")
         }
-        None => name.trim_start_matches("node_").to_owned(),
+        // tract appends its own steps to a name, after a dot.
+        None => name
+            .trim_start_matches("node_")
+            .split('.')
+            .next()
+            .unwrap_or(name)
+            .to_owned(),
     }
 }
 
