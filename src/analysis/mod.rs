@@ -30,5 +30,5 @@ pub use pooled::Pooled;
 pub use rank::{Candidate, Votes, agreement, leep, rank, rank_positions};
 pub use stress::{StressOptions, StressPlan, stress, stress_point};
 pub use timeline::{
-    By, Monitor, Period, TimelineOptions, TimelinePlan, Watch, WindowPlan, alarm_share,
+    By, Monitor, Period, TimelineOptions, TimelinePlan, Watch, WindowPlan, alarm_share, alarm_test,
 };

@@ -33,8 +33,12 @@ impl Votes {
         let share = |class: usize| mean(samples.iter().map(|it| it.probabilities[class].into()));
         let ballot = |it: &&Observation| {
             let mut top: Vec<_> = it.probabilities.iter().copied().enumerate().collect();
-            top.sort_by(|a, b| b.1.total_cmp(&a.1));
-            Some((it.id.as_ref()?.position, top[..BALLOT.min(classes)].into()))
+            let order =
+                |a: &(usize, f32), b: &(usize, f32)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
+            let length = BALLOT.min(classes);
+            top.select_nth_unstable_by(length.checked_sub(1)?, order);
+            top[..length].sort_unstable_by(order);
+            Some((it.id.as_ref()?.position, top[..length].into()))
         };
         let mut ballots: Vec<_> = samples.iter().filter_map(ballot).collect();
         ballots.sort_by_key(|it| it.0);

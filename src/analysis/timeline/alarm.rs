@@ -45,7 +45,7 @@ fn pieces(pooled: &Pooled, threshold: f64) -> Option<usize> {
 
 /// A p-value that is exact enough to compare with the threshold, and the splits of the whole window.
 /// `None` where so few samples could never reach the threshold.
-pub(super) fn test(pooled: &Pooled, threshold: f64, options: &Options) -> Option<(f64, Splits)> {
+pub fn test(pooled: &Pooled, threshold: f64, options: &Options) -> Option<(f64, Splits)> {
     let count = pieces(pooled, threshold)?;
     let splits = |pooled: &Pooled, permutations: usize| {
         Splits::new(

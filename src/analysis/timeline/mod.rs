@@ -5,7 +5,7 @@ mod monitor;
 mod watch;
 mod windows;
 
-pub use alarm::share as alarm_share;
+pub use alarm::{share as alarm_share, test as alarm_test};
 pub use monitor::Monitor;
 pub use watch::Watch;
 pub use windows::{By, Period, TimelineOptions, TimelinePlan, WindowPlan};
