@@ -1,6 +1,7 @@
 //! The real binary, on the sample model and data.
 
 mod check;
+mod decisions;
 mod files;
 mod profiles;
 mod recipes;

@@ -1,0 +1,85 @@
+//! The vote, LEEP, and the rule that orders models.
+
+use driftloupe::analysis::{Candidate, Votes, agreement, leep, rank, rank_positions};
+use driftloupe::data::Pixels;
+use driftloupe::profile::Observation;
+use driftloupe::report::{Rule, SampleId};
+use driftloupe::{Error, Options};
+
+use super::{CLEAN, LAB, noisy};
+
+fn answers<const N: usize>(rows: &[([f32; N], &str)]) -> Vec<Observation> {
+    let rows = rows.iter().enumerate().map(|(position, (probabilities, label))| Observation {
+        id: Some(SampleId { name: String::new(), position }),
+        label: Some(label.to_string()),
+        probabilities: probabilities.into(),
+        ..Observation::default()
+    });
+    rows.collect()
+}
+
+#[test]
+fn one_model_that_knows_a_class_outvotes_several_that_do_not() {
+    let votes = |row: [f32; 3]| Votes::new(&answers(&[(row, "")]).iter().collect::<Vec<_>>());
+    let (guessing, knowing) = (votes([0.6, 0.4, 0.0]), votes([0.0, 0.0, 1.0]));
+    let shares = agreement(&[&guessing, &guessing, &guessing, &knowing]).unwrap();
+    let total = 0.6f64.powi(3) + 0.4f64.powi(3) + 1.0;
+    assert!((shares[3] - 1.0 / total).abs() < 1e-6, "{shares:?}");
+    assert!((shares[0] - 0.6f64.powi(3) / total).abs() < 1e-6, "{shares:?}");
+}
+
+#[test]
+fn leep_equals_its_definition() {
+    let samples = answers(&[([0.8, 0.2], "a"), ([0.6, 0.4], "a"), ([0.1, 0.9], "b")]);
+    // Each class holds 1.5 of the probability, of which "a" has 1.4 and 0.6.
+    let likelihoods = [0.8 * 1.4 + 0.2 * 0.6, 0.6 * 1.4 + 0.4 * 0.6, 0.1 * 0.1 + 0.9 * 0.9];
+    let expected = likelihoods.map(|it: f64| (it / 1.5).ln()).iter().sum::<f64>() / 3.0;
+    assert!((leep(&samples.iter().collect::<Vec<_>>()).unwrap() - expected).abs() < 1e-6);
+    assert_eq!(leep(&[&samples[0], &samples[1]]), None);
+}
+
+/// A candidate of the sample model that saw these images, and calls its classes by this prefix.
+fn candidate(name: &str, images: &[Pixels], prefix: &str) -> Candidate {
+    let candidate = Candidate::new(name, &LAB.profile(images), &LAB.options).unwrap();
+    let mut json = serde_json::to_value(candidate).unwrap();
+    json["classes"] = (0..10).map(|class| format!("{prefix}{class}")).collect();
+    serde_json::from_value(json).unwrap()
+}
+
+#[test]
+fn models_vote_only_with_those_that_have_their_classes() {
+    let clean = &CLEAN[..40];
+    let (rough, ruined) = (noisy(clean, 25.0), noisy(clean, 120.0));
+    let order = |prefixes: [&str; 3]| {
+        let ranking = rank(
+            &[
+                candidate("ruined", &ruined, prefixes[0]),
+                candidate("clean", clean, prefixes[1]),
+                candidate("rough", &rough, prefixes[2]),
+            ],
+            &[],
+        )
+        .unwrap();
+        assert_eq!(ranking.models[2].name, "ruined");
+        let voters = ranking.models.iter().filter(|it| it.agreement.is_some());
+        (ranking.rule, voters.count())
+    };
+    assert_eq!(order(["a", "a", "a"]), (Rule::Agreement, 3));
+    assert_eq!(order(["a", "b", "c"]), (Rule::Index, 0));
+    assert_eq!(order(["a", "b", "b"]), (Rule::Mixed, 2));
+}
+
+#[test]
+fn without_a_model_that_ran_there_is_no_ranking() {
+    let error = Error::new("a.onnx", "is empty", "Copy it again");
+    assert_eq!(rank(&[], std::slice::from_ref(&error)), Err(error));
+    assert!(rank(&[], &[]).is_err());
+}
+
+#[test]
+fn a_large_target_is_sampled_from_end_to_end() {
+    let positions = rank_positions(50_000, &Options::default());
+    assert!(positions.len() == 1_000 && positions.is_sorted_by(|a, b| a < b));
+    assert!((400..600).contains(&positions.partition_point(|&it| it < 25_000)));
+    assert_eq!(rank_positions(3, &Options::default()), [0, 1, 2]);
+}
