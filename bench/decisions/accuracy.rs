@@ -13,8 +13,9 @@ use crate::{everywhere, gather, halves, mean, open, row, shuffled};
 
 /// Of the reference and of the target.
 const SAMPLES: usize = 400;
-/// How many references are drawn for each set.
-const DRAWS: usize = 5;
+/// Both are drawn this many times, from this many samples.
+const DRAWS: usize = 10;
+const POOL: usize = 1_200;
 
 type Group = (&'static str, Vec<(Shift, f64)>);
 
@@ -47,110 +48,80 @@ fn groups(grey: bool, large: bool) -> [Group; 3] {
     ]
 }
 
-/// Named groups of targets.
-fn targets(subject: &Subject, positions: &[usize]) -> Result<Vec<(&'static str, Vec<Profile>)>> {
-    let steps = subject
-        .observer
-        .identity()
-        .recipe
-        .image()
-        .ok_or("the set has no images")?;
-    let observe =
-        |name: &str, change| subject.observe(name, &subject.data, positions.to_vec(), change);
-    let mut targets = Vec::new();
-    for (group, cases) in groups(steps.channels() == 1, steps.size[0] > 100) {
-        let cases = cases.into_iter().map(|(shift, strength)| {
-            observe(
-                &format!("accuracy {shift} {strength:.3}"),
-                everywhere(shift, strength),
-            )
+/// Perturbed copies of the clean samples, and the share of their classes that a target keeps.
+type Cases = Vec<(Profile, f64)>;
+
+fn cases(subject: &Subject, clean: &Profile, positions: &[usize]) -> Result<Vec<(&'static str, Cases)>> {
+    let steps = clean.identity().recipe.image().ok_or("the set has no images")?;
+    let mut all = Vec::new();
+    for (group, shifts) in groups(steps.channels() == 1, steps.size[0] > 100) {
+        let cases = shifts.into_iter().map(|(shift, strength)| {
+            let name = format!("accuracy {shift} {strength:.3}");
+            Ok((subject.observe(&name, &subject.data, positions.to_vec(), everywhere(shift, strength))?, 1.0))
         });
-        targets.push((group, cases.collect::<Result<Vec<_>>>()?));
+        all.push((group, cases.collect::<Result<Cases>>()?));
     }
-    let clean = observe("accuracy clean", None)?;
-    let some_classes = |profile: &Profile, share: f64, seed| {
-        let mut kept = shuffled(clean.labels(), seed);
-        kept.truncate((share * kept.len() as f64) as usize);
-        let chosen =
-            |it: &&Observation| it.label.as_ref().is_some_and(|label| kept.contains(&label));
-        gather(
-            profile,
-            &profile.observations().filter(chosen).collect::<Vec<_>>(),
-        )
-    };
-    let mixes = [0.2, 0.5, 0.5, 0.8]
-        .into_iter()
-        .zip(0..)
-        .map(|(share, seed)| some_classes(&clean, share, seed));
-    let both = targets[0]
-        .1
-        .iter()
-        .zip(0..)
-        .map(|(profile, seed)| some_classes(profile, 0.5, seed));
-    let (mixes, both) = (mixes.collect::<Result<_>>()?, both.collect::<Result<_>>()?);
-    targets.extend([
-        ("class mix", mixes),
+    let both = all[0].1.iter().map(|it| (it.0.clone(), 0.5)).collect();
+    all.extend([
+        ("no shift", vec![(clean.clone(), 1.0)]),
+        ("class mix", [0.2, 0.5, 0.8].map(|share| (clean.clone(), share)).into()),
         ("six kinds on half the classes", both),
-        ("no shift", vec![clean]),
     ]);
-    Ok(targets)
+    Ok(all)
 }
 
-pub fn table(data: &Path, sets: &[String]) -> Result<()> {
-    row(
-        "Set | Shifts",
-        ["error", "covered", "width", "no change", "the line"].map(String::from),
-    );
-    for set in sets {
-        let mut subject = open(data, set)?;
-        let [target, reference] = halves(&subject, [SAMPLES, 3 * SAMPLES]);
-        let targets = targets(&subject, &target)?;
-        subject.observer.probe(true);
-        let pool = subject.observe("accuracy reference", &subject.data, reference, None)?;
-        let classes = Classes::new(&pool)?;
-        let draw = |seed| {
-            let samples = shuffled(pool.observations(), seed);
-            gather(&pool, &samples[..SAMPLES.min(samples.len())])
-        };
-        let references = (0..DRAWS).map(draw).collect::<Result<Vec<_>>>()?;
-        let calibrations = references.iter().map(Calibration::new);
-        let calibrations = calibrations.collect::<std::result::Result<Vec<_>, _>>()?;
-        for (group, profiles) in targets {
-            let (mut results, mut line_errors) = (Vec::new(), Vec::new());
-            for profile in &profiles {
-                let samples: Vec<_> = profile.observations().collect();
-                let truth = labels::accuracy(&classes.label(profile.observations()));
-                results.extend(
-                    calibrations
-                        .iter()
-                        .filter_map(|it| Some((it.estimate(&samples)?, truth))),
-                );
-                line_errors.extend(by_line(profile, &references[0])?.map(|it| (it - truth).abs()));
-            }
-            let each = || results.iter();
-            let figures = [
-                mean(each().map(|(it, truth)| (it.estimate - truth).abs())),
-                mean(each().map(|(it, truth)| f64::from((it.low..=it.high).contains(truth)))),
-                mean(each().map(|(it, _)| it.high - it.low)),
-                mean(each().map(|(it, truth)| (it.reference - truth).abs())),
-                mean(line_errors),
-            ];
-            row(
-                &format!("{set} | {group}"),
-                figures.map(|it| format!("{:.1}", 100.0 * it)),
-            );
-        }
-    }
-    Ok(())
-}
-
-/// What the paper's line gives in a check, whose tests are cut short.
-fn by_line(target: &Profile, reference: &Profile) -> Result<Option<f64>> {
+/// The estimate's error, whether its interval holds the truth, that interval's width, and the
+/// errors of assuming no change and of the paper's line.
+fn judge(reference: &Profile, classes: &Classes, (case, share): &(Profile, f64), seed: usize) -> Result<[f64; 5]> {
+    let mut labels = shuffled(case.labels(), seed);
+    labels.truncate((share * labels.len() as f64) as usize);
+    let unused: Vec<_> = case.observations().filter(|it| reference.wants(it.hash)).collect();
+    let chosen = |it: &&Observation| it.label.as_ref().is_some_and(|it| labels.contains(&it));
+    let target: Vec<_> = shuffled(unused, seed).into_iter().filter(chosen).take(SAMPLES).collect();
+    let truth = labels::accuracy(&classes.label(target.iter().copied()));
+    let found = Calibration::new(reference)?.estimate(&target).ok_or("the target is too small")?;
+    // The line comes with a check, whose tests are cut short.
     let options = Options {
         permutations: 19,
         subset: 2,
         ..Options::default()
     };
-    let accuracy = check(target, Some(reference), &options)?.accuracy;
-    Ok(accuracy.and_then(|it| Some(it.line?.estimate)))
+    let report = check(&gather(case, &target)?, Some(reference), &options)?;
+    let line = report.accuracy.and_then(|it| it.line).ok_or("there is no line")?;
+    Ok([
+        (found.estimate - truth).abs(),
+        f64::from((found.low..=found.high).contains(&truth)),
+        found.high - found.low,
+        (found.reference - truth).abs(),
+        (line.estimate - truth).abs(),
+    ])
+}
+
+pub fn table(data: &Path, sets: &[String]) -> Result<()> {
+    row("Set | Shifts", ["error", "covered", "width", "no change", "the line"].map(String::from));
+    for set in sets {
+        let mut subject = open(data, set)?;
+        let mut positions = halves(&subject, [POOL / 2; 2]).concat();
+        positions.sort_unstable();
+        subject.observer.probe(true);
+        let clean = subject.observe("accuracy clean", &subject.data, positions.clone(), None)?;
+        subject.observer.probe(false);
+        let classes = Classes::new(&clean)?;
+        let draw = |seed| {
+            let samples = shuffled(clean.observations(), DRAWS + seed);
+            gather(&clean, &samples[..SAMPLES.min(samples.len() / 2)])
+        };
+        let references = (0..DRAWS).map(draw).collect::<Result<Vec<_>>>()?;
+        for (group, cases) in cases(&subject, &clean, &positions)? {
+            let mut results = Vec::new();
+            for (seed, reference) in references.iter().enumerate() {
+                for case in &cases {
+                    results.push(judge(reference, &classes, case, seed)?);
+                }
+            }
+            let figure = |i: usize| format!("{:.1}", 100.0 * mean(results.iter().map(|it| it[i])));
+            row(&format!("{set} | {group}"), (0..5).map(figure));
+        }
+    }
+    Ok(())
 }

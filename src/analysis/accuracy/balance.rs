@@ -3,7 +3,6 @@
 use ndarray::{Array1, Array2, Axis, Zip};
 
 use crate::analysis::labels::{LEAST_PROBABILITY, mean};
-use crate::kernels::matmul;
 use crate::profile::Observation;
 use crate::stats::columns::{means, stack};
 
@@ -11,17 +10,13 @@ use crate::stats::columns::{means, stack};
 const TEMPERATURE_RANGE: f64 = 3.0;
 const HALVINGS: usize = 14;
 const BALANCING_ROUNDS: usize = 20;
-/// Gives a sample whose classes the reference lacks all of the reference for neighbours.
-const LEAST_OVERLAP: f32 = 1e-3;
-/// Added to each feature's variance, as a share of the mean one, so that none near 0 dominates.
-const VARIANCE_FLOOR: f32 = 0.1;
 
 fn logarithms(samples: &[&Observation]) -> Array2<f32> {
     let probabilities = stack(samples.iter().map(|it| &it.probabilities[..]));
     probabilities.mapv(|it| it.max(LEAST_PROBABILITY as f32).ln())
 }
 
-fn normalise(mut rows: Array2<f32>) -> Array2<f32> {
+pub(super) fn normalise(mut rows: Array2<f32>) -> Array2<f32> {
     for mut row in rows.rows_mut() {
         row /= row.sum().max(f32::MIN_POSITIVE);
     }
@@ -85,56 +80,4 @@ fn plausible_mix(target: &Array2<f32>, reference: &Array2<f32>) -> Array1<f32> {
         .and(&z2)
         .for_each(|mix, difference, z2| *mix += overall.max(1.0 - 4.0 / z2) * difference);
     &mix / mix.sum()
-}
-
-/// The reference's embeddings. A sample's neighbours among them are those with its classes.
-#[derive(Debug, Clone)]
-pub(super) struct Neighbours {
-    pub probabilities: Array2<f32>,
-    embeddings: Array2<f32>,
-    /// The mean and variance of each reference sample's distance from its neighbours, by feature.
-    usual: Array1<f32>,
-    variance: Array1<f32>,
-}
-
-fn embeddings(samples: &[&Observation]) -> Array2<f32> {
-    stack(samples.iter().map(|it| match it.embedding.is_empty() {
-        true => &it.logits[..],
-        false => &it.embedding[..],
-    }))
-}
-
-fn overlaps(ours: &Array2<f32>, theirs: &Array2<f32>) -> Array2<f32> {
-    matmul(ours.view(), theirs.t()) + LEAST_OVERLAP / ours.ncols() as f32
-}
-
-impl Neighbours {
-    pub fn new(reference: &[&Observation], probabilities: Array2<f32>) -> Self {
-        let embeddings = embeddings(reference);
-        let mut weights = overlaps(&probabilities, &probabilities);
-        weights.diag_mut().fill(0.0);
-        let residuals = &embeddings - matmul(normalise(weights).view(), embeddings.view());
-        let variance = residuals.var_axis(Axis(0), 0.0);
-        let floor = VARIANCE_FLOOR * variance.mean().unwrap_or_default();
-        Self {
-            usual: means(residuals.view()),
-            variance: variance + floor.max(f32::MIN_POSITIVE),
-            probabilities,
-            embeddings,
-        }
-    }
-
-    /// How far the target's embeddings have moved from their neighbours, in standard deviations and
-    /// net of sampling error.
-    pub fn displacement(&self, target: &[&Observation], probabilities: &Array2<f32>) -> f64 {
-        let weights = means(normalise(overlaps(probabilities, &self.probabilities)).view());
-        let own = means(embeddings(target).view());
-        if own.len() != self.usual.len() {
-            return 0.0;
-        }
-        let moved = own - weights.dot(&self.embeddings) - &self.usual;
-        let square = (moved.pow2() / &self.variance).mean().unwrap_or_default();
-        let noise = 1.0 / target.len() as f32 + weights.dot(&weights);
-        f64::from(square - noise).max(0.0).sqrt()
-    }
 }

@@ -6,23 +6,26 @@
 
 mod balance;
 mod line;
+mod movement;
 
 use ndarray::Array2;
 
 use super::labels::{Classes, accuracy, mean};
 use crate::profile::{Observation, Profile};
 use crate::report::{Accuracy, percent};
-use crate::stats::ranks::quantile;
-use balance::{Neighbours, balance, calibrated, temperature};
+use balance::{balance, calibrated, temperature};
+use movement::Centres;
 
 const FEWEST_LABELLED: usize = 10;
 const FEWEST_IN_TARGET: usize = 2;
 /// The most that a class's logit is corrected, for each standard deviation by which the embeddings
 /// moved within their classes. A new mix of classes moves none, and so is left as it is.
-const REACH: f64 = 6.0;
+const REACH: f64 = 12.0;
+/// A movement this small is within the error of the estimated mix.
+const SLACK: f64 = 0.1;
 /// How far the estimated loss may fall short, and overshoot, as shares of itself.
 const SHORTFALL: f64 = 0.5;
-const OVERSHOOT: f64 = 0.15;
+const OVERSHOOT: f64 = 0.3;
 /// The share of the correction that may be wrong, as where damage and a new mix come together.
 const DOUBT: f64 = 0.6;
 const Z_95: f64 = 1.96;
@@ -35,9 +38,9 @@ pub struct Calibration {
     accuracy: f64,
     /// Makes the reference's mean confidence equal its accuracy.
     temperature: f64,
-    /// As many of the reference's answers are more confident than this as are right (Garg et al.).
-    cut: f64,
-    neighbours: Neighbours,
+    /// The reference's, at that temperature.
+    probabilities: Array2<f32>,
+    centres: Centres,
 }
 
 impl Calibration {
@@ -54,7 +57,7 @@ impl Calibration {
                 labelled.len()
             ));
         }
-        let samples: Vec<&Observation> = labelled.iter().map(|it| it.0).collect();
+        let (samples, truths): (Vec<_>, Vec<_>) = labelled.iter().copied().unzip();
         let (accuracy, count) = (accuracy(&labelled), labelled.len() as f64);
         // A reference without a mistake would otherwise make every answer certain.
         let temperature = temperature(&samples, (accuracy * count + 0.5) / (count + 1.0));
@@ -63,8 +66,8 @@ impl Calibration {
             labelled: labelled.len(),
             accuracy,
             temperature,
-            cut: quantile(trust(&probabilities, &samples), 1.0 - accuracy),
-            neighbours: Neighbours::new(&samples, probabilities),
+            centres: Centres::new(&samples, &truths, &probabilities),
+            probabilities,
             classes,
         })
     }
@@ -75,12 +78,11 @@ impl Calibration {
             return None;
         }
         let plain = calibrated(target, self.temperature);
-        let limit = REACH * self.neighbours.displacement(target, &plain);
-        let balanced = balance(&plain, &self.neighbours.probabilities, limit);
+        let limit = REACH * (self.centres.movement(target, &plain) - SLACK).max(0.0);
+        let balanced = balance(&plain, &self.probabilities, limit);
         let [hopeful, estimate] = [plain, balanced].map(|probabilities| {
-            // The mean errs high under damage and the share above the cut errs low.
-            let both = |it: f64| (it + f64::from(it >= self.cut)) / 2.0;
-            mean(trust(&probabilities, target).map(both))
+            let answers = target.iter().enumerate();
+            mean(answers.map(|(row, it)| probabilities[(row, it.prediction())].into()))
         });
 
         let variance = |share: f64, count: usize| {
@@ -121,15 +123,6 @@ impl Calibration {
 }
 
 const NO_LABELS: &str = "It needs a reference with labels, such as a folder for each class.";
-
-/// Each sample's probability of the answer that the model gave.
-fn trust(
-    probabilities: &Array2<f32>,
-    samples: &[&Observation],
-) -> impl ExactSizeIterator<Item = f64> {
-    let answers = samples.iter().enumerate();
-    answers.map(|(row, it)| probabilities[(row, it.prediction())].into())
-}
 
 /// For a check. `score` is the target's plain cosine score against the reference.
 pub(super) fn estimate(

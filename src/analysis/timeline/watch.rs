@@ -6,7 +6,7 @@ use crate::analysis::drift::pool;
 use crate::analysis::{Calibration, causes, index};
 use crate::profile::{Observation, Pool, Profile};
 use crate::report::{Baseline, Drift, Skipped, TimelineWindow, WindowState, percent};
-use crate::{Options, Result};
+use crate::{Error, Options, Result};
 
 /// Without a reference, windows serve as one until they hold this many samples…
 const FIRST_SAMPLES: usize = 100;
@@ -24,7 +24,7 @@ pub struct Watch {
     given: bool,
     /// How many more windows may join the reference.
     joining: usize,
-    /// How many windows are left to test, if that is known, and how many were tested.
+    /// How many windows will be tested, if that is known, and how many were.
     planned: Option<usize>,
     tested: usize,
     noise: Option<Pool>,
@@ -43,7 +43,8 @@ impl Watch {
     ) -> Result<Self> {
         options.validate()?;
         if let Some(reference) = &reference {
-            admit(reference, Some(reference), options)?;
+            let named = |error| Error { subject: "the reference".into(), ..error };
+            admit(reference, None, options).map_err(named)?;
         }
         let planned = plan.map(|it| it.windows.len());
         let unlabelled = || Err("It needs a reference with labels.".into());

@@ -140,7 +140,7 @@ fn words(timeline: &Timeline) -> String {
     });
     let threshold = timeline.windows.iter().find_map(|it| it.threshold).map(|it| {
         format!(
-            "\nA window alarms at a p-value of {} or less, so that {} of streams without drift do.\n",
+            "\nA window alarms at a p-value of {} or less, so that at most {} of clean streams do.\n",
             p_value(it),
             percent(timeline.alpha)
         )
