@@ -51,20 +51,39 @@ fn groups(grey: bool, large: bool) -> [Group; 3] {
 /// Perturbed copies of the clean samples, and the share of their classes that a target keeps.
 type Cases = Vec<(Profile, f64)>;
 
-fn cases(subject: &Subject, clean: &Profile, positions: &[usize]) -> Result<Vec<(&'static str, Cases)>> {
-    let steps = clean.identity().recipe.image().ok_or("the set has no images")?;
+fn cases(
+    subject: &Subject,
+    clean: &Profile,
+    positions: &[usize],
+) -> Result<Vec<(&'static str, Cases)>> {
+    let steps = clean
+        .identity()
+        .recipe
+        .image()
+        .ok_or("the set has no images")?;
     let mut all = Vec::new();
     for (group, shifts) in groups(steps.channels() == 1, steps.size[0] > 100) {
         let cases = shifts.into_iter().map(|(shift, strength)| {
             let name = format!("accuracy {shift} {strength:.3}");
-            Ok((subject.observe(&name, &subject.data, positions.to_vec(), everywhere(shift, strength))?, 1.0))
+            Ok((
+                subject.observe(
+                    &name,
+                    &subject.data,
+                    positions.to_vec(),
+                    everywhere(shift, strength),
+                )?,
+                1.0,
+            ))
         });
         all.push((group, cases.collect::<Result<Cases>>()?));
     }
     let both = all[0].1.iter().map(|it| (it.0.clone(), 0.5)).collect();
     all.extend([
         ("no shift", vec![(clean.clone(), 1.0)]),
-        ("class mix", [0.2, 0.5, 0.8].map(|share| (clean.clone(), share)).into()),
+        (
+            "class mix",
+            [0.2, 0.5, 0.8].map(|share| (clean.clone(), share)).into(),
+        ),
         ("six kinds on half the classes", both),
     ]);
     Ok(all)
@@ -72,14 +91,28 @@ fn cases(subject: &Subject, clean: &Profile, positions: &[usize]) -> Result<Vec<
 
 /// The estimate's error, whether its interval holds the truth, that interval's width, and the
 /// errors of assuming no change and of the paper's line.
-fn judge(reference: &Profile, classes: &Classes, (case, share): &(Profile, f64), seed: usize) -> Result<[f64; 5]> {
+fn judge(
+    reference: &Profile,
+    classes: &Classes,
+    (case, share): &(Profile, f64),
+    seed: usize,
+) -> Result<[f64; 5]> {
     let mut labels = shuffled(case.labels(), seed);
     labels.truncate((share * labels.len() as f64) as usize);
-    let unused: Vec<_> = case.observations().filter(|it| reference.wants(it.hash)).collect();
+    let unused: Vec<_> = case
+        .observations()
+        .filter(|it| reference.wants(it.hash))
+        .collect();
     let chosen = |it: &&Observation| it.label.as_ref().is_some_and(|it| labels.contains(&it));
-    let target: Vec<_> = shuffled(unused, seed).into_iter().filter(chosen).take(SAMPLES).collect();
+    let target: Vec<_> = shuffled(unused, seed)
+        .into_iter()
+        .filter(chosen)
+        .take(SAMPLES)
+        .collect();
     let truth = labels::accuracy(&classes.label(target.iter().copied()));
-    let found = Calibration::new(reference)?.estimate(&target).ok_or("the target is too small")?;
+    let found = Calibration::new(reference)?
+        .estimate(&target)
+        .ok_or("the target is too small")?;
     // The line comes with a check, whose tests are cut short.
     let options = Options {
         permutations: 19,
@@ -87,7 +120,10 @@ fn judge(reference: &Profile, classes: &Classes, (case, share): &(Profile, f64),
         ..Options::default()
     };
     let report = check(&gather(case, &target)?, Some(reference), &options)?;
-    let line = report.accuracy.and_then(|it| it.line).ok_or("there is no line")?;
+    let line = report
+        .accuracy
+        .and_then(|it| it.line)
+        .ok_or("there is no line")?;
     Ok([
         (found.estimate - truth).abs(),
         f64::from((found.low..=found.high).contains(&truth)),
@@ -98,7 +134,10 @@ fn judge(reference: &Profile, classes: &Classes, (case, share): &(Profile, f64),
 }
 
 pub fn table(data: &Path, sets: &[String]) -> Result<()> {
-    row("Set | Shifts", ["error", "covered", "width", "no change", "the line"].map(String::from));
+    row(
+        "Set | Shifts",
+        ["error", "covered", "width", "no change", "the line"].map(String::from),
+    );
     for set in sets {
         let mut subject = open(data, set)?;
         let mut positions = halves(&subject, [POOL / 2; 2]).concat();

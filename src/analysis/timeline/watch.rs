@@ -43,7 +43,10 @@ impl Watch {
     ) -> Result<Self> {
         options.validate()?;
         if let Some(reference) = &reference {
-            let named = |error| Error { subject: "the reference".into(), ..error };
+            let named = |error| Error {
+                subject: "the reference".into(),
+                ..error
+            };
             admit(reference, None, options).map_err(named)?;
         }
         let planned = plan.map(|it| it.windows.len());
