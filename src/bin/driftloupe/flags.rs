@@ -73,8 +73,10 @@ pub struct Testing {
 
 /// For the commands that make many short checks.
 #[derive(clap::Args)]
-#[command(next_help_heading = "Tests")]
 pub struct Deciding {
+    /// Print the whole result as JSON
+    #[arg(long)]
+    pub json: bool,
     /// The accepted rate of false alarms: for each point of a stress test, or for a whole stream
     #[arg(long, default_value_t = Options::default().alpha)]
     alpha: f64,
@@ -84,6 +86,8 @@ pub struct Deciding {
     /// How many samples of a set or a window are used at most
     #[arg(long, value_name = "N", default_value_t = Options::default().subset)]
     subset: usize,
+    #[command(flatten)]
+    pub reading: Reading,
 }
 
 fn weight(text: &str) -> std::result::Result<(String, f64), &'static str> {
@@ -130,6 +134,7 @@ impl Flags for Observing {
 
 impl Flags for Deciding {
     fn set(&self, options: &mut Options) {
+        self.reading.set(options);
         options.alpha = self.alpha;
         options.seed = self.seed;
         options.subset = self.subset;

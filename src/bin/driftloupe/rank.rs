@@ -19,23 +19,18 @@ pub struct Args {
     /// .onnx files, each with its companions beside it
     #[arg(required = true, value_name = "MODEL")]
     models: Vec<PathBuf>,
-    /// Print the whole result as JSON
-    #[arg(long)]
-    json: bool,
     #[command(flatten)]
     deciding: Deciding,
-    #[command(flatten)]
-    reading: Reading,
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let options = flags::options(&[&args.deciding, &args.reading])?;
+    let options = flags::options(&[&args.deciding])?;
     let (mut candidates, mut failed) = (Vec::new(), Vec::new());
     for path in &args.models {
         let name = path.to_string_lossy();
         let candidate = observe::guard(&name, || {
             let target = std::slice::from_ref(&args.target);
-            let (observer, data) = load(path, target, &args.reading, &options)?;
+            let (observer, data) = load(path, target, &args.deciding.reading, &options)?;
             let positions = analysis::rank_positions(data.len(), &options);
             let mut profile = observe::some(&name, &observer, &data, &positions)?;
             profile.describe(&data);
@@ -48,7 +43,7 @@ pub fn run(args: Args) -> Result<Exit> {
         }
     }
     let ranking = analysis::rank(&candidates, &failed)?;
-    match args.json {
+    match args.deciding.json {
         true => terminal::print_json(&ranking)?,
         false => terminal::print(&words(&ranking))?,
     }

@@ -8,7 +8,7 @@ use driftloupe::profile::{Choice, Observer, Plan, Setup};
 use driftloupe::report::{Stress, StressPoint, p_value, percent};
 use driftloupe::{Options, Result};
 
-use crate::flags::{self, Deciding, Reading};
+use crate::flags::{self, Deciding};
 use crate::summary::{headed, or_dash, remarks};
 use crate::{Exit, input, observe, terminal};
 
@@ -42,17 +42,12 @@ pub struct Args {
     /// How many samples each point has at most
     #[arg(long, value_name = "N", default_value_t = StressOptions::default().samples)]
     samples: usize,
-    /// Print the whole result as JSON
-    #[arg(long)]
-    json: bool,
     #[command(flatten)]
     deciding: Deciding,
-    #[command(flatten)]
-    reading: Reading,
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let options = flags::options(&[&args.deciding, &args.reading])?;
+    let options = flags::options(&[&args.deciding])?;
     let wanted = StressOptions {
         shifts: args.shift,
         steps: args.steps,
@@ -60,7 +55,7 @@ pub fn run(args: Args) -> Result<Exit> {
         share: args.share,
         samples: args.samples,
     };
-    let draft = input::model(&args.model, &args.reading.companion)?;
+    let draft = input::model(&args.model, &args.deciding.reading.companion)?;
     let data = input::samples(&args.data, &draft.port(), &options)?;
     let reference = input::reference(&args.reference, &draft.port(), &options)?;
     let choice = reference
@@ -88,7 +83,7 @@ pub fn run(args: Args) -> Result<Exit> {
     });
     let points = points.collect::<Result<_>>()?;
     let stress = analysis::stress(&reference, &clean, points, &options)?;
-    match args.json {
+    match args.deciding.json {
         true => terminal::print_json(&stress)?,
         false => terminal::print(&words(&stress))?,
     }

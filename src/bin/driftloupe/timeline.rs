@@ -8,7 +8,7 @@ use driftloupe::profile::{Choice, Observer, Plan, Profile, Setup};
 use driftloupe::report::{Level, Timeline, WindowState, p_value, percent};
 use driftloupe::{Error, Options, Result};
 
-use crate::flags::{self, Deciding, Reading};
+use crate::flags::{self, Deciding};
 use crate::summary::{headed, or_dash, remarks};
 use crate::{Exit, input, observe, rank, terminal};
 
@@ -30,18 +30,13 @@ pub struct Args {
     /// Exit with 1 only for an alarm of at least this level
     #[arg(long, value_name = "LEVEL")]
     fail_on: Option<Level>,
-    /// Print the whole result as JSON
-    #[arg(long)]
-    json: bool,
     #[command(flatten)]
     deciding: Deciding,
-    #[command(flatten)]
-    reading: Reading,
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let options = flags::options(&[&args.deciding, &args.reading])?;
-    let draft = input::model(&args.model, &args.reading.companion)?;
+    let options = flags::options(&[&args.deciding])?;
+    let draft = input::model(&args.model, &args.deciding.reading.companion)?;
     let data = input::samples(&args.data, &draft.port(), &options)?;
     let reference = input::reference(&args.reference, &draft.port(), &options)?;
     let work = TimelinePlan::new(&data, &args.windows)?;
@@ -66,7 +61,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let mut models = vec![(args.model.to_string_lossy().into(), own)];
     for path in &args.candidate {
         let name = path.to_string_lossy().into_owned();
-        let (observer, theirs) = rank::load(path, &args.data, &args.reading, &options)?;
+        let (observer, theirs) = rank::load(path, &args.data, &args.deciding.reading, &options)?;
         if theirs.len() != data.len() {
             let cause = "takes another kind of sample than the first model";
             return Err(Error::new(name, cause, "Give models of one kind"));
@@ -77,7 +72,7 @@ pub fn run(args: Args) -> Result<Exit> {
     }
 
     let timeline = watch.timeline(&work, windows, &models);
-    match args.json {
+    match args.deciding.json {
         true => terminal::print_json(&timeline)?,
         false => terminal::print(&words(&timeline))?,
     }
