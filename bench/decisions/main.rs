@@ -35,8 +35,11 @@ struct Arguments {
     #[arg(long, default_values = ["cifar100", "fashion", "mnist", "photos"])]
     set: Vec<String>,
     /// How many clean streams are watched
-    #[arg(long, default_value_t = 100)]
+    #[arg(long, default_value_t = 200)]
     streams: usize,
+    /// How many references they share [default: each has its own]
+    #[arg(long)]
+    references: Option<std::num::NonZeroUsize>,
     /// Where the papers' figures are written
     #[arg(long, default_value = "docs/figures")]
     figures: PathBuf,
@@ -83,7 +86,11 @@ fn run(row: Row, arguments: &Arguments) -> Result<()> {
     match row {
         Row::Accuracy => accuracy::table(data, &arguments.set)?,
         Row::Choice => experts::choice(data)?,
-        Row::Alarms => timeline::alarms(data, arguments.streams)?,
+        Row::Alarms => timeline::alarms(
+            data,
+            arguments.streams,
+            arguments.references.map_or(usize::MAX, Into::into),
+        )?,
         Row::Step => timeline::step(data)?,
         Row::Papers => {
             let figures = Row::value_variants()

@@ -22,13 +22,16 @@ fn pools(data: &Path) -> Result<[Profile; 2]> {
     let subject = open(data, "fashion")?;
     let [noisy, clean] = halves(&subject, [1_000, 4_000]);
     let noise = everywhere(Shift::Noise, 10.0);
+    if clean.len() < REFERENCE + WINDOWS * WINDOW {
+        return Err("fashion has too few samples for a stream".into());
+    }
     Ok([
         subject.observe("timeline clean", &subject.data, clean, None)?,
         subject.observe("timeline noise", &subject.data, noisy, noise)?,
     ])
 }
 
-fn has_alarm(clean: &Profile, seed: usize) -> Result<bool> {
+fn has_alarm(clean: &Profile, reference: usize, seed: usize) -> Result<bool> {
     let unnamed = WindowPlan {
         name: String::new(),
         positions: Vec::new(),
@@ -38,14 +41,14 @@ fn has_alarm(clean: &Profile, seed: usize) -> Result<bool> {
         skipped: Vec::new(),
         notes: Vec::new(),
     };
-    let mut samples = shuffled(clean.observations(), seed);
+    let mut samples = shuffled(clean.observations(), reference);
     let reference = gather(clean, &samples.split_off(samples.len() - REFERENCE))?;
     let options = Options {
         seed: seed as u32,
         ..Options::default()
     };
     let mut watch = Watch::new(Some(reference), Some(&plan), &options)?;
-    for window in samples.chunks(WINDOW).take(WINDOWS) {
+    for window in shuffled(samples, seed).chunks(WINDOW).take(WINDOWS) {
         match watch.add("", &gather(clean, window)?)?.state {
             WindowState::Quiet => {}
             WindowState::Alarm => return Ok(true),
@@ -55,18 +58,28 @@ fn has_alarm(clean: &Profile, seed: usize) -> Result<bool> {
     Ok(false)
 }
 
-pub fn alarms(data: &Path, streams: usize) -> Result<()> {
+/// The streams take turns among this many references.
+pub fn alarms(data: &Path, streams: usize, references: usize) -> Result<()> {
     let [clean, _] = pools(data)?;
-    let watch = |seed| {
-        has_alarm(&clean, seed)
-            .map(usize::from)
-            .map_err(|it| it.to_string())
+    let watch = |seed| has_alarm(&clean, seed % references, seed).map_err(|it| it.to_string());
+    let alarmed = (0..streams).into_par_iter().map(watch);
+    let alarmed = alarmed.collect::<std::result::Result<Vec<bool>, _>>()?;
+    let count = |first, step| {
+        alarmed
+            .iter()
+            .skip(first)
+            .step_by(step)
+            .filter(|&&it| it)
+            .count()
     };
-    let alarmed: std::result::Result<usize, _> = (0..streams).into_par_iter().map(watch).sum();
     println!(
         "{} of {streams} streams of {WINDOWS} clean windows have an alarm.",
-        alarmed?
+        count(0, 1)
     );
+    if references < streams {
+        let counts: Vec<usize> = (0..references).map(|it| count(it, references)).collect();
+        println!("By reference: {counts:?}");
+    }
     Ok(())
 }
 

@@ -245,13 +245,23 @@ pub fn stress(
             .err()
             .map(|why| NotRun::new("quality", why)),
     );
-    not_run.extend(Shift::ALL.into_iter().filter_map(|shift| {
-        let why = format!(
-            "It cannot be applied, since {}.",
-            obstacle(identity, shift)?
-        );
-        Some(NotRun::new(shift.to_string(), why))
-    }));
+    // Where the user chose some shifts, the others are not missed.
+    let possible = Shift::ALL
+        .into_iter()
+        .filter(|&it| obstacle(identity, it).is_none());
+    let whole = possible.count() == curves.len();
+    not_run.extend(
+        Shift::ALL
+            .into_iter()
+            .filter(|_| whole)
+            .filter_map(|shift| {
+                let why = format!(
+                    "It cannot be applied, since {}.",
+                    obstacle(identity, shift)?
+                );
+                Some(NotRun::new(shift.to_string(), why))
+            }),
+    );
     let mut notes: Vec<String> = identity
         .notes
         .iter()

@@ -24,10 +24,10 @@ const REACH: f64 = 12.0;
 /// A movement this small is within the error of the estimated mix.
 const SLACK: f64 = 0.1;
 /// How far the estimated loss may fall short, and overshoot, as shares of itself.
-const SHORTFALL: f64 = 0.5;
-const OVERSHOOT: f64 = 0.3;
+const SHORTFALL: f64 = 0.65;
+const OVERSHOOT: f64 = 0.2;
 /// The share of the correction that may be wrong, as where damage and a new mix come together.
-const DOUBT: f64 = 0.6;
+const DOUBT: f64 = 0.9;
 const Z_95: f64 = 1.96;
 
 /// What a labelled reference tells of the model.

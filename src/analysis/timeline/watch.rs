@@ -14,7 +14,7 @@ const FIRST_SAMPLES: usize = 100;
 const FIRST_SHARE: usize = 3;
 /// A reference that is larger than this many windows and samples adds time and hardly any power.
 const REFERENCE_WINDOWS: usize = 10;
-const REFERENCE_SAMPLES: usize = 200;
+const REFERENCE_SAMPLES: usize = 400;
 const NAMED_SKIPS: usize = 1_000;
 
 #[derive(Debug, Clone)]

@@ -9,14 +9,25 @@ use driftloupe::stats::line::fit;
 use super::{FASHION, LAB, LABELLED, Lab};
 
 const NAMES: [&str; 10] = [
-    "t-shirt", "trouser", "pullover", "dress", "coat", "sandal", "shirt", "sneaker", "bag", "ankle-boot",
+    "t-shirt",
+    "trouser",
+    "pullover",
+    "dress",
+    "coat",
+    "sandal",
+    "shirt",
+    "sneaker",
+    "bag",
+    "ankle-boot",
 ];
 
 fn sample(position: usize) -> Sample {
     let (pixels, label) = LABELLED[position].clone();
     Sample {
         label: Some(label),
-        ..LAB.sample(format!("{position}.png"), Body::Pixels(pixels)).unwrap()
+        ..LAB
+            .sample(format!("{position}.png"), Body::Pixels(pixels))
+            .unwrap()
     }
 }
 
@@ -32,9 +43,16 @@ fn observe(lab: &Lab, samples: impl Iterator<Item = Sample>) -> Profile {
 fn relabelled(profile: &Profile, label: impl Fn(usize, usize) -> String) -> Profile {
     let mut other = profile.blank();
     for (number, it) in profile.observations().enumerate() {
-        let class = NAMES.iter().position(|name| Some(*name) == it.label.as_deref());
+        let class = NAMES
+            .iter()
+            .position(|name| Some(*name) == it.label.as_deref());
         let label = Some(label(class.unwrap(), number));
-        other.keep(Observation { label, ..it.clone() }).unwrap();
+        other
+            .keep(Observation {
+                label,
+                ..it.clone()
+            })
+            .unwrap();
     }
     other
 }
@@ -46,7 +64,9 @@ fn measured(profile: &Profile) -> Result<f64, String> {
 #[test]
 fn labels_match_by_name_by_number_or_in_sorted_order() {
     let profile = observe(&LAB, (0..200).map(sample));
-    let right = profile.observations().filter(|it| it.label.as_deref() == Some(NAMES[it.prediction()]));
+    let right = profile
+        .observations()
+        .filter(|it| it.label.as_deref() == Some(NAMES[it.prediction()]));
     let truth = right.count() as f64 / 200.0;
     assert!(truth > 0.8);
     let spellings: [fn(usize, usize) -> String; 6] = [
@@ -58,19 +78,30 @@ fn labels_match_by_name_by_number_or_in_sorted_order() {
         |class, _| format!("n0{}", 1_440 + 7 * class),
     ];
     for spelling in spellings {
-        assert_eq!(measured(&relabelled(&profile, spelling)), Ok(truth), "{}", spelling(9, 0));
+        assert_eq!(
+            measured(&relabelled(&profile, spelling)),
+            Ok(truth),
+            "{}",
+            spelling(9, 0)
+        );
     }
 }
 
 #[test]
 fn an_evidently_wrong_mapping_is_refused() {
     let profile = observe(&LAB, (0..200).map(sample));
-    let refusal = |label: fn(usize, usize) -> String| measured(&relabelled(&profile, label)).unwrap_err();
+    let refusal =
+        |label: fn(usize, usize) -> String| measured(&relabelled(&profile, label)).unwrap_err();
     let swapped = refusal(|class, _| NAMES[[0, 8, 2, 3, 4, 5, 6, 7, 1, 9][class]].into());
-    assert!(swapped.contains("bag") && swapped.contains("trouser"), "{swapped}");
+    assert!(
+        swapped.contains("bag") && swapped.contains("trouser"),
+        "{swapped}"
+    );
     assert!(refusal(|class, _| format!("my {}", NAMES[class])).contains("in sorted order"));
     assert!(refusal(|_, number| (number % 10).to_string()).contains("no better than chance"));
-    assert!(refusal(|_, number| format!("day {}", number % 3)).contains("not the model's 10 classes"));
+    assert!(
+        refusal(|_, number| format!("day {}", number % 3)).contains("not the model's 10 classes")
+    );
 }
 
 #[test]
@@ -80,8 +111,16 @@ fn quality_equals_its_definitions() {
         ..Observation::default()
     });
     let found = quality(&[(&samples[0], 0), (&samples[1], 1), (&samples[2], 1)]).unwrap();
-    let expected = [2.0, -(0.9f64 * 0.1 * 0.7).ln(), 0.02 + 1.62 + 0.18, 2.0 * 0.4 + 0.3];
-    for (found, sum) in [found.accuracy, found.nll, found.brier, found.ece].into_iter().zip(expected) {
+    let expected = [
+        2.0,
+        -(0.9f64 * 0.1 * 0.7).ln(),
+        0.02 + 1.62 + 0.18,
+        2.0 * 0.4 + 0.3,
+    ];
+    for (found, sum) in [found.accuracy, found.nll, found.brier, found.ece]
+        .into_iter()
+        .zip(expected)
+    {
         assert!((found - sum / 3.0).abs() < 1e-6, "{found} {sum}");
     }
     assert_eq!(quality(&[]), None);
@@ -98,17 +137,25 @@ fn the_estimate_follows_damage_and_ignores_a_new_mix_of_classes() {
     let calibration = Calibration::new(&observe(&LAB, (0..150).map(sample))).unwrap();
     let estimate = |samples: &mut dyn Iterator<Item = Sample>| {
         let target = observe(&LAB, samples);
-        let found = calibration.estimate(&target.observations().collect::<Vec<_>>()).unwrap();
+        let found = calibration
+            .estimate(&target.observations().collect::<Vec<_>>())
+            .unwrap();
         let truth = found.measured.unwrap();
         assert!((found.low..=found.high).contains(&truth), "{found:?}");
         assert!((found.estimate - truth).abs() < 0.12, "{found:?}");
         found
     };
     assert!(estimate(&mut (150..300).map(sample)).estimate > 0.8);
-    let shoes = |it: &Sample| ["sandal", "sneaker", "ankle-boot"].contains(&it.label.as_deref().unwrap());
+    let shoes =
+        |it: &Sample| ["sandal", "sneaker", "ankle-boot"].contains(&it.label.as_deref().unwrap());
     assert!(estimate(&mut (150..300).map(sample).filter(shoes)).estimate > 0.8);
     for (shift, strength) in [(Shift::Noise, 60.0), (Shift::Contrast, 0.7)] {
-        let damage = Perturbation { shift, strength, share: 1.0, seed: 0 };
+        let damage = Perturbation {
+            shift,
+            strength,
+            share: 1.0,
+            seed: 0,
+        };
         let damaged = |position| LAB.observer.perturb(sample(position), &damage).unwrap();
         assert!(estimate(&mut (150..300).map(damaged)).estimate < 0.6);
     }
@@ -118,8 +165,11 @@ fn the_estimate_follows_damage_and_ignores_a_new_mix_of_classes() {
 fn the_targets_own_labels_do_not_enter_the_estimate() {
     let calibration = Calibration::new(&observe(&LAB, (0..100).map(sample))).unwrap();
     let target = observe(&LAB, (100..140).map(sample));
-    let [right, wrong] = [&target, &relabelled(&target, |_, _| "bag".into())]
-        .map(|it| calibration.estimate(&it.observations().collect::<Vec<_>>()).unwrap());
+    let [right, wrong] = [&target, &relabelled(&target, |_, _| "bag".into())].map(|it| {
+        calibration
+            .estimate(&it.observations().collect::<Vec<_>>())
+            .unwrap()
+    });
     assert_eq!(right.estimate, wrong.estimate);
     assert!(right.measured > wrong.measured);
 }
@@ -130,13 +180,19 @@ fn saved_and_merged_parts_carry_the_calibration_and_the_line() {
     let target = observe(&lab, (200..230).map(sample));
     lab.observer.probe(true);
     let saved = |range: std::ops::Range<usize>| {
-        let bytes = observe(&lab, range.map(sample)).to_bytes(Contents::Saved).unwrap();
+        let bytes = observe(&lab, range.map(sample))
+            .to_bytes(Contents::Saved)
+            .unwrap();
         Profile::from_bytes("part", &bytes).unwrap()
     };
     let mut merged = saved(60..120);
     merged.merge("part", saved(0..60)).unwrap();
-    let [direct, merged] = [observe(&lab, (0..120).map(sample)), merged]
-        .map(|reference| check(&target, Some(&reference), &lab.options).unwrap().accuracy.unwrap());
+    let [direct, merged] = [observe(&lab, (0..120).map(sample)), merged].map(|reference| {
+        check(&target, Some(&reference), &lab.options)
+            .unwrap()
+            .accuracy
+            .unwrap()
+    });
     assert_eq!(direct, merged);
     let line = direct.line.unwrap();
     assert!(line.slope > 0.0 && line.points.len() == 8, "{line:?}");

@@ -1,10 +1,13 @@
 //! Statistics, profiles and reports, on the sample model and on made-up observations.
 
+mod accuracy;
 mod causes;
 mod format;
 mod mathematics;
 mod profiles;
+mod ranking;
 mod scores;
+mod timeline;
 mod verdict;
 
 use std::fs;

@@ -9,12 +9,18 @@ use driftloupe::{Error, Options};
 use super::{CLEAN, LAB, noisy};
 
 fn answers<const N: usize>(rows: &[([f32; N], &str)]) -> Vec<Observation> {
-    let rows = rows.iter().enumerate().map(|(position, (probabilities, label))| Observation {
-        id: Some(SampleId { name: String::new(), position }),
-        label: Some(label.to_string()),
-        probabilities: probabilities.into(),
-        ..Observation::default()
-    });
+    let rows = rows
+        .iter()
+        .enumerate()
+        .map(|(position, (probabilities, label))| Observation {
+            id: Some(SampleId {
+                name: String::new(),
+                position,
+            }),
+            label: Some(label.to_string()),
+            probabilities: probabilities.into(),
+            ..Observation::default()
+        });
     rows.collect()
 }
 
@@ -25,15 +31,26 @@ fn one_model_that_knows_a_class_outvotes_several_that_do_not() {
     let shares = agreement(&[&guessing, &guessing, &guessing, &knowing]).unwrap();
     let total = 0.6f64.powi(3) + 0.4f64.powi(3) + 1.0;
     assert!((shares[3] - 1.0 / total).abs() < 1e-6, "{shares:?}");
-    assert!((shares[0] - 0.6f64.powi(3) / total).abs() < 1e-6, "{shares:?}");
+    assert!(
+        (shares[0] - 0.6f64.powi(3) / total).abs() < 1e-6,
+        "{shares:?}"
+    );
 }
 
 #[test]
 fn leep_equals_its_definition() {
     let samples = answers(&[([0.8, 0.2], "a"), ([0.6, 0.4], "a"), ([0.1, 0.9], "b")]);
     // Each class holds 1.5 of the probability, of which "a" has 1.4 and 0.6.
-    let likelihoods = [0.8 * 1.4 + 0.2 * 0.6, 0.6 * 1.4 + 0.4 * 0.6, 0.1 * 0.1 + 0.9 * 0.9];
-    let expected = likelihoods.map(|it: f64| (it / 1.5).ln()).iter().sum::<f64>() / 3.0;
+    let likelihoods = [
+        0.8 * 1.4 + 0.2 * 0.6,
+        0.6 * 1.4 + 0.4 * 0.6,
+        0.1 * 0.1 + 0.9 * 0.9,
+    ];
+    let expected = likelihoods
+        .map(|it: f64| (it / 1.5).ln())
+        .iter()
+        .sum::<f64>()
+        / 3.0;
     assert!((leep(&samples.iter().collect::<Vec<_>>()).unwrap() - expected).abs() < 1e-6);
     assert_eq!(leep(&[&samples[0], &samples[1]]), None);
 }
