@@ -88,7 +88,7 @@ fn panel(title: &str, sides: &[Profile; 2]) -> Result<Panel> {
     Ok(Panel {
         title: title.into(),
         x: Axis::logarithmic("samples on each side", &sizes),
-        y: Axis::linear("mean p-value", [0.0, 0.7]).marked(0.05),
+        y: Axis::linear("mean p-value", [0.0, 0.8]).marked(0.05),
         series: series.collect::<Result<_>>()?,
     })
 }

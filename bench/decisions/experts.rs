@@ -16,7 +16,7 @@ use crate::{correlation, folders, mean, row, shuffled};
 const IMAGES: usize = 4_000;
 const CLASSES: usize = 100;
 const KNOWN: usize = 25;
-const TARGETS: usize = 1_000;
+const TARGETS: usize = 500;
 const KEEP: f64 = 0.75;
 /// Figure 3 needs each of its experts at a second share of the rank.
 const OVERLAP_EXPERTS: usize = 4;
