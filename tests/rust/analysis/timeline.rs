@@ -166,14 +166,11 @@ fn the_monitor_alarms_while_drift_lasts() {
 }
 
 #[test]
-fn a_dead_camera_alarms_and_a_still_scene_is_not_called_quiet() {
+fn a_dead_or_frozen_camera_alarms() {
     let stream = [
         vec![CLEAN[0].mapv(|_| 255); 20],
         vec![CLEAN[150].clone(); 20],
     ]
     .concat();
-    assert_eq!(
-        watch(&CLEAN[..100], &stream),
-        [WindowState::Alarm, WindowState::Untested]
-    );
+    assert_eq!(watch(&CLEAN[..100], &stream), [WindowState::Alarm; 2]);
 }
