@@ -10,7 +10,10 @@ use crate::Options;
 use crate::analysis::{Pooled, combined};
 use crate::stats::splits::{Splits, smallest_p};
 
-/// An endless stream spends half of α on this many windows.
+/// The bound holds on average over references, and a user has only one. The rest of α is a reserve
+/// for a reference that happens to lack the stream's rarer samples.
+const SPENT: f64 = 0.5;
+/// An endless stream spends half of what it may on this many windows.
 const HALF_LIFE: f64 = 50.0;
 const MOST_PERMUTATIONS: usize = 9_999;
 /// A threshold should leave room for this many splits, so that one lucky permutation hides nothing.
@@ -21,9 +24,8 @@ const RESOLUTION: f64 = 2.0 / (MOST_PERMUTATIONS + 1) as f64;
 /// The share of α for the test with this number, from 0, among `windows` or among endlessly many.
 pub fn share(alpha: f64, number: usize, windows: Option<usize>) -> f64 {
     let age = HALF_LIFE + number as f64;
-    windows.map_or(alpha * HALF_LIFE / (age * (age + 1.0)), |it| {
-        alpha / it.max(1) as f64
-    })
+    let endless = HALF_LIFE / (age * (age + 1.0));
+    SPENT * alpha * windows.map_or(endless, |it| 1.0 / it.max(1) as f64)
 }
 
 /// Fisher's p-value of `count` independent ones, from the sum of their logarithms.

@@ -107,14 +107,14 @@ fn dates_order_the_photos_and_cut_them_by_the_calendar() {
 }
 
 #[test]
-fn the_shares_of_alpha_never_add_up_to_more_than_it() {
+fn the_shares_of_alpha_add_up_to_half_of_it_at_most() {
     let spent = |count, windows| {
         (0..count)
             .map(|it| alarm_share(0.05, it, windows))
             .sum::<f64>()
     };
-    assert!((spent(70, Some(70)) - 0.05).abs() < 1e-12);
-    assert!((0.049..=0.05).contains(&spent(1_000_000, None)));
+    assert!((spent(70, Some(70)) - 0.025).abs() < 1e-12);
+    assert!((0.0249..=0.025).contains(&spent(1_000_000, None)));
 }
 
 #[test]
