@@ -49,6 +49,20 @@ pub fn check_operators(model: &str, graph: &GraphProto) -> crate::Result<()> {
                 "Use the float model, or one quantised in the QDQ format",
             ));
         }
+        // tract would loop for ever on an axis that is named twice.
+        let order = node
+            .attribute
+            .iter()
+            .find(|attribute| kind == "Transpose" && attribute.name == "perm");
+        if order.is_some_and(|order| {
+            (0..order.ints.len() as i64).any(|axis| !order.ints.contains(&axis))
+        }) {
+            let cause = format!(
+                "the Transpose of node “{}” does not name each axis once",
+                node.name
+            );
+            return Err(crate::Error::new(model, cause, "Export the model again"));
+        }
         // The engine leaves out the FFT library, which would be a fifteenth of its download.
         if cfg!(target_arch = "wasm32") && ["DFT", "STFT"].contains(&kind.as_str()) {
             let cause = format!("the operator {kind} is not available in the browser or in Node");

@@ -52,6 +52,7 @@ fn the_usual_wrong_files_are_recognised() {
 fn unusable_graphs_name_their_cause() {
     assert!(refusal("y = Frobnicate(x)", &[1, 2]).contains("Frobnicate"));
     assert!(refusal("y = MatMulInteger(x, x)", &[1, 2]).contains("MatMulInteger"));
+    assert!(refusal("y = Transpose(x) perm=1,2,1", &[1, 2, 2]).contains("each axis once"));
     assert!(refusal("y = Add(x, ghost)", &[1, 2]).contains("ghost"));
     assert!(refusal("y = Expand(x, [1 100000 100000 2])", &[1, 1, 1, 2]).contains("limit"));
     assert!(refusal(&vec!["y = Relu(x)"; 30_001].join(";"), &[1, 2]).contains("limit"));
