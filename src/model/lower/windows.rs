@@ -312,6 +312,9 @@ fn resize(
     }
     let probe = |axis: usize| {
         let (from, to) = (input[axis], output[axis]);
+        // The identity matrix of a very long axis would not fit in memory.
+        from.checked_mul(from.max(to))
+            .filter(|&values| values <= 1 << 26)?;
         let shape = |len| {
             (0..rank).map(move |at| {
                 if at == 0 {

@@ -59,6 +59,28 @@ fn unusable_graphs_name_their_cause() {
 }
 
 #[test]
+fn resizing_a_very_long_axis_needs_no_square_matrix() {
+    let model = load(
+        &proto(
+            &[1, 1, 300_000],
+            17,
+            "r = Resize(x, _, _, [1 1 4]); y = Flatten(r)",
+        ),
+        &[1, 300_000],
+        Settings::default(),
+    );
+    assert_eq!(
+        model
+            .unwrap()
+            .run(&Input::Tensor(noise(&[1, 300_000], 0)))
+            .unwrap()
+            .logits
+            .len(),
+        4
+    );
+}
+
+#[test]
 fn external_data_is_named_when_missing_and_never_read_from_outside() {
     for (location, allowed) in [
         ("net.onnx.data", true),
