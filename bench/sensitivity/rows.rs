@@ -125,11 +125,14 @@ pub fn causes(set: &Set) -> Result<()> {
         ("contrast", set.shift(Shift::Contrast, 0.25)?),
         ("sharpness", set.shift(Shift::Blur, 0.6)?),
         ("noise", set.shift(Shift::Noise, 10.0)?),
+    ];
+    cases.extend((0..5).map(|fifth| {
+        let name = format!("fifth {} of the classes", fifth + 1);
         (
             "class mix",
-            set.classes("a fifth of the classes", |class| class < count / 5),
-        ),
-    ];
+            set.classes(&name, |class| 5 * class / count == fifth),
+        )
+    }));
     if !set.grey() {
         cases.push(("colour", set.shift(Shift::Colour, 0.1)?));
     }

@@ -5,7 +5,8 @@
 
 use ndarray::{Array2, ArrayView2, Axis, concatenate};
 
-use super::Pooled;
+use super::{Pooled, classes};
+use crate::kernels::gram;
 use crate::report::View;
 use crate::stats::columns::standardise;
 use crate::stats::fusion::Family;
@@ -106,13 +107,17 @@ fn families(pooled: &Pooled, splits: &Splits) -> [Families; 6] {
     }
 
     let mut outputs = discrepancy(pooled.matrix(|it| &it.probabilities), splits);
-    let mut classes = Family::new(1.0);
-    if let Some(kernel) = pooled.class_kernel(false) {
-        classes.add(
-            &splits.pair_sums(kernel.view()),
-            &mmd::witness(kernel.view(), splits.reference),
-        );
-    }
+    let related = classes::places(pooled).map(|places| gram(places.view()));
+    let [mix, kinds] = [classes::shared(pooled), related].map(|kernel| {
+        let mut family = Family::new(1.0);
+        if let Some(kernel) = kernel {
+            family.add(
+                &splits.pair_sums(kernel.view()),
+                &mmd::witness(kernel.view(), splits.reference),
+            );
+        }
+        family
+    });
     let margins = Array2::from_shape_fn((pooled.all.len(), 1), |(i, _)| pooled.all[i].margin());
     tails(standardise(margins.view()).0.view(), splits, &mut outputs);
 
@@ -152,7 +157,7 @@ fn families(pooled: &Pooled, splits: &Splits) -> [Families; 6] {
         (
             "outputs",
             "the model's predictions",
-            vec![(1.5, classes), (0.5, outputs)],
+            vec![(3.0, mix), (1.0, kinds), (0.5, outputs)],
         ),
         (
             "embedding",

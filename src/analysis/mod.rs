@@ -3,6 +3,7 @@
 mod accuracy;
 mod causes;
 mod check;
+mod classes;
 mod combined;
 mod distinct;
 mod drift;

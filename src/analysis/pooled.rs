@@ -6,16 +6,13 @@ use ndarray::Array2;
 
 use crate::Options;
 use crate::data::properties;
-use crate::kernels::gram;
 use crate::profile::{Identity, Observation, live};
-use crate::stats::columns::{means, stack, standardise};
+use crate::stats::columns::{stack, standardise};
 use crate::stats::project::sketch;
 use crate::stats::splits::{Splits, smallest_p};
 
 /// Keeps the logarithm of a constant channel's variance finite.
 const VARIANCE_FLOOR: f32 = 1e-6;
-/// The mean probability under which a class is not magnified further.
-const RAREST_CLASS: f32 = 1e-4;
 /// A sketch of this width keeps squared distances to within about 6%.
 const OUTLINE: usize = 512;
 
@@ -85,20 +82,6 @@ impl<'a> Pooled<'a> {
             .iter()
             .map(|it| it.properties.get(column).map(|&it| it.into()));
         values.collect()
-    }
-
-    /// How much each pair of samples shares classes, rare ones counting most. Its sum over the
-    /// pairs of a side is the χ² distance between the class mixes, less its sampling error.
-    /// `soften` takes the softmax at temperature 4, so that related classes count as partly shared.
-    pub fn class_kernel(&self, soften: bool) -> Option<Array2<f32>> {
-        let mut probabilities = self.matrix(|it| &it.probabilities)?;
-        for mut row in probabilities.rows_mut().into_iter().filter(|_| soften) {
-            row.mapv_inplace(|p| p.abs().sqrt().sqrt());
-            row /= row.sum().max(f32::MIN_POSITIVE);
-        }
-        let means = means(probabilities.view());
-        let scales = means.mapv(|mean| mean.max(RAREST_CLASS).sqrt());
-        Some(gram(((probabilities - means) / scales).view()))
     }
 
     /// The inputs themselves, where they are rows of features and both sides kept them.

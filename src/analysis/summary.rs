@@ -1,8 +1,7 @@
 //! The verdict in words, for a reader who is no statistician.
 
-use super::causes::percent;
 use super::{Distinct, Pooled};
-use crate::report::{Affected, Cause, Harm, Level, Side};
+use crate::report::{Affected, Cause, Harm, Level, Side, percent};
 use crate::stats::splits::smallest_p;
 
 /// The shift in standard errors that a test at 5% finds four times in five.

@@ -14,8 +14,10 @@ pub fn figure(value: f64) -> String {
     }
 }
 
+/// A share, with a decimal only where it would otherwise read as none.
 pub fn percent(share: f64) -> String {
-    format!("{:.0}%", 100.0 * share)
+    let decimals = usize::from((0.0005..0.0095).contains(&share.abs()));
+    format!("{:.decimals$}%", 100.0 * share)
 }
 
 pub fn p_value(p: f64) -> String {

@@ -1,6 +1,35 @@
-//! Tight, isolated clusters.
+//! Clusters of rows.
 
-use ndarray::ArrayView2;
+use ndarray::{ArrayView2, Axis};
+
+use super::project::principal;
+
+/// At most `count` clusters, each with its rows in rising order. The most scattered one is cut across
+/// its first principal component until there are enough (Boley's partitioning).
+pub fn bisect(rows: ArrayView2<f32>, count: usize) -> Vec<Vec<usize>> {
+    let scattered = |members: Vec<usize>| {
+        let variance = rows.select(Axis(0), &members).var_axis(Axis(0), 0.0).sum();
+        (variance * members.len() as f32, members)
+    };
+    let mut clusters = vec![scattered((0..rows.nrows()).collect())];
+    while clusters.len() < count {
+        let members = &clusters[0].1;
+        let scores = principal(rows.select(Axis(0), members).view(), 1);
+        let halves = [false, true].map(|high| {
+            let half = members
+                .iter()
+                .zip(&scores)
+                .filter(|it| (*it.1 > 0.0) == high);
+            half.map(|it| *it.0).collect::<Vec<_>>()
+        });
+        if halves.iter().any(Vec::is_empty) {
+            break;
+        }
+        clusters.splice(..1, halves.map(scattered));
+        clusters.sort_by(|a, b| b.0.total_cmp(&a.0));
+    }
+    clusters.into_iter().map(|it| it.1).collect()
+}
 
 /// The largest single-linkage clusters whose links are all at most `tight`, and whose way out is at
 /// least `gap` times their longest link. Each lists its rows in rising order, and the clusters are

@@ -145,15 +145,3 @@ impl Clue {
         }
     }
 }
-
-/// A share, with a decimal only where it would otherwise read as none.
-pub(in crate::analysis) fn percent(share: f64) -> String {
-    let decimals = usize::from(share != 0.0 && share.abs() < 0.0095);
-    format!("{:.decimals$}%", 100.0 * share)
-}
-
-/// Three significant digits.
-pub(super) fn number(value: f64) -> String {
-    let decimals = (2.0 - value.abs().log10().floor()).clamp(0.0, 6.0) as usize;
-    format!("{value:.decimals$}")
-}

@@ -1,8 +1,9 @@
 //! The causes that an image can have. One cause moves several properties, so each is judged by
 //! what only it would do.
 
-use super::clue::{Clue, Evidence, Scale, number, percent};
+use super::clue::{Clue, Evidence, Scale};
 use super::{Found, strongest};
+use crate::report::{figure, percent};
 
 /// Each cause's own property, and those that move with it, with signed weights.
 const CLUES: [(&str, &[(&str, f64)]); 9] = [
@@ -108,10 +109,10 @@ fn describe(clue: &Clue) -> Found {
         "noise" => cause(
             "noise",
             format!(
-                "The images have {} noise: {:.1} levels against {:.1} in their quiet parts.",
+                "The images have {} noise: {} levels against {} in their quiet parts.",
                 clue.word("less", "more"),
-                new.exp(),
-                old.exp()
+                figure(new.exp()),
+                figure(old.exp())
             ),
             ("Noise in levels", Scale::Exponential),
         ),
@@ -162,8 +163,8 @@ fn describe(clue: &Clue) -> Found {
             format!(
                 "The images are {}: typically {} times as wide as high, against {}.",
                 clue.word("narrower", "wider"),
-                number(new.exp()),
-                number(old.exp())
+                figure(new.exp()),
+                figure(old.exp())
             ),
             ("Width over height", Scale::Exponential),
         ),

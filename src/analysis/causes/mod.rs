@@ -6,10 +6,9 @@ mod image;
 
 use super::Pooled;
 use crate::data::{Steps, properties};
-use crate::report::Cause;
+use crate::report::{Cause, figure, percent};
 use crate::stats::splits::Splits;
-pub(super) use clue::percent;
-use clue::{Clue, Scale, number};
+use clue::{Clue, Scale};
 
 /// The rate at which a cause may be named wrongly, over all that are looked at.
 const ALPHA: f64 = 0.05;
@@ -34,9 +33,9 @@ struct Found {
 /// The causes of a drift that the verdict has found, strongest first. If none is found, the one
 /// entry says so.
 pub fn causes(pooled: &Pooled, splits: &Splits) -> Vec<Cause> {
-    let classes = classes::class_mix(pooled, splits);
+    let mix = classes::class_mix(pooled, splits);
     // Where the class mix has changed, a property counts only if it changed within the classes.
-    let strata = classes.as_ref().and_then(|_| classes::strata(pooled));
+    let (classes, strata) = mix.map_or((None, None), |it| (Some(it.found), it.strata));
     let evidence = clue::Evidence { pooled, strata };
     let mut found = match pooled.identity.recipe.steps {
         Steps::Image(_) => image::causes(&evidence),
@@ -131,7 +130,7 @@ fn numbers(evidence: &clue::Evidence, columns: &[String]) -> Vec<Found> {
         .into_iter()
         .take(FEATURES)
         .map(|clue| {
-            let [old, new] = clue.means.map(number);
+            let [old, new] = clue.means.map(figure);
             let summary = format!(
                 "{} is {}: {new} on average against {old}.",
                 clue.name,
