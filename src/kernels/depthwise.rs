@@ -1,6 +1,6 @@
 //! Windows that keep each channel apart: depthwise convolution, and the maximum for pooling.
 
-use ndarray::ArrayView5;
+use ndarray::{ArrayView5, Axis, s};
 use pulp::{Simd, WithSimd};
 
 use super::Window;
@@ -21,15 +21,11 @@ pub struct Depthwise {
 
 impl Depthwise {
     pub fn new(weights: ArrayView5<f32>, spread: [usize; 2]) -> Self {
-        let (channels, _, _, height, width) = weights.dim();
-        let by_tap = weights
-            .slice(ndarray::s![.., 0, 0, .., ..])
-            .permuted_axes([1, 2, 0]);
-        debug_assert_eq!(by_tap.dim(), (height, width, channels));
-        let strips = by_tap.axis_chunks_iter(ndarray::Axis(2), 2 * geometry().0);
+        let by_tap = weights.slice(s![.., 0, 0, .., ..]).permuted_axes([1, 2, 0]);
+        let strips = by_tap.axis_chunks_iter(Axis(2), 2 * geometry().0);
         Self {
             weights: strips.map(Panels::new).collect(),
-            channels,
+            channels: weights.len_of(Axis(0)),
             spread,
         }
     }
@@ -49,8 +45,9 @@ pub fn slide(padded: &Padded, weights: Option<&[Panels]>, out: &mut [f32], done:
     assert!(window.is_sound(channels) && out.len() == window.outputs() * channels);
     // Tiles may read, but never write, past the last pixel and the last channel.
     let (width, slack) = (x.reach(x.output.next_multiple_of(PIXELS)), geometry().0);
-    let taps: Vec<usize> = (0..window.taps())
-        .map(|tap| (tap / x.taps * y.dilation * width + tap % x.taps * x.dilation) * channels)
+    let taps: Vec<usize> = window
+        .offsets(width)
+        .map(|pixels| pixels * channels)
         .collect();
     let (line, step) = (x.output * channels, y.stride * width * channels);
     // The image is padded a band at a time, so that the copy stays in the second-level cache.

@@ -58,9 +58,10 @@ impl Direct {
         } else {
             1
         };
-        let segments: Vec<usize> = (0..window.taps())
+        let segments: Vec<usize> = window
+            .offsets(width)
             .step_by(joined)
-            .map(|tap| (tap / x.taps * y.dilation * width + tap % x.taps * x.dilation) * channels)
+            .map(|pixels| pixels * channels)
             .collect();
         let mut corners = (0..y.output).flat_map(|row| {
             (0..x.output).map(move |column| (row * y.stride * width + column * x.stride) * channels)

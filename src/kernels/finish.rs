@@ -86,7 +86,17 @@ pub struct Finish<'a> {
     pub sums: Option<&'a mut Sums>,
 }
 
-impl Finish<'_> {
+impl<'a> Finish<'a> {
+    /// The affine map alone.
+    pub fn plain(affine: &'a Affine) -> Self {
+        Self {
+            affine,
+            residual: None,
+            activation: Activation::NONE,
+            sums: None,
+        }
+    }
+
     /// Finishes whole pixels in place. `values[0]` is element `start` of the output.
     pub fn apply(&mut self, start: usize, values: &mut [f32]) {
         let channels = self.affine.channels();

@@ -80,6 +80,13 @@ impl Window {
         self.y.taps * self.x.taps
     }
 
+    /// The pixels from the first tap to each tap, in a padded image of this width.
+    pub(super) fn offsets(&self, width: usize) -> impl Iterator<Item = usize> {
+        let Self { y, x } = *self;
+        (0..self.taps())
+            .map(move |tap| tap / x.taps * y.dilation * width + tap % x.taps * x.dilation)
+    }
+
     /// No size is zero, and no index into a padded image of this many channels can overflow.
     pub fn is_sound(&self, channels: usize) -> bool {
         let extent = |s: &Span| {

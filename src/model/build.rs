@@ -11,12 +11,11 @@ use super::file::{Feed, Inputs};
 use super::gradient::differentiate;
 use super::graph::{Graph, ancestors, is_float};
 use super::head::{self, Head};
+use super::import::{self, Parsed};
 use super::operators::{Activate, Own, Stage, own};
 use super::{Layer, Settings, lower, taps};
 use crate::data::Port;
 
-/// The most values in any one tensor: 1 GiB of floats.
-const MOST_VALUES: f64 = (1 << 28) as f64;
 /// Texts are padded to this length where neither the model nor the recipe sets one.
 const DEFAULT_LENGTH: usize = 512;
 
@@ -47,14 +46,13 @@ pub struct Built {
 }
 
 pub fn build(
-    parsed: InferenceModel,
+    parsed: Parsed,
     inputs: &Inputs,
     shape: &[usize],
     checkpoint: Option<&Checkpoint>,
     settings: Settings,
 ) -> TractResult<Built> {
     let (mut graph, entry) = give_shapes(parsed, inputs, shape)?;
-    check_sizes(&graph)?;
     let sample = graph.inputs[inputs
         .feeds
         .iter()
@@ -130,7 +128,10 @@ pub fn build(
 
 /// Types the graph for the cheapest way of feeding it that it accepts.
 fn give_shapes(
-    mut parsed: InferenceModel,
+    Parsed {
+        model: mut parsed,
+        nodes,
+    }: Parsed,
     inputs: &Inputs,
     shape: &[usize],
 ) -> TractResult<(TypedModel, Entry)> {
@@ -181,7 +182,7 @@ fn give_shapes(
                     .is_ok_and(|fact| fact.shape.first() == Some(&entry.batch.to_dim()))
             })
         };
-        match attempt.into_typed() {
+        match import::into_typed(attempt, &nodes) {
             Ok(graph)
                 if inputs.batch.is_none_or(|fixed| fixed == entry.batch) || keeps_batch(&graph) =>
             {
@@ -211,24 +212,6 @@ fn release_batch(model: &mut InferenceModel, fixed: usize) -> TractResult<()> {
         {
             let released = model.add_const(format!("{}#batch", node.name), tensor1(&[1, rest]))?;
             model.add_edge(released, InletId::new(id, 1))?;
-        }
-    }
-    Ok(())
-}
-
-fn check_sizes(graph: &TypedModel) -> TractResult<()> {
-    for node in graph.nodes.iter().filter(|node| !node.op_is::<Const>()) {
-        for fact in node.outputs.iter().map(|output| &output.fact) {
-            let values: f64 = fact
-                .shape
-                .iter()
-                .map(|size| size.to_i64().map_or(1.0, |size| size.abs() as f64))
-                .product();
-            ensure!(
-                values <= MOST_VALUES,
-                "node {} makes a tensor of {values} values, and the limit is {MOST_VALUES}",
-                node.name
-            );
         }
     }
     Ok(())

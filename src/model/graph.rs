@@ -1,5 +1,7 @@
 //! A few words for reading and extending tract's typed graph.
 
+use std::collections::HashSet;
+
 use tract_onnx::tract_core::internal::*;
 use tract_onnx::tract_core::ops::array::MultiBroadcastTo;
 use tract_onnx::tract_core::ops::binary::{BinMiniOp, TypedBinOp};
@@ -165,8 +167,8 @@ pub fn ancestors(model: &TypedModel, outlet: OutletId) -> TractResult<Vec<&Typed
 }
 
 /// The float outlets whose value depends on `source`.
-pub fn dependents(model: &TypedModel, source: OutletId) -> std::collections::HashSet<OutletId> {
-    let (mut found, mut pending) = (std::collections::HashSet::from([source]), vec![source]);
+pub fn dependents(model: &TypedModel, source: OutletId) -> HashSet<OutletId> {
+    let (mut found, mut pending) = (HashSet::from([source]), vec![source]);
     while let Some(outlet) = pending.pop() {
         for reader in model.outlet_successors(outlet) {
             let outputs = (0..model.node(reader.node).outputs.len())
@@ -176,4 +178,34 @@ pub fn dependents(model: &TypedModel, source: OutletId) -> std::collections::Has
         }
     }
     found
+}
+
+/// A readable name from a node's: `/blocks.0/conv/Conv#7` gives `blocks.0.conv`.
+pub fn layer_name(node: &str) -> String {
+    let name = node.split('#').next().unwrap_or(node);
+    match name
+        .strip_prefix('/')
+        .and_then(|path| path.rsplit_once('/'))
+    {
+        Some((module, _)) => {
+            let parts: Vec<&str> = module.split('/').collect();
+            let repeated = |at: usize| {
+                parts
+                    .get(at + 1)
+                    .is_some_and(|next| next.starts_with(&format!("{}.", parts[at])))
+            };
+            (0..parts.len())
+                .filter(|&at| !repeated(at))
+                .map(|at| parts[at])
+                .collect::<Vec<_>>()
+                .join(".")
+        }
+        // tract appends its own steps to a name, after a dot.
+        None => name
+            .trim_start_matches("node_")
+            .split('.')
+            .next()
+            .unwrap_or(name)
+            .to_owned(),
+    }
 }

@@ -17,9 +17,8 @@ mod lower;
 mod operators;
 mod pass;
 mod run;
-mod sequence;
 mod taps;
 
-pub use file::Onnx;
+pub use file::{Onnx, check_size};
 pub use pass::{Attribution, Layer, Moments, Of, Pass, Refined, Settings};
 pub use run::Model;

@@ -9,8 +9,7 @@ use tract_onnx::tract_core::ops::nn::{GroupNorm, LayerNorm, RmsNorm};
 
 use super::Layer;
 use super::checkpoint::{self, Checkpoint};
-use super::graph::Graph;
-use super::import::layer_name;
+use super::graph::{Graph, layer_name};
 use super::operators::{Own, Stage, Tap, own};
 use crate::Error;
 use crate::kernels::Affine;

@@ -11,11 +11,7 @@ use wasm_bindgen::prelude::*;
 use web_sys::{Blob, FileReaderSync};
 
 use crate::data::{self, File, ModelFiles, Source};
-use crate::{Error, Result};
-
-/// A model is held as its file, as a graph and as packed weights, all within 4 GB.
-const MODEL_BYTES: u64 = 1_000_000_000;
-pub const TOO_LARGE: &str = "Use the command line, which has all the machine's memory";
+use crate::{Error, Result, model};
 
 #[wasm_bindgen(typescript_custom_section)]
 const HANDLE: &str = "
@@ -113,16 +109,9 @@ impl ModelSource {
             let handle: Handle = found.ok().filter(JsValue::is_object)?.unchecked_into();
             Some(handle.file())
         };
-        let read = |file: &File| match file.size() {
-            size if size > MODEL_BYTES => {
-                let cause = format!(
-                    "has {} MB, and the limit in WebAssembly is {} MB",
-                    size / 1_000_000,
-                    MODEL_BYTES / 1_000_000
-                );
-                Err(Error::new(file.name(), cause, TOO_LARGE))
-            }
-            _ => file.read(MODEL_BYTES),
+        let read = |file: &File| {
+            model::check_size(file.name(), file.size())?;
+            file.read(file.size())
         };
         // To the core a file is there or not, and one that cannot be read must not pass as absent.
         let refusal = RefCell::new(None);

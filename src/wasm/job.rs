@@ -5,7 +5,7 @@ use tsify::Tsify;
 use wasm_bindgen::prelude::*;
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::files::{Handle, ModelSource, TOO_LARGE, files};
+use super::files::{Handle, ModelSource, files};
 use super::request::{Purpose, Request, Samples, SideName, Sides};
 use super::{parse, to_js, to_js_with_bytes, unconvertible};
 use crate::analysis::{self, StressPlan, TimelinePlan};
@@ -107,7 +107,8 @@ impl Opened {
                 memory / 1_000_000,
                 MEMORY / 1_000_000
             );
-            return Err(Error::new("the model", cause, TOO_LARGE));
+            let remedy = "Use the command line, which has all the machine's memory";
+            return Err(Error::new("the model", cause, remedy));
         }
         let count = |side| self.sides.samples(side).map_or(0, Dataset::len);
         to_js(&Extent {

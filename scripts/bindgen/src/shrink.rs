@@ -10,7 +10,7 @@ use wasm_encoder::reencode::{Error, Reencode};
 use wasm_encoder::{CodeSection, Function, FunctionSection, Module};
 use wasmparser::{FunctionBody, KnownCustom, Name, Parser, Payload, TypeRef};
 
-/// Only the operators that `src/model/import.rs` refuses in WebAssembly can reach this crate.
+/// Only the operators that `src/model/file/nodes.rs` refuses in WebAssembly can reach this crate.
 const UNUSED: &str = "rustfft";
 
 struct Defined<'a> {

@@ -63,7 +63,11 @@ impl Inputs {
             })
         });
         let declared: Vec<Declared> = declared.collect::<Result<_>>()?;
-        let feeds: Vec<Feed> = declared.iter().map(feed).collect();
+        let feeds: Vec<Feed> = match &declared[..] {
+            // The only input is the sample, even if it is called `masked_features`.
+            [_] => vec![Feed::Sample],
+            several => several.iter().map(feed).collect(),
+        };
         let samples: Vec<&Declared> = declared
             .iter()
             .zip(&feeds)

@@ -2,29 +2,31 @@
 
 mod impostor;
 mod inputs;
+mod nodes;
 mod weights;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use bytes::Bytes;
 use prost::Message;
-use tract_onnx::pb::{GraphProto, ModelProto};
+use tract_onnx::pb::ModelProto;
 use xxhash_rust::xxh3::Xxh3;
 
 pub(super) use inputs::{Feed, Inputs};
 
+use super::Settings;
 use super::checkpoint::Checkpoint;
-use super::{Settings, import, sequence};
-use crate::data::Port;
+use super::import::sequence;
+use crate::data::{Port, limits};
 use crate::{Error, Result};
 
-/// The most bytes of a model, external data included. A WebAssembly instance has 4 GiB in all.
+/// The most bytes of a model's weights as 32-bit floats, and of each of its files. In WebAssembly the
+/// file, the graph and the packed weights must fit in 4 GiB together.
 const MOST_BYTES: u64 = if cfg!(target_arch = "wasm32") {
     1 << 30
 } else {
-    16 << 30
+    limits::WEIGHT_BYTES
 };
-const MOST_NODES: usize = 30_000;
 const EXPORT_AGAIN: &str = "Export the model again";
 
 pub struct Onnx {
@@ -59,8 +61,8 @@ impl Onnx {
         drop(bytes);
         let graph = proto.graph.as_mut().expect("checked above");
         sequence::bypass(graph);
-        prune(name, graph)?;
-        import::check_operators(name, graph)?;
+        nodes::prune(name, graph)?;
+        nodes::check(name, graph)?;
         weights::gather(name, graph, companion, &mut hash)?;
         let inputs = Inputs::read(name, graph)?;
         let checkpoint = Checkpoint::find(name, graph, companion)?;
@@ -114,96 +116,20 @@ impl Onnx {
     }
 }
 
-fn check_size(name: &str, bytes: u64) -> Result<()> {
+/// Refuses a model, or one file of it, that has this many bytes.
+pub fn check_size(name: &str, bytes: u64) -> Result<()> {
     if bytes <= MOST_BYTES {
         return Ok(());
     }
+    let cause = format!(
+        "takes {:.2} GiB, and the limit for a model is {} GiB",
+        (bytes as f64 / f64::from(1 << 30) * 100.0).ceil() / 100.0,
+        MOST_BYTES >> 30
+    );
     let remedy = if cfg!(target_arch = "wasm32") {
-        "Use the driftloupe command-line program, which takes larger models than a browser can hold"
+        "Use the command line, which takes larger models"
     } else {
         "Check a smaller model"
     };
-    Err(Error::new(
-        name,
-        format!(
-            "the model is larger than the limit of {} GiB",
-            MOST_BYTES >> 30
-        ),
-        remedy,
-    ))
-}
-
-/// Drops the nodes that no output needs, which may well be ones that cannot run.
-fn prune(name: &str, graph: &mut GraphProto) -> Result<()> {
-    if graph.node.len() > MOST_NODES {
-        let cause = format!(
-            "the graph has {} nodes, and the limit is {MOST_NODES}",
-            graph.node.len()
-        );
-        return Err(Error::new(
-            name,
-            cause,
-            "Export the model without unrolling its loops",
-        ));
-    }
-    // Subgraphs read outer values without listing them as inputs.
-    if graph
-        .node
-        .iter()
-        .flat_map(|node| &node.attribute)
-        .any(|attribute| attribute.g.is_some())
-    {
-        return Ok(());
-    }
-    let mut defined: HashSet<&str> = graph.input.iter().map(|input| &*input.name).collect();
-    defined.extend(graph.initializer.iter().map(|tensor| &*tensor.name));
-    defined.extend(
-        graph
-            .node
-            .iter()
-            .flat_map(|node| &node.output)
-            .map(|output| &**output),
-    );
-    let reads = graph
-        .node
-        .iter()
-        .flat_map(|node| &node.input)
-        .chain(graph.output.iter().map(|output| &output.name));
-    if let Some(value) = reads
-        .into_iter()
-        .find(|value| !value.is_empty() && !defined.contains(value.as_str()))
-    {
-        return Err(Error::new(
-            name,
-            format!("the graph reads “{value}”, which nothing computes"),
-            EXPORT_AGAIN,
-        ));
-    }
-    let mut needed: HashSet<String> = graph
-        .output
-        .iter()
-        .map(|output| output.name.clone())
-        .collect();
-    let mut kept = vec![false; graph.node.len()];
-    // One sweep is enough for a sorted graph, but some converters do not sort.
-    loop {
-        let before = needed.len();
-        for (node, keep) in graph.node.iter().zip(&mut kept).rev() {
-            if !*keep
-                && node
-                    .output
-                    .iter()
-                    .any(|output| !output.is_empty() && needed.contains(output))
-            {
-                *keep = true;
-                needed.extend(node.input.iter().cloned());
-            }
-        }
-        if needed.len() == before {
-            break;
-        }
-    }
-    let mut kept = kept.into_iter();
-    graph.node.retain(|_| kept.next() == Some(true));
-    Ok(())
+    Err(Error::new(name, cause, remedy))
 }

@@ -24,14 +24,52 @@ pub fn gather(
     companion: &dyn Fn(&str) -> Option<Bytes>,
     hash: &mut Xxh3,
 ) -> Result<()> {
-    Gatherer {
+    let tensors = tensors(graph);
+    let counts = tensors
+        .iter()
+        .map(|tensor| count(tensor).ok_or_else(|| damaged(model, tensor)));
+    let counts: Vec<u64> = counts.collect::<Result<_>>()?;
+    // The shapes tell the size, so a model that is too large is refused before any file is read.
+    let values = counts.iter().copied().fold(0, u64::saturating_add);
+    check_size(model, values.saturating_mul(4))?;
+    let mut gatherer = Gatherer {
         model,
         companion,
         hash,
         files: HashMap::new(),
-        total: 0,
+    };
+    for (tensor, count) in tensors.into_iter().zip(counts) {
+        gatherer.tensor(tensor, count)?;
     }
-    .graph(graph)
+    Ok(())
+}
+
+/// Those of subgraphs too. On the way, casts to other floats become casts to 32 bits.
+fn tensors(graph: &mut GraphProto) -> Vec<&mut TensorProto> {
+    let mut found: Vec<_> = graph.initializer.iter_mut().collect();
+    for node in &mut graph.node {
+        for attribute in &mut node.attribute {
+            if node.op_type == "Cast"
+                && attribute.name == "to"
+                && is_other_float(attribute.i as i32)
+            {
+                attribute.i = DataType::Float as i64;
+            }
+            found.extend(&mut attribute.t);
+            found.extend(attribute.g.iter_mut().flat_map(tensors));
+        }
+    }
+    found
+}
+
+fn count(tensor: &TensorProto) -> Option<u64> {
+    let mut sizes = tensor.dims.iter().map(|&size| u64::try_from(size).ok());
+    sizes.try_fold(1u64, |count, size| count.checked_mul(size?))
+}
+
+fn damaged(model: &str, tensor: &TensorProto) -> Error {
+    let cause = format!("the tensor “{}” is damaged", tensor.name);
+    Error::new(model, cause, EXPORT_AGAIN)
 }
 
 struct Gatherer<'a> {
@@ -39,49 +77,10 @@ struct Gatherer<'a> {
     companion: &'a dyn Fn(&str) -> Option<Bytes>,
     hash: &'a mut Xxh3,
     files: HashMap<String, Bytes>,
-    total: u64,
 }
 
 impl Gatherer<'_> {
-    fn graph(&mut self, graph: &mut GraphProto) -> Result<()> {
-        for tensor in &mut graph.initializer {
-            self.tensor(tensor)?;
-        }
-        for node in &mut graph.node {
-            for attribute in &mut node.attribute {
-                if node.op_type == "Cast"
-                    && attribute.name == "to"
-                    && is_other_float(attribute.i as i32)
-                {
-                    attribute.i = DataType::Float as i64;
-                }
-                if let Some(tensor) = &mut attribute.t {
-                    self.tensor(tensor)?;
-                }
-                if let Some(inner) = &mut attribute.g {
-                    self.graph(inner)?;
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn tensor(&mut self, tensor: &mut TensorProto) -> Result<()> {
-        let (model, name) = (self.model, tensor.name.clone());
-        let damaged = || {
-            Error::new(
-                model,
-                format!("the tensor “{name}” is damaged"),
-                EXPORT_AGAIN,
-            )
-        };
-        let sizes = tensor.dims.iter().map(|&size| u64::try_from(size).ok());
-        let count = sizes
-            .into_iter()
-            .try_fold(1u64, |count, size| count.checked_mul(size?))
-            .ok_or_else(damaged)?;
-        self.total = self.total.saturating_add(count.saturating_mul(4));
-        check_size(model, self.total)?;
+    fn tensor(&mut self, tensor: &mut TensorProto, count: u64) -> Result<()> {
         if tensor.data_location == Some(DataLocation::External as i32) {
             tensor.raw_data = self.external(tensor)?.to_vec();
             self.hash.update(&tensor.raw_data);
@@ -98,13 +97,14 @@ impl Gatherer<'_> {
         if !tensor.raw_data.is_empty()
             && size.is_some_and(|size| tensor.raw_data.len() as u64 != count * size)
         {
-            return Err(damaged());
+            return Err(damaged(self.model, tensor));
         }
         if is_other_float(tensor.data_type) {
-            let loaded = load_tensor(&FopenDataResolver, tensor, None).map_err(|_| damaged())?;
+            let loaded = load_tensor(&FopenDataResolver, tensor, None)
+                .map_err(|_| damaged(self.model, tensor))?;
             tensor.raw_data = loaded
                 .cast_to::<f32>()
-                .map_err(|_| damaged())?
+                .map_err(|_| damaged(self.model, tensor))?
                 .as_bytes()
                 .to_vec();
             tensor.data_type = DataType::Float as i32;

@@ -7,8 +7,7 @@ mod slopes;
 use tract_onnx::tract_core::internal::*;
 use tract_onnx::tract_core::ops::nn::Reducer;
 
-use super::graph::{Graph, ancestors, dependents};
-use super::import::layer_name;
+use super::graph::{Graph, ancestors, dependents, layer_name};
 
 /// One question to a rule: the gradient at input `slot` of `node`, given the one at its output.
 pub struct Step<'a> {

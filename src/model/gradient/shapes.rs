@@ -3,6 +3,7 @@
 use tract_onnx::tract_core::internal::*;
 use tract_onnx::tract_core::ops::array::{MultiBroadcastTo, Pad, PadMode, Slice, TypedConcat};
 use tract_onnx::tract_core::ops::cast::Cast;
+use tract_onnx::tract_core::ops::nn::Reducer;
 
 use super::Step;
 use super::rules::Gradient;
@@ -19,11 +20,7 @@ pub fn cast(step: &mut Step, _: &Cast) -> Gradient {
 pub fn broadcast(step: &mut Step, op: &MultiBroadcastTo) -> Gradient {
     let mut gradient = step.gradient;
     for _ in step.graph.shape(step.input())?.len()..op.shape.rank() {
-        gradient = step.graph.reduce(
-            tract_onnx::tract_core::ops::nn::Reducer::Sum,
-            &[0],
-            gradient,
-        )?;
+        gradient = step.graph.reduce(Reducer::Sum, &[0], gradient)?;
         gradient = step.graph.wire(AxisOp::Rm(0), &[gradient])?;
     }
     Ok(gradient)

@@ -38,6 +38,8 @@ pub fn unary(step: &mut Step, op: &ElementWiseOp) -> Gradient {
         "Square" => graph.times(x, 2.0)?,
         "Sin" => graph.wire(math::cos(), &[x])?,
         "Cos" => scaled(graph, math::sin(), x, -1.0)?,
+        "Sinh" => graph.wire(math::cosh(), &[x])?,
+        "Cosh" => graph.wire(math::sinh(), &[x])?,
         "Recip" => scaled(graph, math::square(), y, -1.0)?,
         "Rsqrt" => scaled(graph, math::pow_const(3.0), y, -0.5)?,
         "Sqrt" => {

@@ -1,6 +1,7 @@
 //! Swaps single operators of tract's for ours. A rule returns a patch or nothing.
 
 use tract_onnx::tract_core::internal::*;
+use tract_onnx::tract_core::ops::array::Gather;
 use tract_onnx::tract_core::ops::binary::TypedBinOp;
 use tract_onnx::tract_core::ops::einsum::EinSum;
 use tract_onnx::tract_core::ops::element_wise::ElementWiseOp;
@@ -8,11 +9,12 @@ use tract_onnx::tract_core::ops::logic::Iff;
 use tract_onnx::tract_core::ops::math;
 use tract_onnx::tract_core::ops::nn::{self, LayerNorm, Reduce, Reducer, Softmax, SoftmaxKind};
 
+use super::Patch;
 use crate::kernels::{Activation, Affine, Arithmetic, Resampling};
 use crate::model::graph::{Graph, floats, is_binary, is_float, unary};
-use crate::model::operators::{Activate, Choice, Operator, Own, Product, Resample, RowWise, Stage};
-
-type Patch = TractResult<Option<TypedModelPatch>>;
+use crate::model::operators::{
+    Activate, Choice, Lookup, Operator, Own, Product, Resample, RowWise, Stage,
+};
 
 /// The rules that the gradient builds on.
 pub fn elementwise(model: &mut TypedModel) -> TractResult<()> {
@@ -24,11 +26,12 @@ pub fn elementwise(model: &mut TypedModel) -> TractResult<()> {
         .rewrite(&(), model)
 }
 
-/// The rules for operators whose gradient is written for tract's form, which has any axis.
-pub fn row_wise(model: &mut TypedModel) -> TractResult<()> {
+/// The rules for operators whose gradient is written for tract's form.
+pub fn after_gradient(model: &mut TypedModel) -> TractResult<()> {
     Rewriter::default()
         .with_rule_for("layer norm", layer_norm)
         .with_rule_for("softmax", softmax)
+        .with_rule_for("lookup", lookup)
         .rewrite(&(), model)
 }
 
@@ -142,6 +145,13 @@ fn choice(_: &(), model: &TypedModel, node: &TypedNode, _: &str, _: &Iff) -> Pat
     let float = is_float(model, node.id.into());
     float
         .then(|| TypedModelPatch::replace_single_op(model, node, &inputs, Own::new(Choice)))
+        .transpose()
+}
+
+fn lookup(_: &(), model: &TypedModel, node: &TypedNode, _: &str, op: &Gather) -> Patch {
+    let op = Own::new(Lookup(op.clone()));
+    is_float(model, node.id.into())
+        .then(|| TypedModelPatch::replace_single_op(model, node, &node.inputs, op))
         .transpose()
 }
 

@@ -4,12 +4,10 @@ use tract_onnx::tract_core::internal::*;
 use tract_onnx::tract_core::ops::binary::TypedBinOp;
 use tract_onnx::tract_core::ops::math;
 
-use super::adopt;
+use super::{Patch, adopt};
 use crate::kernels::Activation;
 use crate::model::graph::{has_one_reader, is_binary};
 use crate::model::operators::{Activate, Own, Stage, Tap, own};
-
-type Patch = TractResult<Option<TypedModelPatch>>;
 
 /// The fusions that keep every value which a gradient needs.
 pub fn fuse_affine(model: &mut TypedModel) -> TractResult<()> {
@@ -23,7 +21,7 @@ pub fn fuse_affine(model: &mut TypedModel) -> TractResult<()> {
 pub fn fuse_and_pack(model: &mut TypedModel) -> TractResult<()> {
     model.compact()?;
     adopt::elementwise(model)?;
-    adopt::row_wise(model)?;
+    adopt::after_gradient(model)?;
     fuse_affine(model)?;
     Rewriter::default()
         .with_rule_for("residual", residual)

@@ -11,6 +11,9 @@ use tract_transformers::ops::sdpa::Sdpa;
 pub use fuse::fuse_and_pack;
 pub use windows::spans;
 
+/// What a rule answers: a change to the graph, or nothing.
+type Patch = TractResult<Option<TypedModelPatch>>;
+
 /// The same function, with its convolutions, dense layers and pooling on channels-last tensors, and
 /// with a tap on every BatchNorm.
 pub fn lower(mut model: TypedModel) -> TractResult<TypedModel> {

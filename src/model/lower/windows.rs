@@ -9,8 +9,8 @@ use tract_onnx::tract_core::ops::nn::DataFormat;
 use super::layout::{Layout, moved};
 use crate::kernels::{Affine, Resampling, Span, Window};
 use crate::model::checkpoint::Statistics;
-use crate::model::graph::{constant, floats, is_float};
-use crate::model::import::{BatchNorm, layer_name};
+use crate::model::graph::{constant, floats, is_float, layer_name};
+use crate::model::import::BatchNorm;
 use crate::model::operators::{Filter, MaxPool, Own, Resample, Stage, own};
 
 /// Operators that replace a node, applied in turn to its first input.

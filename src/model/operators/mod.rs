@@ -1,9 +1,11 @@
 //! Our kernels as operators that tract can run. All take `f32`, with channels on the last axis.
 
 mod broadcast;
+mod filter;
 mod product;
 mod simple;
 mod stage;
+mod tap;
 
 use std::cell::RefCell;
 use std::fmt::{self, Debug};
@@ -12,11 +14,14 @@ use std::ops::Deref;
 use tract_onnx::tract_core::internal::*;
 
 pub use broadcast::Choice;
+pub use filter::Filter;
 pub use product::Product;
 pub use simple::{
-    Activate, ActivateGradient, MaxPool, MaxPoolGradient, Resample, RowWise, Unselect,
+    Activate, ActivateGradient, Lookup, MaxPool, MaxPoolGradient, Resample, RowWise, Unselect,
+    check_indices,
 };
-pub use stage::{Filter, Stage, Tap};
+pub use stage::Stage;
+pub use tap::Tap;
 
 use crate::kernels::Window;
 

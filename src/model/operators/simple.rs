@@ -1,6 +1,7 @@
 //! Operators that call one kernel each.
 
 use tract_onnx::tract_core::internal::*;
+use tract_onnx::tract_core::ops::array::Gather;
 
 use super::{Operator, modify, produce, windowed};
 use crate::kernels::{self, Activation, Resampling, Window};
@@ -124,6 +125,36 @@ impl Operator for Unselect {
             }
             Ok(())
         })
+    }
+}
+
+/// tract's `Gather`, which panics or reads another row where an index is out of range. Token ids are,
+/// with the wrong tokenizer, and positions are where a text is too long for the model.
+pub struct Lookup(pub Gather);
+
+impl Operator for Lookup {
+    const NAME: &str = "Lookup";
+
+    fn shapes(&self, inputs: &[&TypedFact]) -> TractResult<TVec<TVec<TDim>>> {
+        Ok(tvec![self.0.compute_output_shape(
+            &inputs[0].shape,
+            &inputs[1].shape
+        )?])
+    }
+
+    fn run(&self, inputs: TVec<TValue>) -> TractResult<TVec<TValue>> {
+        let indices = inputs[1].try_as_plain_ram()?.as_slice()?;
+        check_indices(indices, inputs[0].shape()[self.0.axis])?;
+        self.0.eval(&EvalContext::out_of_plan(), inputs)
+    }
+}
+
+/// A negative index counts from the end.
+pub fn check_indices(indices: &[i64], rows: usize) -> TractResult<()> {
+    let allowed = -(rows as i64)..rows as i64;
+    match indices.iter().find(|index| !allowed.contains(index)) {
+        Some(index) => bail!("it looks up row {index} of a table that has {rows}"),
+        None => Ok(()),
     }
 }
 

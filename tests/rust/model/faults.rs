@@ -3,9 +3,7 @@
 use std::cell::RefCell;
 
 use driftloupe::data::Input;
-use driftloupe::model::{Model, Of, Onnx, Settings};
-use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
+use driftloupe::model::{Model, Onnx, Settings};
 use prost::Message;
 use tract_onnx::pb::StringStringEntryProto;
 
@@ -53,9 +51,108 @@ fn unusable_graphs_name_their_cause() {
     assert!(refusal("y = Frobnicate(x)", &[1, 2]).contains("Frobnicate"));
     assert!(refusal("y = MatMulInteger(x, x)", &[1, 2]).contains("MatMulInteger"));
     assert!(refusal("y = Transpose(x) perm=1,2,1", &[1, 2, 2]).contains("each axis once"));
+    assert!(refusal("y = Loop(x)", &[1, 2]).contains("Loop of node “y”"));
     assert!(refusal("y = Add(x, ghost)", &[1, 2]).contains("ghost"));
     assert!(refusal("y = Expand(x, [1 100000 100000 2])", &[1, 1, 1, 2]).contains("limit"));
     assert!(refusal(&vec!["y = Relu(x)"; 30_001].join(";"), &[1, 2]).contains("limit"));
+}
+
+/// tract panics, hangs or runs out of memory on each of these, and WebAssembly cannot catch that.
+#[test]
+fn malformed_nodes_are_refused_before_tract_sees_them() {
+    for (program, cause) in [
+        ("m = Softmax(_); y = Add(m, x)", "input 1 is missing"),
+        ("y = Conv(x, _, b:2)", "input 2 is missing"),
+        (
+            "y = BatchNormalization(x, g:2, b:2, _, v:+2)",
+            "input number",
+        ),
+        ("y = Conv(x, w:2x2x1x1) strides=2,", "strides is [2]"),
+        (
+            "y = Conv(x, w:2x2x1x1) dilations=0,1",
+            "dilations is [0, 1]",
+        ),
+        ("y = ConvTranspose(x, w:2x2x1x1) pads=0,0,0", "pads is"),
+        ("y = MaxPool(x) kernel_shape=0,3", "kernel_shape is"),
+        (
+            "c = Conv(x, w:2x2x5x5); y = MaxPool(c) kernel_shape=1,1",
+            "empty",
+        ),
+        ("y = Flatten(x) axis=5", "no axis 5"),
+        ("y = LayerNormalization(x, g:3, b:3) axis=-5", "no axis -5"),
+        ("y = ReduceSum(x, [4])", "no axis 4"),
+        ("y = Slice(x, [0], [2], [2], [0])", "step is 0"),
+        ("y = Gather(x, 3) axis=2", "row 3 of a table that has 3"),
+        ("y = Tile(x, [1 1 1 -5])", "negative size"),
+        (
+            "c = ConstantOfShape([100000 100000 100000 1]); y = Add(x, c)",
+            "limit",
+        ),
+    ] {
+        let message = refusal(program, &[1, 2, 3, 3]);
+        assert!(message.contains(cause), "{program}: {message}");
+    }
+}
+
+#[test]
+fn a_token_or_a_position_past_its_table_is_named() {
+    let model = Model::new(read(&fixture("text")).unwrap(), &[], Settings::default()).unwrap();
+    for (ids, cause) in [(vec![1, 30], "row 30 of"), (vec![1; 17], "row 16 of")] {
+        let error = model.run(&Input::Tokens(ids)).unwrap_err();
+        assert!(error.cause.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn an_optional_input_may_be_left_out_at_the_end() {
+    let logits = |program| {
+        let model = load(
+            &proto(&[1, 2, 3], 17, program),
+            &[2, 3],
+            Settings::default(),
+        );
+        model
+            .unwrap()
+            .run(&Input::Tensor(noise(&[2, 3], 0)))
+            .unwrap()
+            .logits
+    };
+    assert_eq!(
+        logits("y = Conv(x, w:4x2x1, _)"),
+        logits("y = Conv(x, w:4x2x1)")
+    );
+}
+
+#[test]
+fn the_only_input_is_the_sample_whatever_its_name() {
+    let mut model = proto(&[1, 2], 17, "y = MatMul(masked, w:2x3)");
+    model.graph.as_mut().unwrap().input[0].name = "masked".into();
+    assert_eq!(
+        load(&model, &[2], Settings::default())
+            .unwrap()
+            .layers()
+            .len(),
+        1
+    );
+}
+
+#[test]
+fn weights_past_the_limit_are_refused_before_any_is_read() {
+    let mut model = proto(&[1, 2], 17, "a = MatMul(x, v:2x2); y = MatMul(a, w:2x2)");
+    for tensor in &mut model.graph.as_mut().unwrap().initializer {
+        (tensor.dims, tensor.data_location) = (vec![50_000, 50_000], Some(1));
+        tensor.external_data.push(StringStringEntryProto {
+            key: "location".into(),
+            value: tensor.name.clone(),
+        });
+    }
+    let error = Onnx::read("net.onnx", model.encode_to_vec().into(), &|path| {
+        panic!("{path} is read")
+    });
+    assert_eq!(
+        error.err().unwrap().cause,
+        "takes 18.63 GiB, and the limit for a model is 16 GiB"
+    );
 }
 
 #[test]
@@ -195,28 +292,4 @@ fn padding_changes_nothing_that_is_measured() {
             .iter()
             .all(|&gap| gap < 1e-4)
     );
-}
-
-proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..ProptestConfig::default() })]
-
-    /// The graph is at the start of the file, so that is where bytes are changed.
-    #[test]
-    fn a_mutated_model_gives_finite_numbers_or_an_error(
-        name in prop::sample::select(vec!["residual", "mobile", "dense", "text"]),
-        changes in prop::collection::vec((0usize..6000, any::<u8>()), 1..3),
-    ) {
-        let sample = inputs(&fixture(name), &read(&fixture(name)).unwrap().port()).remove(0);
-        let mut bytes = std::fs::read(fixture(name).join("model.onnx")).unwrap();
-        for (at, value) in changes {
-            let at = at % bytes.len();
-            bytes[at] = value % 12;
-        }
-        let shape = if let Input::Tensor(tensor) = &sample { tensor.shape() } else { &[] };
-        let settings = Settings { attribution: Some(Of::Probability), keep: None };
-        match Onnx::read("m.onnx", bytes.into(), &|_| None).and_then(|onnx| Model::new(onnx, shape, settings)?.run(&sample)) {
-            Ok(pass) => prop_assert!((pass.probabilities.iter().sum::<f32>() - 1.0).abs() < 1e-3),
-            Err(error) => prop_assert!(error.subject.starts_with("m.onnx") && !error.cause.is_empty()),
-        }
-    }
 }

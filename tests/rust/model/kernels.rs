@@ -1,4 +1,4 @@
-use driftloupe::kernels::{Activation, Affine, Convolution, Finish, Span, Sums, Window};
+use driftloupe::kernels::{Affine, Convolution, Finish, Span, Sums, Window};
 use ndarray::Array5;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -32,8 +32,7 @@ proptest! {
         let mut guarded = vec![-1.0; len + 128];
         let ran = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
             let pack = if adjoint { Convolution::adjoint } else { Convolution::new };
-            let mut finish = Finish { affine: &Affine::identity(to.1), residual: None, activation: Activation::NONE, sums: None };
-            pack(weights.view(), window).run(&vec![1.0; from.0 * from.1], &mut guarded[64..64 + len], &mut finish);
+            pack(weights.view(), window).run(&vec![1.0; from.0 * from.1], &mut guarded[64..64 + len], &mut Finish::plain(&Affine::identity(to.1)));
         }));
         prop_assert_eq!(ran.is_ok(), extra < 2 && window.y.stride > 0 && window.x.stride > 0);
         prop_assert!(guarded[..64].iter().chain(&guarded[64 + len..]).all(|&value| value == -1.0));
@@ -47,10 +46,8 @@ fn the_variance_of_a_nearly_constant_channel_survives() {
         .collect();
     let mut sums = Sums::new(1);
     Finish {
-        affine: &Affine::identity(1),
-        residual: None,
-        activation: Activation::NONE,
         sums: Some(&mut sums),
+        ..Finish::plain(&Affine::identity(1))
     }
     .apply(0, &mut values);
     let (_, variance) = sums.moments().next().unwrap();

@@ -2,4 +2,5 @@ mod cases;
 mod faults;
 mod graphs;
 mod kernels;
+mod mutations;
 mod operators;

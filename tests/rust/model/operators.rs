@@ -9,10 +9,10 @@ use tract_onnx::tract_core::internal::{bail, ensure};
 
 use super::graphs::{load, noise, proto};
 
-const IMAGE: &[usize] = &[4, 7, 6];
+pub const IMAGE: &[usize] = &[4, 7, 6];
 
 /// Each computes `y` from an image of shape [`IMAGE`].
-const ON_IMAGES: &[&str] = &[
+pub const ON_IMAGES: &[&str] = &[
     "y = Conv(x, w:5x4x3x3, b:5) pads=1,1,1,1",
     "y = Conv(x, w:6x2x3x2) strides=2,3 pads=0,1,2,0 dilations=2,1 group=2",
     "y = Conv(x, w:4x1x5x5) strides=2,2 auto_pad=SAME_UPPER group=4",
@@ -70,6 +70,7 @@ const ON_IMAGES: &[&str] = &[
     "y = Selu(x)",
     "y = Mish(x)",
     "y = Softplus(x)",
+    "s = Sinh(x); y = Cosh(s)",
     "e = Erf(x); t = Tanh(x); y = Sub(e, t)",
     "s = Sin(x); c = Cos(x); y = Max(s, c)",
     "a = Abs(x); p = Add(a, 0.5); r = Reciprocal(p); l = Log(p); y = Min(r, l)",

@@ -6,7 +6,8 @@ use tract_onnx::pb::{GraphProto, NodeProto};
 use tract_onnx::tract_core::ops::array::Slice;
 use tract_onnx::tract_hir::internal::*;
 
-use super::graph::{Graph, constant};
+use super::Translated;
+use crate::model::graph::{Graph, constant};
 
 pub const PART: &str = "SequencePart";
 
@@ -34,10 +35,7 @@ pub fn bypass(graph: &mut GraphProto) {
     }
 }
 
-pub fn part(
-    _: &ParsingContext,
-    node: &NodeProto,
-) -> TractResult<(Box<dyn InferenceOp>, Vec<String>)> {
+pub fn translate(_: &ParsingContext, node: &NodeProto) -> Translated {
     let keeps_axis = node.input.len() > 2 || node.get_attr_opt("keepdims")?.unwrap_or(true);
     Ok((
         expand(Part {
