@@ -94,22 +94,24 @@ pub fn level(set: &Set) -> Result<()> {
             .filter(|it| case.samples.contains_key(&it.hash))
             .collect();
         let loss = accuracy(clean.into_iter()) - accuracy(case.samples.values());
-        let (mut raised, mut means) = (0, [0.0; 3]);
+        let (mut raised, mut means) = (0, [0.0; 4]);
         for trial in (0..TRIALS).filter_map(|seed| set.trial(&case, [REFERENCE; 2], seed)) {
             let index = analysis::index(&trial.pooled, set.clean.noise(), &set.options);
             let harm = analysis::harm(&trial.pooled, &trial.splits);
-            raised += u32::from(analysis::level(index, &harm) > Level::Low && verdict(&trial));
+            let level = analysis::level(index.and_then(|it| it.interval), &harm);
+            raised += u32::from(level > Level::Low && verdict(&trial));
             let signs = [
                 index.map_or(0.0, |it| it.value),
                 harm.confidence_drop,
                 harm.class_shift,
+                harm.embedding_shift,
             ];
             means = std::array::from_fn(|i| means[i] + signs[i] / f64::from(TRIALS));
         }
-        let [index, confidence, classes] = means;
+        let [index, confidence, classes, embedding] = means;
         println!(
             "{:14} loses {loss:5.1} points, above low {raised:2}/{TRIALS}: index {index:.3}, \
-             confidence drop {confidence:.2}, class shift {classes:.2}",
+             confidence drop {confidence:.2}, class shift {classes:.2}, embedding shift {embedding:.2}",
             case.name
         );
     }

@@ -68,6 +68,11 @@ pub fn check(target: &Profile, reference: Option<&Profile>, options: &Options) -
         notes,
         not_run: Vec::new(),
     };
+    let score = (report.scores.as_ref()).map(|it| it.unrefined.unwrap_or(it.scores).cosine);
+    match super::accuracy::estimate(reference, &subsets[1], score) {
+        Ok(accuracy) => report.accuracy = Some(accuracy),
+        Err(why) => report.not_run.push(NotRun::new("accuracy", why)),
+    }
     match (reference, pooled.splits(options)) {
         (None, _) => judge_alone(&mut report, &pooled, index, options),
         (Some(_), Some(splits)) => compare(&mut report, &pooled, &splits, sure_index, options),
@@ -76,11 +81,6 @@ pub fn check(target: &Profile, reference: Option<&Profile>, options: &Options) -
             skip_comparison(&mut report, &why, options);
             report.verdict.summary = why;
         }
-    }
-    let score = (report.scores.as_ref()).map(|it| it.unrefined.unwrap_or(it.scores).cosine);
-    match super::accuracy::estimate(reference, &subsets[1], score) {
-        Ok(accuracy) => report.accuracy = Some(accuracy),
-        Err(why) => report.not_run.push(NotRun::new("accuracy", why)),
     }
     report.verdict.summary += &summary::caveats(&report.target, &new);
     explain_gaps(&mut report, target, options);
@@ -195,14 +195,14 @@ fn compare(
         }
     }
     let level = if drift {
-        super::level(index, &harm)
+        super::level(index.and_then(|it| it.interval), &harm)
     } else {
         Level::Low
     };
     report.verdict.summary = if drift {
         report.causes = super::causes(pooled, splits);
         report.affected = samples::affected(pooled, &combined.scores);
-        summary::drift(level, &harm, &report.causes, report.affected.as_ref())
+        summary::drift(level, &harm, report)
     } else {
         let why = "No drift was found.";
         report

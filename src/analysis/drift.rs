@@ -58,11 +58,10 @@ impl Drift {
 
     /// Adds a test's p-value, and the level as a check gives it.
     pub(super) fn tested(self, pooled: &Pooled, splits: &Splits, p: f64, found: bool) -> Self {
-        let by_index = self.interval.map_or(Level::Low, |it| it.level);
         Self {
             p_value: Some(p),
             level: Some(match found {
-                true => super::harm(pooled, splits).level.max(by_index),
+                true => super::level(self.interval, &super::harm(pooled, splits)),
                 false => Level::Low,
             }),
             ..self

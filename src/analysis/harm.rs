@@ -1,8 +1,9 @@
 //! Signs of harm in the model's outputs. The index misses shifts that keep the layers' statistics.
 
-use super::{Index, Pooled};
+use super::Pooled;
 use crate::profile::Observation;
-use crate::report::{Harm, Level};
+use crate::report::{Harm, Interval, Level};
+use crate::stats::columns::standardise;
 use crate::stats::ranks::{dominance, quantile};
 use crate::stats::splits::{Splits, spread};
 
@@ -13,6 +14,9 @@ const CONFIDENCE_BANDS: [f64; 2] = [0.6, 0.75];
 const CONFIDENCE_LOSS: f64 = 0.05;
 /// Where the bands begin, as the share of the predictions that moved.
 const CLASS_BANDS: [f64; 2] = [0.1, 0.3];
+/// A model can be as sure as before of samples that it sees differently, and wrong more often. So a
+/// move of its embedding by this many standard deviations is `moderate`.
+const EMBEDDING_SHIFT: f64 = 9.0;
 /// A sign counts only this many standard errors away from no change.
 const SURE: f64 = 2.5;
 
@@ -29,6 +33,7 @@ pub fn harm(pooled: &Pooled, splits: &Splits) -> Harm {
     let moved = class_distances(pooled, splits);
     let usual = quantile(moved[1..].iter().copied(), 0.5);
     let class_shift = (moved[0] - usual).max(0.0);
+    let (embedding_shift, sure_move) = embedding_shift(pooled, splits);
     let level = |value: f64, bands: [f64; 2], sure: bool| {
         let reached = bands.iter().filter(|&&band| sure && value >= band).count();
         [Level::Low, Level::Moderate, Level::High][reached]
@@ -41,11 +46,17 @@ pub fn harm(pooled: &Pooled, splits: &Splits) -> Harm {
             [CONFIDENCE_LOSS, f64::INFINITY],
             less_sure,
         ))
-        .max(level(class_shift, CLASS_BANDS, sure_shift));
+        .max(level(class_shift, CLASS_BANDS, sure_shift))
+        .max(level(
+            embedding_shift,
+            [EMBEDDING_SHIFT, f64::INFINITY],
+            sure_move,
+        ));
     Harm {
         level,
         confidence_drop,
         class_shift,
+        embedding_shift,
     }
 }
 
@@ -61,9 +72,24 @@ fn certainty(observation: &Observation) -> (f32, f32) {
 }
 
 /// How large a drift is that the test has found.
-pub fn level(index: Option<Index>, harm: &Harm) -> Level {
-    let interval = index.and_then(|index| index.interval);
+pub fn level(interval: Option<Interval>, harm: &Harm) -> Level {
     interval.map_or(harm.level, |it| it.level.max(harm.level))
+}
+
+/// The root mean square of how far the embedding's means have moved, in standard deviations and net
+/// of sampling error, and whether the move is sure.
+fn embedding_shift(pooled: &Pooled, splits: &Splits) -> (f64, bool) {
+    let Some(embeddings) = pooled.matrix(|it| &it.embedding) else {
+        return (0.0, false);
+    };
+    let differences = splits.differences(standardise(embeddings.view()).0.view());
+    let squares = differences.rows().into_iter();
+    let squares: Vec<f64> = squares
+        .map(|row| row.pow2().mean().unwrap_or(0.0).into())
+        .collect();
+    let (usual, error) = spread(&squares[1..]);
+    let excess = (squares[0] - usual).max(0.0);
+    (excess.sqrt(), excess > SURE * error)
 }
 
 /// For each split, the total variation distance between the sides' mean probabilities.

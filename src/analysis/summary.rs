@@ -1,28 +1,29 @@
 //! The verdict in words, for a reader who is no statistician.
 
 use super::{Distinct, Pooled};
-use crate::report::{Affected, Cause, Harm, Level, Side, percent};
+use crate::report::{Accuracy, Harm, Level, Report, Side, percent};
 use crate::stats::splits::smallest_p;
 
 /// The shift in standard errors that a test at 5% finds four times in five.
 const DETECTABLE: f64 = 2.8;
+/// About the mean error of the estimate of accuracy.
+const NOTABLE_LOSS: f64 = 0.03;
 
 pub(super) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-pub(super) fn drift(
-    level: Level,
-    harm: &Harm,
-    causes: &[Cause],
-    affected: Option<&Affected>,
-) -> String {
+pub(super) fn drift(level: Level, harm: &Harm, report: &Report) -> String {
     let size = match level {
         Level::Low => "a little",
         Level::Moderate => "moderately",
         Level::High => "far",
     };
-    let part = match affected.filter(|it| it.low > 0.0 && it.high < 0.75) {
+    let part = match report
+        .affected
+        .as_ref()
+        .filter(|it| it.low > 0.0 && it.high < 0.75)
+    {
         Some(affected) => format!(" in about {} of its samples", percent(affected.share)),
         None => String::new(),
     };
@@ -32,8 +33,26 @@ pub(super) fn drift(
         _ if harm.confidence_drop > 0.55 => "The model is less sure, and probably less accurate.",
         _ => "The model's predictions have shifted.",
     };
-    let cause = causes.first().map_or("", |cause| &cause.summary);
+    let cause = report.causes.first().map_or("", |cause| &cause.summary);
+    let cost = report.accuracy.as_ref().and_then(|it| cost(it, harm));
+    let effect = cost.as_deref().unwrap_or(effect);
     format!("The target has drifted {size}{part}. {cause} {effect}")
+}
+
+/// An attack can fool the estimate, so it never reassures against other signs of harm.
+fn cost(accuracy: &Accuracy, harm: &Harm) -> Option<String> {
+    let [before, likely] = [accuracy.reference, accuracy.estimate].map(percent);
+    match accuracy.measured.map(percent) {
+        Some(measured) => Some(format!(
+            "By its own labels, accuracy is {measured}, against {before} on the reference."
+        )),
+        None if accuracy.reference - accuracy.estimate >= NOTABLE_LOSS => Some(format!(
+            "Accuracy has likely fallen from {before} to about {likely}."
+        )),
+        None => {
+            (harm.level == Level::Low).then(|| format!("Accuracy likely holds, at about {likely}."))
+        }
+    }
 }
 
 pub(super) fn no_drift(pooled: &Pooled, alpha: f64) -> String {

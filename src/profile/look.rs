@@ -56,15 +56,27 @@ fn heatmap(steps: &ImageSteps, attribution: &ArrayD<f32>) -> Option<Heatmap> {
     })
 }
 
+/// A word that the tokenizer cut into pieces is whole again, with the sum of their weights.
 fn tokens(texts: &[String], attribution: Option<&ArrayD<f32>>) -> Vec<Token> {
-    let rows = attribution.into_iter().flat_map(|it| it.rows());
-    let weights: Vec<f64> = rows.map(|row| row.sum().into()).collect();
-    let full = weights
-        .iter()
-        .fold(f64::MIN_POSITIVE, |most, it| most.max(it.abs()));
-    let tokens = texts.iter().enumerate().map(|(i, text)| Token {
-        text: text.clone(),
-        weight: weights.get(i).map(|weight| weight / full),
-    });
-    tokens.collect()
+    let mut rows = attribution.into_iter().flat_map(|it| it.rows());
+    let mut tokens: Vec<Token> = Vec::new();
+    for text in texts {
+        let weight = rows.next().map(|row| f64::from(row.sum()));
+        match text.strip_prefix("##").zip(tokens.last_mut()) {
+            Some((piece, word)) => {
+                word.text += piece;
+                word.weight = word.weight.zip(weight).map(|(sum, it)| sum + it);
+            }
+            None => tokens.push(Token {
+                text: text.clone(),
+                weight,
+            }),
+        }
+    }
+    let weights = tokens.iter().filter_map(|it| it.weight);
+    let full = weights.fold(f64::MIN_POSITIVE, |most, it| most.max(it.abs()));
+    for weight in tokens.iter_mut().flat_map(|it| &mut it.weight) {
+        *weight /= full;
+    }
+    tokens
 }

@@ -1,13 +1,15 @@
-//! A report as one long table, for a spreadsheet or a data frame.
+//! A job's result as one long table, for a spreadsheet or a data frame.
 
+use serde::Serialize;
 use serde_json::Value;
 
-use super::Report;
-
-/// The parts of a report that are exported. Charts' raw points are left to the JSON.
-const PARTS: [&str; 15] = [
+/// The parts that are exported, of any job's result.
+const PARTS: [&str; 22] = [
     "verdict",
+    "summary",
+    "rule",
     "model",
+    "models",
     "target",
     "reference",
     "scores",
@@ -18,20 +20,25 @@ const PARTS: [&str; 15] = [
     "causes",
     "layers",
     "samples",
+    "clean",
+    "curves",
+    "windows",
+    "skipped",
     "notes",
     "not_run",
     "recipe",
 ];
-const CHARTS: [&str; 4] = ["permutations", "histograms", "channels", "points"];
+/// Charts' raw points are left to the JSON.
+const CHARTS: [&str; 4] = ["permutations", "histograms", "channels", "line.points"];
 /// The fields that name an item of a list.
-const NAMES: [&str; 3] = ["name", "property", "what"];
+const NAMES: [&str; 4] = ["name", "property", "what", "shift"];
 
 /// The columns are `part`, `item`, `field` and `value`.
-pub fn csv(report: &Report) -> String {
-    let report = serde_json::to_value(report).unwrap_or_default();
+pub fn csv(result: &impl Serialize) -> String {
+    let result = serde_json::to_value(result).unwrap_or_default();
     let mut rows = vec![["part", "item", "field", "value"].map(String::from)];
     for part in PARTS {
-        flatten(&report[part], [part, "", ""], &mut rows);
+        flatten(&result[part], [part, "", ""], &mut rows);
     }
     let mut writer = ::csv::Writer::from_writer(Vec::new());
     // Writing to memory cannot fail.
@@ -58,22 +65,24 @@ fn flatten(value: &Value, [part, item, field]: [&str; 3], rows: &mut Vec<[String
                     .as_ref()
                     .and_then(Value::as_str)
                     .map_or(at.to_string(), String::from);
-                flatten(&value, [part, &name, field], rows);
+                flatten(&value, [part, &joined(item, "/", &name), field], rows);
             }
         }
         Value::Object(fields) => {
-            for (key, value) in fields
-                .iter()
-                .filter(|(key, _)| !CHARTS.contains(&key.as_str()))
-            {
-                let path = if field.is_empty() {
-                    key.clone()
-                } else {
-                    format!("{field}.{key}")
-                };
-                flatten(value, [part, item, &path], rows);
+            for (key, value) in fields {
+                let path = joined(field, ".", key);
+                if !CHARTS.contains(&path.as_str()) {
+                    flatten(value, [part, item, &path], rows);
+                }
             }
         }
+    }
+}
+
+fn joined(outer: &str, separator: &str, inner: &str) -> String {
+    match outer {
+        "" => inner.into(),
+        _ => format!("{outer}{separator}{inner}"),
     }
 }
 

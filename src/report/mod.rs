@@ -10,6 +10,7 @@ mod evidence;
 mod html;
 mod look;
 mod ranking;
+mod saved;
 mod scores;
 mod stress;
 mod timeline;
@@ -25,13 +26,14 @@ pub use evidence::{
 pub use html::html;
 pub use look::{Heatmap, Look, Token};
 pub use ranking::{RankedModel, Ranking, Rule};
+pub use saved::Saved;
 pub use scores::{Baseline, ChannelDrift, Interval, LayerDrift, ModelScores, Normal, Scores};
 pub use stress::{Drift, Quality, Stress, StressCurve, StressPoint};
 pub use timeline::{Timeline, TimelineWindow, WindowModel, WindowState};
 pub use words::{figure, p_value, percent};
 
+use crate::Error;
 use crate::data::Recipe;
-use crate::{Error, Result};
 
 /// Raised only by a change that an older reader would misread.
 pub const VERSION: u32 = 1;
@@ -42,6 +44,7 @@ pub const VERSION: u32 = 1;
     derive(tsify::Tsify),
     tsify(missing_as_null, hashmap_as_object)
 )]
+#[serde(tag = "driftloupe", rename = "check")]
 pub struct Report {
     pub version: u32,
     pub verdict: Verdict,
@@ -66,27 +69,6 @@ pub struct Report {
     /// One-line remarks: duplicates, truncation, how to get what is missing.
     pub notes: Vec<String>,
     pub not_run: Vec<NotRun>,
-}
-
-impl Report {
-    /// Opens a report that was saved as JSON.
-    pub fn from_json(name: &str, json: &[u8]) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Head {
-            version: u32,
-        }
-        let damaged = |error: serde_json::Error| {
-            let cause = format!("this is not a whole driftloupe report ({error})");
-            Error::new(name, cause, "Export the report as JSON again")
-        };
-        let Head { version } = serde_json::from_slice(json).map_err(damaged)?;
-        if version > VERSION {
-            let cause =
-                format!("the report has format {version}, and this release reads {VERSION}");
-            return Err(Error::new(name, cause, "Update driftloupe"));
-        }
-        serde_json::from_slice(json).map_err(damaged)
-    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -129,6 +111,8 @@ pub struct Harm {
     pub confidence_drop: f64,
     /// The share of predictions that moved to other classes, net of sampling error.
     pub class_shift: f64,
+    /// How far the last embedding has moved, in standard deviations, net of sampling error.
+    pub embedding_shift: f64,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

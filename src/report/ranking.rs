@@ -6,6 +6,7 @@ use super::{Interval, NotRun, Scores, Skipped};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(tag = "driftloupe", rename = "rank")]
 pub struct Ranking {
     pub version: u32,
     pub summary: String,

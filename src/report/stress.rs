@@ -7,6 +7,7 @@ use crate::data::{Perturbation, Shift};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null))]
+#[serde(tag = "driftloupe", rename = "stress")]
 pub struct Stress {
     pub version: u32,
     pub summary: String,

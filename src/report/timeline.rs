@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Baseline, Drift, NotRun, Rule, Skipped};
+use super::{Accuracy, Baseline, Drift, NotRun, Rule, Skipped};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null))]
+#[serde(tag = "driftloupe", rename = "timeline")]
 pub struct Timeline {
     pub version: u32,
     pub summary: String,
@@ -39,8 +40,8 @@ pub struct TimelineWindow {
     pub threshold: Option<f64>,
     /// The strongest cause of an alarm, in words.
     pub cause: Option<String>,
-    /// The estimated accuracy, where the reference has labels.
-    pub accuracy: Option<f64>,
+    /// Where the reference has labels.
+    pub accuracy: Option<Accuracy>,
     /// The model that suits this window best, where there are several.
     pub best: Option<String>,
     /// Then also each model's figures, in the order of [`Timeline::models`].

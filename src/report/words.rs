@@ -165,6 +165,14 @@ impl Report {
     }
 }
 
+impl super::Accuracy {
+    /// The estimate with its interval.
+    pub fn range(&self) -> String {
+        let [estimate, low, high] = [self.estimate, self.low, self.high].map(percent);
+        format!("{estimate} ({low} to {high})")
+    }
+}
+
 impl super::Scores {
     pub const NAMES: [&str; 4] = ["cosine", "wasserstein", "kl", "z"];
 

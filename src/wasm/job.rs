@@ -207,6 +207,13 @@ impl Job {
         profile.to_bytes(Contents::Everything)
     }
 
+    /// A sample that is a whole file has that file's name.
+    pub fn names(&self, samples: &str, positions: &[usize]) -> Result<Vec<String>> {
+        let Samples { side, .. } = parse(samples)?;
+        let data = self.sides.samples(side)?;
+        Ok(positions.iter().map(|&it| data.name(it)).collect())
+    }
+
     /// Fills a blank part. With `crash`, the samples are skipped for having ended a worker so.
     pub fn observe(
         &mut self,

@@ -6,13 +6,13 @@ use super::files::{Handle, files};
 use super::{parse, to_js, unconvertible};
 use crate::Result;
 use crate::data::{Recipe, RecipeOptions, limits};
-use crate::report::{self, Look, Report};
+use crate::report::{self, Look, Report, Saved};
 
-#[wasm_bindgen(js_name = openReport, unchecked_return_type = "Report")]
+#[wasm_bindgen(js_name = openReport, unchecked_return_type = "Saved")]
 pub fn open_report(handle: Handle) -> Result<JsValue> {
     let file = &files(&[handle])[0];
     let json = file.read(limits::CONFIG_BYTES)?;
-    to_js(&Report::from_json(file.name(), &json)?)
+    to_js(&Saved::from_json(file.name(), &json)?)
 }
 
 #[wasm_bindgen]
@@ -26,9 +26,9 @@ pub fn html(
 }
 
 #[wasm_bindgen]
-pub fn csv(report: &str) -> Result<String> {
-    let report = Report::from_json("the report", report.as_bytes())?;
-    Ok(report::csv(&report))
+pub fn csv(result: &str) -> Result<String> {
+    let result = Saved::from_json("the report", result.as_bytes())?;
+    Ok(report::csv(&result))
 }
 
 /// The options that give this recipe, for a form to start from.

@@ -190,4 +190,23 @@ describe("files", () => {
     assert.equal(await page.locator(".summary").textContent(), report.verdict.summary);
     assert.deepEqual(page.faults, []);
   });
+
+  for (const [view, title, row] of [
+    ["stress", "Stress test", /^curves,\w+\/0,points\.drift\.index,/m],
+    ["rank", "Ranking", /^models,winter\.onnx,agreement,/m],
+    ["timeline", "Timeline", /^windows,.*,state,alarm$/m],
+  ]) {
+    test(`a ${title.toLowerCase()} exports as CSV, and opens again from JSON`, async () => {
+      const page = await open(app.browser, app.url);
+      const result = await after(page, view, () => button(page, new RegExp(`^${title}`)).click());
+      await button(page, "Export").click();
+      assert.match(`${(await download(page, "CSV")).buffer}`, row);
+      const json = await download(page, "JSON");
+      await button(page, "Start over").click();
+      assert.deepEqual(await after(page, view, () => choose(page, "Choose files", [json])), result);
+      await page.locator("#view").getByText(result.summary).waitFor();
+      assert.equal(await page.locator(".controls, .playground").count(), 0);
+      assert.deepEqual(page.faults, []);
+    });
+  }
 });

@@ -4,6 +4,7 @@ import type {
   Options,
   Ranking,
   Report,
+  Saved,
   Stress,
   StressOptions,
   Timeline,
@@ -93,7 +94,8 @@ export interface Api {
   monitor(options: MonitorOptions): Promise<Monitor>;
   /** A report as one self-contained page. */
   toHtml(report: Report): Promise<string>;
-  toCsv(report: Report): Promise<string>;
+  /** The result of a check, a stress test, a ranking or a timeline as one long table. */
+  toCsv(result: Saved): Promise<string>;
 }
 
 type Given = { model: Sources; target: Sources; reference?: Sources; encoder?: Sources };
@@ -185,6 +187,6 @@ export function api(platform: Platform): Api {
       return startMonitor(platform, settings, given.signal);
     },
     toHtml: (report) => once({}, (run) => run.analyst.call("html", JSON.stringify(report), [])),
-    toCsv: (report) => once({}, (run) => run.analyst.call("csv", JSON.stringify(report))),
+    toCsv: (result) => once({}, (run) => run.analyst.call("csv", JSON.stringify(result))),
   };
 }

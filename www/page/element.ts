@@ -3,14 +3,14 @@ import { html, LitElement, type PropertyValues, type TemplateResult, unsafeCSS }
 import { browser } from "../api/browser.ts";
 import { DriftloupeError, messageOf } from "../api/error.ts";
 import type { DriftLoupeElement } from "../drift-loupe.ts";
-import type { Report } from "../engine/driftloupe.js";
+import type { Report, Saved } from "../engine/driftloupe.js";
 import { transferred, urlsIn } from "./dropped.ts";
 import type { SlotName } from "./slots.ts";
 import base from "./styles/base.css?inline";
 import charts from "./styles/charts.css?inline";
 import report from "./styles/report.css?inline";
 import shell from "./styles/shell.css?inline";
-import { TASKS, type ViewName } from "./tasks.ts";
+import { draw, TASKS, type ViewName } from "./tasks.ts";
 import type { Sample } from "./views/inputs.ts";
 import { shellView } from "./views/shell.ts";
 import { Workspace } from "./workspace.ts";
@@ -122,10 +122,10 @@ export class DriftLoupe extends LitElement implements DriftLoupeElement {
   }
 
   #showPoster(url: string): Promise<void> {
-    const use = (saved: Report): void => {
+    const use = (saved: Saved): void => {
       if (!(saved.version <= REPORT_VERSION)) throw new Error(`its format is ${saved.version}`);
       // Drawn once unseen, so that a damaged report fails here.
-      TASKS.check.draw(saved, this.#space);
+      draw(saved.driftloupe, saved, this.#space);
       this.#space.display(saved);
     };
     return fetchJson(url, use, "Give a report that this release of driftloupe saved as JSON");

@@ -80,3 +80,7 @@ export const TASKS: { [View in ViewName]: Task<Results[View]> } = {
     draw: timelineView,
   },
 };
+
+export function draw<View extends ViewName>(view: View, result: Results[View], space: Workspace): unknown {
+  return TASKS[view].draw(result, space);
+}

@@ -12,7 +12,9 @@ import type {
   RecipeOptions,
   Report,
   SampleId,
+  Saved,
   Scores,
+  Shift,
   SideName,
   StressOptions,
   TimelineOptions,
@@ -33,6 +35,8 @@ export interface Picks {
   score: keyof Scores;
   layer?: number;
   test?: string;
+  /** The curve of a saved stress test. A live one follows its slider. */
+  shift?: Shift;
   point?: SampleId & { side: SideName };
   heat: boolean;
   /** The gallery is open beyond its first row. */
@@ -77,6 +81,11 @@ export class Workspace {
     return this.slots.inputs() !== undefined;
   }
 
+  /** The saved report that is on screen. */
+  get saved(): Saved | undefined {
+    return this.live ? undefined : this.results[this.view];
+  }
+
   changed(): void {
     this.#host.changed();
   }
@@ -87,7 +96,7 @@ export class Workspace {
   }
 
   show(view: ViewName): void {
-    if (view === this.view) return;
+    if (view === this.view || this.saved) return;
     this.cancel();
     this.looks.forget();
     this.view = view;
@@ -130,6 +139,7 @@ export class Workspace {
 
   reset(): void {
     this.close();
+    this.slider = undefined;
     this.#edit(() =>
       Object.assign(this, { slots: new Slots(), options: {}, stress: STRESS, timeline: {}, view: "check" }),
     );
@@ -167,10 +177,17 @@ export class Workspace {
   }
 
   /** Shows a saved report in place of all else. */
-  display(report: Report): void {
+  display(saved: Saved): void {
     this.reset();
-    this.results = { check: report };
-    this.#host.emit("report", report);
+    this.view = saved.driftloupe;
+    this.#present(saved);
+  }
+
+  #present(result: Saved): void {
+    const view = result.driftloupe;
+    this.results = { ...this.results, [view]: result };
+    this.stale = false;
+    this.#host.emit(view === "check" ? "report" : view, result);
   }
 
   #edit(change: () => void): void {
@@ -193,9 +210,7 @@ export class Workspace {
       this.perform(async (run, signal) => {
         const result = await TASKS[view].run(run, this, inputs, signal);
         signal.throwIfAborted();
-        this.results = { ...this.results, [view]: result };
-        this.stale = false;
-        this.#host.emit(view === "check" ? "report" : view, result);
+        this.#present(result);
       });
     } else if (model && !inputs) {
       this.perform((run) => run.inspect(model.files, model.name));

@@ -1,9 +1,15 @@
 // What a worker can be asked. One that observes holds a job, and the one that analyses holds tallies.
 import type { Entry } from "../api/sources.ts";
 import * as engine from "../engine/driftloupe.js";
+import { withPrefetched } from "./prefetch.ts";
 import type { FileSet, JobSpec, StreamSample } from "./protocol.ts";
 
 export type ToHandle = (entry: Entry) => engine.Handle;
+type ByName = Map<string, engine.Handle>;
+
+function byName(handles: engine.Handle[] = []): ByName {
+  return new Map(handles.map((handle) => [handle.name, handle]));
+}
 
 function present<T>(value: T | undefined): T {
   if (value === undefined) throw new Error("a request came out of order");
@@ -22,7 +28,7 @@ export function methods(toHandle: ToHandle) {
   let job: engine.Job | undefined;
   let stream: engine.Stream | undefined;
   let windows: engine.Windows | undefined;
-  let held: { files: string; extent: engine.Extent } | undefined;
+  let held: { files: string; extent: engine.Extent; byName: Record<engine.SideName, ByName> } | undefined;
 
   return {
     async start(module: WebAssembly.Module): Promise<void> {
@@ -36,8 +42,9 @@ export function methods(toHandle: ToHandle) {
       job?.free();
       opened?.free();
       job = opened = undefined;
-      opened = new engine.Opened(request, handles(model), handles(target), reference && handles(reference));
-      held = { files, extent: opened.extent() };
+      const [targets, references] = [handles(target), reference && handles(reference)];
+      opened = new engine.Opened(request, handles(model), targets, references);
+      held = { files, extent: opened.extent(), byName: { target: byName(targets), reference: byName(references) } };
       return held.extent;
     },
 
@@ -50,7 +57,15 @@ export function methods(toHandle: ToHandle) {
     },
 
     begin: (...args: Parameters<engine.Job["begin"]>) => present(job).begin(...args),
-    observe: (...args: Parameters<engine.Job["observe"]>) => present(job).observe(...args),
+    observe(...args: Parameters<engine.Job["observe"]>): Promise<Uint8Array> {
+      const [samples, positions] = args;
+      const side = present(held).byName[(JSON.parse(samples) as engine.Samples).side];
+      const names = present(job).names(samples, positions);
+      return withPrefetched(
+        names.flatMap((name) => side.get(name) ?? []),
+        () => present(job).observe(...args),
+      );
+    },
     attribute: (...args: Parameters<engine.Job["attribute"]>) => present(job).attribute(...args),
     look: (samples: string, position: number) => present(job).look(samples, position),
     stressPlan: (options: string, stress: string) => present(job).stressPlan(options, stress),

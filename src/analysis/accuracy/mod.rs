@@ -99,26 +99,25 @@ impl Calibration {
 
         let labelled = self.classes.label(target.iter().copied());
         let measured = (2 * labelled.len() >= target.len()).then(|| accuracy(&labelled));
-        let summary = format!(
-            "Accuracy is likely {} ({} to {}), against {} on the reference{}.",
-            percent(estimate),
-            percent(low),
-            percent(high),
+        let mut accuracy = Accuracy {
+            estimate,
+            low,
+            high,
+            reference: self.accuracy,
+            measured,
+            summary: String::new(),
+            line: None,
+        };
+        accuracy.summary = format!(
+            "Accuracy is likely {}, against {} on the reference{}.",
+            accuracy.range(),
             percent(self.accuracy),
             measured.map_or(String::new(), |it| format!(
                 "; the target's own labels give {}",
                 percent(it)
             ))
         );
-        Some(Accuracy {
-            estimate,
-            low,
-            high,
-            reference: self.accuracy,
-            measured,
-            summary,
-            line: None,
-        })
+        Some(accuracy)
     }
 }
 

@@ -5,7 +5,7 @@ use crate::analysis::check::{admit, subset};
 use crate::analysis::drift::pool;
 use crate::analysis::{Calibration, causes, index};
 use crate::profile::{Observation, Pool, Profile};
-use crate::report::{Baseline, Drift, Skipped, TimelineWindow, WindowState, percent};
+use crate::report::{Baseline, Drift, Skipped, TimelineWindow, WindowState};
 use crate::{Error, Options, Result};
 
 /// Without a reference, windows serve as one until they hold this many samples…
@@ -132,15 +132,14 @@ impl Watch {
         };
         let alarm = p <= threshold * (1.0 + 1e-9);
         let drift = drift.tested(&pooled, &splits, p, alarm);
-        let estimate = self.calibration.iter().find_map(|it| it.estimate(samples));
-        let accuracy = estimate.map(|it| it.estimate);
+        let accuracy = self.calibration.iter().find_map(|it| it.estimate(samples));
         let strongest = alarm.then(|| causes(&pooled, &splits).into_iter().next());
         let cause = strongest.flatten().map(|it| it.summary);
         let (state, words) = match drift.level.filter(|_| alarm) {
             None => (WindowState::Quiet, "shows no drift.".into()),
             Some(level) => {
-                let cost =
-                    accuracy.map(|it| format!(", with a likely accuracy of {}", percent(it)));
+                let cost = (accuracy.as_ref())
+                    .map(|it| format!(", with a likely accuracy of {}", it.range()));
                 (
                     WindowState::Alarm,
                     format!("shows {level} drift{}.", cost.unwrap_or_default()),

@@ -129,7 +129,7 @@ fn words(timeline: &Timeline) -> String {
                 }
             },
         ];
-        row.extend(accuracy.then(|| or_dash(it.accuracy, percent)));
+        row.extend(accuracy.then(|| or_dash(it.accuracy.as_ref(), |it| it.range())));
         row.extend(several.then(|| or_dash(it.best.clone(), |it| it)));
         row
     });

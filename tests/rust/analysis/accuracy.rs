@@ -4,6 +4,7 @@ use driftloupe::analysis::labels::{Classes, accuracy, quality};
 use driftloupe::analysis::{Calibration, check};
 use driftloupe::data::{Body, Perturbation, Sample, Shift};
 use driftloupe::profile::{Contents, Observation, Profile};
+use driftloupe::report::percent;
 use driftloupe::stats::line::fit;
 
 use super::{FASHION, LAB, LABELLED, Lab};
@@ -196,4 +197,30 @@ fn saved_and_merged_parts_carry_the_calibration_and_the_line() {
     assert_eq!(direct, merged);
     let line = direct.line.unwrap();
     assert!(line.slope > 0.0 && line.points.len() == 8, "{line:?}");
+}
+
+#[test]
+fn the_summary_gives_the_cost_in_accuracy() {
+    let reference = observe(&LAB, (0..200).map(sample));
+    let noise = Perturbation {
+        shift: Shift::Noise,
+        strength: 40.0,
+        share: 1.0,
+        seed: 0,
+    };
+    let report = |labelled: bool| {
+        let samples = (200..300).map(|position| {
+            let mut sample = LAB.observer.perturb(sample(position), &noise).unwrap();
+            sample.label = sample.label.filter(|_| labelled);
+            sample
+        });
+        let report = check(&observe(&LAB, samples), Some(&reference), &LAB.options).unwrap();
+        (report.verdict.summary, report.accuracy.unwrap())
+    };
+    let (summary, accuracy) = report(false);
+    let likely = format!("to about {}.", percent(accuracy.estimate));
+    assert!(summary.ends_with(&likely), "{summary}");
+    let (summary, accuracy) = report(true);
+    let measured = format!("accuracy is {},", percent(accuracy.measured.unwrap()));
+    assert!(summary.contains(&measured), "{summary}");
 }

@@ -201,3 +201,40 @@ fn the_feature_that_moved_is_named() {
     );
     assert!((causes[0].size.unwrap() + 1.5).abs() < 0.5);
 }
+
+/// Of 600 classes in six kinds, no two samples share one. The logits of a kind rise together.
+#[test]
+fn a_move_towards_a_kind_of_class_is_named_where_no_class_repeats() {
+    let identity = Identity {
+        classes: Vec::new(),
+        ..LAB.observer.identity().clone()
+    };
+    let mix = |kinds_in_target: usize| {
+        let mut random = random(0);
+        let observations = (0..150).map(|i| {
+            let kind = i % if i < 100 { 6 } else { kinds_in_target };
+            let own = kind * 100 + if i < 100 { i / 6 } else { i - 50 };
+            let logits: Vec<f32> = (0..600)
+                .map(|class| {
+                    let lift =
+                        3.0 * f32::from(class / 100 == kind) + 12.0 * f32::from(class == own);
+                    lift + normal(&mut random)
+                })
+                .collect();
+            let total: f32 = logits.iter().map(|it| it.exp()).sum();
+            Observation {
+                probabilities: logits.iter().map(|it| it.exp() / total).collect(),
+                logits,
+                ..Observation::default()
+            }
+        });
+        let observations: Vec<Observation> = observations.collect();
+        let all: Vec<&Observation> = observations.iter().collect();
+        let pooled = Pooled::new(&identity, &all[..100], &all[100..]);
+        analysis::causes(&pooled, &pooled.splits(&LAB.options).unwrap()).remove(0)
+    };
+    let moved = mix(2);
+    assert_eq!(moved.property, "class mix");
+    assert!(moved.summary.contains("and its like"), "{}", moved.summary);
+    assert_eq!(mix(6).property, "unexplained");
+}

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use driftloupe::profile::{Contents, Profile};
+use driftloupe::report::{self, Saved};
 use driftloupe::{Options, Report, analysis};
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -170,6 +171,37 @@ fn no_value_in_a_header_causes_a_panic() {
             }));
         }
     }
+}
+
+#[test]
+fn a_changed_report_is_refused_or_exported() {
+    let report = LAB.check(&noisy(&CLEAN[..12], 20.0), &CLEAN[12..30]);
+    let whole = serde_json::to_value(&report).unwrap();
+    let open = |json: &Value| Saved::from_json("report.json", json.to_string().as_bytes());
+    assert_eq!(open(&whole).unwrap(), Saved::Check(Box::new(report)));
+    let mut places = Vec::new();
+    pointers(&whole, String::new(), &mut places);
+    let (mut opened, mut refused) = (0, 0);
+    for place in places {
+        for value in [json!(0), json!(-1e300), json!(null), json!([]), json!("")] {
+            let mut changed = whole.clone();
+            *changed.pointer_mut(&place).unwrap() = value;
+            match open(&changed) {
+                Ok(Saved::Check(report)) => {
+                    assert_ne!(report.verdict.drift, Some(false), "{place}");
+                    assert!(report::html(&report, &[]).contains("</html>"), "{place}");
+                    assert!(report::csv(&report).starts_with("part,"), "{place}");
+                    opened += 1;
+                }
+                Ok(other) => panic!("{place}: {other:?}"),
+                Err(error) => {
+                    assert_eq!(error.subject, "report.json");
+                    refused += 1;
+                }
+            }
+        }
+    }
+    assert!(opened > 100 && refused > 100, "{opened}, {refused}");
 }
 
 proptest! {

@@ -199,3 +199,16 @@ fn only_tight_and_isolated_rows_form_a_cluster() {
         [vec![0, 2, 5], vec![1], vec![3], vec![4], vec![6], vec![7]]
     );
 }
+
+#[test]
+fn bisection_finds_separate_clouds_and_leaves_equal_rows_together() {
+    let mut rows = gaussian((60, 5), 3);
+    for (i, mut row) in rows.rows_mut().into_iter().enumerate() {
+        row[0] += [0.0, 30.0, 200.0][i % 3];
+    }
+    let mut found = clusters::bisect(rows.view(), 3);
+    found.sort();
+    let clouds: Vec<Vec<usize>> = (0..3).map(|it| (it..60).step_by(3).collect()).collect();
+    assert_eq!(found, clouds);
+    assert_eq!(clusters::bisect(Array2::ones((6, 2)).view(), 4).len(), 1);
+}

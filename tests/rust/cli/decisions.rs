@@ -146,7 +146,7 @@ fn timeline_finds_the_week_in_which_the_lens_got_dusty() {
         );
         assert_eq!(timeline["windows"][11]["name"], "week-12");
         assert_eq!(
-            timeline["windows"][11]["accuracy"].is_number(),
+            timeline["windows"][11]["accuracy"]["estimate"].is_number(),
             !reference.is_empty()
         );
         assert_eq!(

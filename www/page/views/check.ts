@@ -69,11 +69,21 @@ export function skippedView(side: string, skipped: Skipped[], total = skipped.le
   </details>`;
 }
 
+/** The fields of a report whose names mean nothing to a reader. */
+const PARTS: Record<string, string> = {
+  combined: "the combined test",
+  affected: "the share affected",
+  quality: "accuracy and calibration",
+  leep: "LEEP",
+  svd: "SVD",
+};
+
 export function remarksView(notes: string[], notRun: Report["not_run"], skipped: unknown[] = []): unknown {
   if (notes.length + notRun.length === 0 && skipped.every((part) => part === nothing)) return nothing;
   const gaps = Array.from(
     Map.groupBy(notRun, ({ why }) => why),
-    ([why, parts]) => html`<li><strong>Not run: ${parts.map(({ what }) => what).join(", ")}.</strong> ${why}</li>`,
+    ([why, parts]) =>
+      html`<li><strong>Not run: ${parts.map(({ what }) => PARTS[what] ?? what).join(", ")}.</strong> ${why}</li>`,
   );
   return card(
     notRun.length > 0 ? "Notes, and what was not run" : "Notes",

@@ -12,10 +12,8 @@ function save(name: string, content: string | Uint8Array): void {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-function reportButtons(report: Report, space: Workspace): TemplateResult {
+function htmlButton(report: Report, space: Workspace): TemplateResult {
   const { thumbnails } = space.picks;
-  const json = JSON.stringify(report);
-  const csv = () => space.perform(async (run) => save("drift-check.csv", await run.analyst.call("csv", json)));
   const page = () =>
     space.perform(async (run) => {
       const inputs = thumbnails && space.looks.has("target") ? space.slots.inputs() : undefined;
@@ -24,9 +22,9 @@ function reportButtons(report: Report, space: Workspace): TemplateResult {
         const spec = specOf("check", inputs, space.options, true);
         for (const { position } of report.samples) looks.push(await look(run, spec, { side: "target" }, position));
       }
-      save("drift-check.html", await run.analyst.call("html", json, looks));
+      save("drift-check.html", await run.analyst.call("html", JSON.stringify(report), looks));
     });
-  return html`<button @click=${csv}>CSV</button><button @click=${page}>HTML</button>`;
+  return html`<button @click=${page}>HTML</button>`;
 }
 
 function profileFields(space: Workspace): unknown {
@@ -38,7 +36,7 @@ function profileFields(space: Workspace): unknown {
     const start = () =>
       space.perform(async (run) => {
         const own = { ...inputs, target, reference: undefined };
-        save(`${side}.driftloupe`, await profile(run, own, space.options, withAttributions));
+        save(`${side}.profile`, await profile(run, own, space.options, withAttributions));
       });
     return html`<button @click=${start}>Profile of the ${side}</button>`;
   });
@@ -59,11 +57,13 @@ export function exportsView(space: Workspace): TemplateResult {
   const result = results[view];
   const report = view === "check" ? results.check : undefined;
   const json = (): void => save(`drift-${view}.json`, `${JSON.stringify(result, null, 2)}\n`);
+  const csv = () =>
+    space.perform(async (run) => save(`drift-${view}.csv`, await run.analyst.call("csv", JSON.stringify(result))));
   return html`<section class="card columns settings" aria-label="Export" part="card">
     <fieldset ?disabled=${!result || space.progress !== undefined}>
       <legend>Report</legend>
-      <p class="hint">${report ? "The JSON opens here again. The HTML is one file that needs nothing else." : "All the numbers of this view."}</p>
-      <div class="row"><button @click=${json}>JSON</button>${report && reportButtons(report, space)}</div>
+      <p class="hint">The JSON opens here again.${report ? " The HTML is one file that needs nothing else." : ""}</p>
+      <div class="row"><button @click=${json}>JSON</button><button @click=${csv}>CSV</button>${report && htmlButton(report, space)}</div>
       ${
         report && space.looks.has("target")
           ? html`<label>${checkbox(picks.thumbnails, (thumbnails) => space.pick({ thumbnails }))} Put thumbnails in the HTML</label>`

@@ -105,7 +105,9 @@ function urlForm(space: Workspace): TemplateResult {
 }
 
 export function dropView(space: Workspace): TemplateResult {
-  const { model, target } = space.slots;
+  const { target } = space.slots;
+  // A model that was refused stays in its slot, where a companion file may still mend it.
+  const model = !space.problem && space.slots.model;
   const open = space.picks.panel === "url";
   const wanted = model
     ? "Now drop the data to check"

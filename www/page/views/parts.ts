@@ -40,6 +40,9 @@ export interface Column<Row> {
   words?: boolean;
 }
 
+/** With more columns than this, a phone shows each row as a list. */
+const NARROW = 4;
+
 /** A table whose first column names the rows. It scrolls by keyboard where it does not fit. */
 export function table<Row>(label: string, rows: Row[], columns: Column<Row>[]): TemplateResult {
   const style = ({ words }: Column<Row>): string => (words ? "words" : "");
@@ -47,9 +50,9 @@ export function table<Row>(label: string, rows: Row[], columns: Column<Row>[]): 
     columns.map((column, i) =>
       i === 0
         ? html`<th scope="row">${column.cell(row, index)}</th>`
-        : html`<td class=${style(column)}>${column.cell(row, index)}</td>`,
+        : html`<td class=${style(column)} data-title=${column.title}><span>${column.cell(row, index)}</span></td>`,
     );
-  return html`<div class="scroll" role="group" aria-label=${label} tabindex="0"><table>
+  return html`<div class="scroll" role="group" aria-label=${label} tabindex="0"><table class=${columns.length > NARROW ? "wide" : ""}>
     <thead><tr>${columns.map((column) => html`<th scope="col" class=${style(column)}>${column.title}</th>`)}</tr></thead>
     <tbody>${rows.map((row, index) => html`<tr>${cells(row, index)}</tr>`)}</tbody>
   </table></div>`;

@@ -16,12 +16,18 @@ function nearestView({ name, position }: SampleId, text: boolean, space: Workspa
   </div>`;
 }
 
-function item(sample: DriftedSample, text: boolean, space: Workspace): TemplateResult {
+/** A file's name, with its folder where another sample on show has the same name. */
+function shortName(name: string, all: DriftedSample[]): string {
+  const shared = all.some((other) => other.name !== name && baseName(other.name) === baseName(name));
+  return shared ? name.split("/").slice(-2).join("/") : baseName(name);
+}
+
+function item(sample: DriftedSample, all: DriftedSample[], text: boolean, space: Workspace): TemplateResult {
   const { name, position, score, prediction, confidence, nearest } = sample;
   return html`<li>
     ${lookView(space.looks.get({ side: "target" }, position), space.picks.heat)}
     <p class="caption">
-      <strong class="name" title=${name}>${baseName(name)}</strong>
+      <strong class="name" title=${name}>${shortName(name, all)}</strong>
       <span class="hint" title="How far this sample has drifted">${number(score)}</span>
     </p>
     <span class="hint name" title=${prediction}>${prediction}, ${percent(confidence)} sure</span>
@@ -43,7 +49,7 @@ export function galleryView({ samples, recipe, reference }: Report, space: Works
     "Most drifted samples",
     `Each with its score${reference ? ", the reference sample most like it," : ""} and the model's prediction.`,
     drawable && space.options.attributions !== false ? controls : nothing,
-    html`<ol class="gallery ${kind === "text" ? "texts" : ""}">${shown.map((sample) => item(sample, kind === "text", space))}</ol>
+    html`<ol class="gallery ${kind === "text" ? "texts" : ""}">${shown.map((sample) => item(sample, samples, kind === "text", space))}</ol>
       ${samples.length > FIRST_ROW ? html`<div><button @click=${toggle}>${all ? "Show fewer" : `Show all ${samples.length}`}</button></div>` : nothing}`,
   );
 }

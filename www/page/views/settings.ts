@@ -12,7 +12,7 @@ const REPRESENTATIONS: Record<Representation, string> = {
   pixels: "Pixels",
   pca: "PCA",
   srp: "Random projection",
-  properties: "Image properties",
+  properties: "Properties",
   encoder: "Your encoder",
 };
 
@@ -157,13 +157,14 @@ function methodFields(space: Workspace): TemplateResult {
 }
 
 function testFields(space: Workspace): TemplateResult {
-  const { tests = [] } = space.options;
+  const { tests = [], attributions = true } = space.options;
   const column = (method: Method) => ({
     title: method.toUpperCase(),
     cell: ([on]: [Representation, string]) => {
       const name = `${method}:${on}` as const;
       const toggle = (wanted: boolean): void =>
         space.configure({ tests: wanted ? [...tests, name] : tests.filter((test) => test !== name) });
+      if (name === "mmd:attribution" && attributions) return html`<span class="hint">always</span>`;
       return checkbox(tests.includes(name), toggle, name);
     },
   });

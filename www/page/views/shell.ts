@@ -5,7 +5,7 @@ import { DriftloupeError } from "../../api/error.ts";
 import type { Progress } from "../../api/pool.ts";
 import { baseName, count, duration } from "../format.ts";
 import { icon } from "../icons.ts";
-import { TASKS, type ViewName } from "../tasks.ts";
+import { draw, TASKS } from "../tasks.ts";
 import type { Picks, Workspace } from "../workspace.ts";
 import { earlyView } from "./check.ts";
 import { exportsView } from "./exports.ts";
@@ -59,6 +59,11 @@ function tabs(space: Workspace): TemplateResult {
   return html`<div role="tablist" aria-label="Views" @keydown=${move}>${buttons}</div>`;
 }
 
+function savedTitle({ saved, view }: Workspace): string {
+  const model = saved?.driftloupe === "check" ? saved.model.name : saved?.driftloupe === "stress" && saved.model;
+  return `A saved ${TASKS[view].title.toLowerCase()}${model ? ` of ${baseName(model)}` : ""}`;
+}
+
 function toolbar(space: Workspace, start?: () => void): TemplateResult {
   const toggle = (panel: Picks["panel"], label: unknown): TemplateResult => {
     const open = space.picks.panel === panel;
@@ -66,7 +71,7 @@ function toolbar(space: Workspace, start?: () => void): TemplateResult {
     return html`<button aria-expanded=${open} @click=${click}>${label}</button>`;
   };
   return html`<div class="row toolbar" part="toolbar">
-    ${space.live ? tabs(space) : html`<p class="hint">A saved report on ${space.results.check?.model.name}</p>`}
+    ${space.live ? tabs(space) : html`<p class="hint">${savedTitle(space)}</p>`}
     <div class="row">
       ${start && html`<button class="primary" @click=${start}>Run it here</button>`}
       ${space.live ? toggle("settings", [icon("settings"), "Settings"]) : nothing}
@@ -76,12 +81,12 @@ function toolbar(space: Workspace, start?: () => void): TemplateResult {
   </div>`;
 }
 
-function resultView<View extends ViewName>(view: View, space: Workspace): unknown {
-  const task = TASKS[view];
+function resultView(space: Workspace): unknown {
+  const { view } = space;
   const result = space.results[view];
-  if (result) return task.draw(result, space);
+  if (result) return draw(view, result, space);
   if (space.progress) return space.early && earlyView(space.early, space);
-  const lacks = task.lacks?.(space);
+  const lacks = TASKS[view].lacks?.(space);
   return html`<div class="card"><div class="row heading">
     <p>${lacks ?? "Not run, so there is no result."}</p>
     ${lacks ? nothing : html`<button class="primary" @click=${() => space.refresh()}>Run</button>`}
@@ -94,10 +99,10 @@ export function shellView(space: Workspace, samples: Sample[], start?: () => voi
   const result = space.results[view];
   const summary = result && ("verdict" in result ? result.verdict : result).summary;
   const status = html`<p class="spoken" role="status">${progress ? "Working" : summary}</p>`;
-  const controls = TASKS[view].controls?.(space);
+  const controls = live && TASKS[view].controls?.(space);
   const alert = problem && problemView(problem);
   const bar = progress && progressView(progress, space);
-  if (!live && !space.results.check) {
+  if (!live && !result) {
     return html`${status}${alert}${dropView(space)}${slotsView(space)}${bar}${slots.empty ? samplesView(samples, space) : nothing}`;
   }
   return html`${status}${live ? slotsView(space) : nothing}${toolbar(space, start)}
@@ -106,7 +111,7 @@ export function shellView(space: Workspace, samples: Sample[], start?: () => voi
     ${alert}
     <div class="stack" id="view" role=${live ? "tabpanel" : "group"} aria-label=${TASKS[view].title} aria-busy=${space.stale}>
       ${controls ? html`<div class="row controls">${controls}</div>` : nothing}
-      ${resultView(view, space)}
+      ${resultView(space)}
     </div>
     ${bar}`;
 }

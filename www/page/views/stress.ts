@@ -38,11 +38,6 @@ function strengthOf(point?: StressPoint): number {
   return point?.perturbation?.strength ?? 0;
 }
 
-/** The curve of the slider's perturbation. */
-function curveOf(stress: Stress, slider: Slider): StressCurve | undefined {
-  return stress.curves.find(({ shift }) => shift === slider.perturbation.shift);
-}
-
 /** Sets the slider, with the curve's own point where it has one. */
 export function slide(stress: Stress, slider: Slider, value: number, shift = slider.perturbation.shift): void {
   const curve = stress.curves.find((it) => it.shift === shift);
@@ -104,7 +99,7 @@ function playground(stress: Stress, curve: StressCurve, slider: Slider): Templat
   </section>`;
 }
 
-function charts(stress: Stress, curve: StressCurve, now: number): TemplateResult {
+function charts(stress: Stress, curve: StressCurve, now?: number): TemplateResult {
   const points = pointsOf(stress, curve);
   const x = across(0, strengthOf(points.at(-1)), { format: curve.unit ? number : percent });
   const at = (point?: StressPoint): number => x(strengthOf(point));
@@ -117,7 +112,7 @@ function charts(stress: Stress, curve: StressCurve, now: number): TemplateResult
         yTitle,
         xTitle: `Strength${curve.unit && `, in ${curve.unit}`}`,
       },
-      [cursor("neutral", x(now)), marks],
+      [now === undefined ? nothing : cursor("neutral", x(now)), marks],
     );
   const line = (title: string, y: Axis, value: (point: StressPoint) => number | null | undefined, more?: unknown) =>
     chart(title, y, [more, dottedLine(placed(points, at, y, value))]);
@@ -139,9 +134,11 @@ function charts(stress: Stress, curve: StressCurve, now: number): TemplateResult
   </div>`;
 }
 
-function comparison(stress: Stress, slider: Slider): TemplateResult {
+function comparison(stress: Stress, space: Workspace): TemplateResult {
+  const show = (curve: StressCurve): void =>
+    space.slider ? slideOnto(stress, space.slider, curve) : space.pick({ shift: curve.shift });
   const name = (curve: StressCurve): TemplateResult =>
-    html`<button class="quiet" @click=${() => slideOnto(stress, slider, curve)}>${SHIFTS[curve.shift]}</button>`;
+    html`<button class="quiet" @click=${() => show(curve)}>${SHIFTS[curve.shift]}</button>`;
   return card(
     "All perturbations",
     "The most harmful first. A dash means never, or not measured.",
@@ -156,10 +153,13 @@ function comparison(stress: Stress, slider: Slider): TemplateResult {
   );
 }
 
-export function stressView(stress: Stress, { slider }: Workspace): unknown {
-  const curve = slider && curveOf(stress, slider);
-  return html`${curve && playground(stress, curve, slider)}
-    ${card("As the strength rises", stress.summary, nothing, curve && charts(stress, curve, slider.perturbation.strength))}
-    ${slider && stress.curves.length > 1 ? comparison(stress, slider) : nothing}
+export function stressView(stress: Stress, space: Workspace): unknown {
+  const { slider, picks } = space;
+  const wanted = slider?.perturbation.shift ?? picks.shift;
+  const curve = stress.curves.find(({ shift }) => shift === wanted) ?? (slider ? undefined : stress.curves[0]);
+  const title = curve ? `${SHIFTS[curve.shift]}, as the strength rises` : "As the strength rises";
+  return html`${curve && slider && playground(stress, curve, slider)}
+    ${card(title, stress.summary, nothing, curve && charts(stress, curve, slider?.perturbation.strength))}
+    ${stress.curves.length > 1 ? comparison(stress, space) : nothing}
     ${remarksView(stress.notes, stress.not_run, [skippedView("target", stress.skipped)])}`;
 }

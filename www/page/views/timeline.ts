@@ -46,6 +46,12 @@ function chart({ windows }: Timeline): TemplateResult {
   return plot({ description: "Drift index by window", size: "wide", x, y, yTitle: "Drift index" }, [line, columns]);
 }
 
+function likelyAccuracy({ accuracy }: TimelineWindow): unknown {
+  if (!accuracy) return MISSING;
+  const [estimate, low, high] = [accuracy.estimate, accuracy.low, accuracy.high].map(percent);
+  return html`${estimate} <span class="hint">(${low}&nbsp;to&nbsp;${high})</span>`;
+}
+
 export function timelineView(timeline: Timeline): TemplateResult {
   const { windows, first_alarm, answered, summary, baseline, rule, alpha } = timeline;
   const alarm = windows[first_alarm ?? -1];
@@ -60,7 +66,7 @@ export function timelineView(timeline: Timeline): TemplateResult {
     { title: "Samples", cell: ({ drift }) => count(drift.samples) },
     { title: "Index", cell: ({ drift }) => fixed(drift.index) },
     { title: "p-value", cell: ({ drift }) => number(drift.p_value) },
-    windows.some((it) => it.accuracy !== null) && { title: "Likely accuracy", cell: (it) => percent(it.accuracy) },
+    windows.some((it) => it.accuracy !== null) && { title: "Likely accuracy", cell: likelyAccuracy },
     rule !== null && { title: "Best model", cell: ({ best }) => best ?? MISSING, words: true },
     windows.some((it) => it.cause) && { title: "Why", cell: ({ cause }) => cause, words: true },
   ];

@@ -47,7 +47,7 @@ function gauge(index: number, { low, high, bands: [moderate, severe] }: Interval
 }
 
 export function interval({ low, high }: { low: number; high: number }, format: (n: number) => string): string {
-  return `95% interval ${format(low)} to ${format(high)}`;
+  return `95% interval ${format(low)}\u00a0to\u00a0${format(high)}`;
 }
 
 export function indexFigure(index: number, range: Interval | null): TemplateResult {
