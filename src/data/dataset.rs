@@ -2,6 +2,8 @@
 
 use std::cmp::Ordering;
 
+use xxhash_rust::xxh3::Xxh3;
+
 use super::array::Array;
 use super::drop::{Kind, is_clutter};
 use super::lines::Lines;
@@ -119,6 +121,16 @@ impl Dataset {
     /// Choices that were made for the user, as sentences.
     pub fn notes(&self) -> &[String] {
         &self.notes
+    }
+
+    /// Of the files' order, names and sizes, wherever their folder lies. No content is read for it.
+    pub fn fingerprint(&self) -> u64 {
+        let mut hasher = Xxh3::with_seed(self.count as u64);
+        for Part { file, .. } in &self.parts {
+            hasher.update(composed(file.base()).as_bytes());
+            hasher.update(&file.size().to_le_bytes());
+        }
+        hasher.digest()
     }
 
     fn part(&self, index: usize) -> usize {

@@ -5,11 +5,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::Xxh3;
+use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
 use super::observation::ROWS;
-use super::{Identity, Observation, Plan, Pool, Probe, Profile, probed_channels};
-use crate::data::properties;
+use super::shard::Roll;
+use super::{Identity, Observation, Plan, Pool, Probe, Profile, Shard, probed_channels};
+use crate::data::{File, limits, properties};
 use crate::report::{SampleId, Skipped};
 use crate::{Error, Result};
 
@@ -46,6 +47,8 @@ struct Header {
     notes: BTreeSet<String>,
     #[serde(default)]
     labels: BTreeSet<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    shard: Option<Shard>,
 }
 
 /// What an observation holds beside its rows of numbers.
@@ -80,12 +83,35 @@ fn stack<'a, T: bytemuck::Pod>(
 }
 
 impl Profile {
+    /// The file that a user keeps. Only a shard may be without samples.
+    pub fn save(&self, shard: Option<Shard>) -> Result<Vec<u8>> {
+        if self.used() == 0 && shard.is_none() {
+            let remedy = "Nothing was saved";
+            return Err(match self.skipped.first() {
+                Some(first) => {
+                    let cause = format!("{} No other sample can be used either", first.reason);
+                    Error::new(&first.name, cause, remedy)
+                }
+                None => Error::new("the data", "has no usable sample", remedy),
+            });
+        }
+        let contents = match self.plan.attributed {
+            true => Contents::WithAttributions,
+            false => Contents::Saved,
+        };
+        self.write(contents, shard)
+    }
+
     pub fn to_bytes(&self, contents: Contents) -> Result<Vec<u8>> {
+        self.write(contents, None)
+    }
+
+    fn write(&self, contents: Contents, shard: Option<Shard>) -> Result<Vec<u8>> {
         let failed = |error: &dyn std::fmt::Display| {
             let cause = format!("it cannot be written ({error})");
             Error::new("the profile", cause, "Keep a smaller subset")
         };
-        let header = self.header(contents);
+        let header = self.header(contents, shard);
         let mut tensors = self.tensors(&header.plan, contents);
         let header = serde_json::to_string(&header).map_err(|error| failed(&error))?;
         let sum = checksum(&header, tensors.iter().map(|(name, it)| (*name, &it.2[..])));
@@ -100,7 +126,7 @@ impl Profile {
             .map_err(|error| failed(&error))
     }
 
-    fn header(&self, contents: Contents) -> Header {
+    fn header(&self, contents: Contents, shard: Option<Shard>) -> Header {
         let private = contents == Contents::Everything;
         let (mut identity, mut plan) = (self.identity.clone(), self.plan);
         if !private {
@@ -130,6 +156,7 @@ impl Profile {
             truncated: self.truncated,
             notes: self.notes.iter().filter(|_| private).cloned().collect(),
             labels: self.labels.clone(),
+            shard,
         }
     }
 
@@ -172,8 +199,37 @@ impl Profile {
         tensors
     }
 
-    /// Opens a profile. A damaged one is refused whole.
+    /// Opens a profile. A damaged one is refused, and so is a lone shard.
     pub fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self> {
+        let (profile, shard) = Self::read(name, bytes)?;
+        Roll::new(name, shard).finish().map(|()| profile)
+    }
+
+    /// Whole profiles, or all the shards of one, merged. They are read one at a time, so that memory
+    /// does not grow with their number.
+    pub fn from_files(files: &[File]) -> Result<Self> {
+        let read = |file: &File| -> Result<_> {
+            let bytes = file.read(limits::PROFILE_BYTES)?;
+            Ok((Self::read(file.name(), &bytes)?, xxh3_128(&bytes)))
+        };
+        let none = || Error::new("the folder", "holds no profiles", "Check the path");
+        let (first, rest) = files.split_first().ok_or_else(none)?;
+        let ((mut whole, shard), hash) = read(first)?;
+        let mut roll = Roll::new(first.name(), shard);
+        let mut seen = HashMap::from([(hash, first.name())]);
+        for file in rest {
+            let ((part, shard), hash) = read(file)?;
+            roll.add(file.name(), shard)?;
+            if let Some(twin) = seen.insert(hash, file.name()) {
+                let cause = format!("is a copy of {twin}, whose samples would count twice");
+                return Err(Error::new(file.name(), cause, "Give each profile once"));
+            }
+            whole.merge(file.name(), part)?;
+        }
+        roll.finish().map(|()| whole)
+    }
+
+    fn read(name: &str, bytes: &[u8]) -> Result<(Self, Option<Shard>)> {
         #[derive(Deserialize)]
         struct Head {
             version: u32,
@@ -212,8 +268,11 @@ impl Profile {
         {
             return Err(damaged(&"its checksum does not match"));
         }
-        let header = serde_json::from_str(header).map_err(|error| damaged(&error))?;
-        assemble(header, &Stored(tensors)).map_err(|part| damaged(&format!("{part} is invalid")))
+        let header: Header = serde_json::from_str(header).map_err(|error| damaged(&error))?;
+        let (shard, invalid) = (header.shard.clone(), |part| {
+            damaged(&format!("{part} is invalid"))
+        });
+        Ok((assemble(header, &Stored(tensors)).map_err(invalid)?, shard))
     }
 }
 
@@ -316,6 +375,9 @@ fn assemble(header: Header, stored: &Stored) -> Checked<Profile> {
     }
     if header.plan.batch_size == Some(0) || header.plan.subset < header.samples.len() {
         return Err("plan");
+    }
+    if header.shard.as_ref().is_some_and(|it| !it.is_valid()) {
+        return Err("shard");
     }
     let unsorted = |layer: &crate::model::Layer| !layer.dead.is_sorted();
     if header.identity.layers.iter().any(unsorted) {

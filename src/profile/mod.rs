@@ -12,6 +12,7 @@ mod pool;
 mod probe;
 mod set;
 mod setup;
+mod shard;
 mod side;
 
 pub use file::Contents;
@@ -23,4 +24,5 @@ pub use pool::{Pool, live};
 pub use probe::{Probe, probed_channels};
 pub use set::Profile;
 pub use setup::{Choice, Draft, Setup};
+pub use shard::Shard;
 pub use side::Side;

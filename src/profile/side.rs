@@ -1,7 +1,7 @@
 //! A reference or a target, as samples or as a saved profile.
 
 use super::{Against, Choice, Profile};
-use crate::data::{self, Columns, Dataset, File, Port, limits};
+use crate::data::{self, Columns, Dataset, File, Port};
 use crate::{Error, Result};
 
 pub enum Side {
@@ -90,17 +90,5 @@ impl Profile {
     pub fn describe(&mut self, data: &Dataset) {
         data.skipped().iter().for_each(|it| self.skip(None, it));
         data.notes().iter().for_each(|note| self.note(note));
-    }
-
-    /// Saved parts as one. They are read one at a time, so that memory does not grow with their number.
-    pub fn from_files(files: &[File]) -> Result<Self> {
-        let read = |file: &File| Self::from_bytes(file.name(), &file.read(limits::PROFILE_BYTES)?);
-        let none = || Error::new("the folder", "holds no profiles", "Check the path");
-        let (first, rest) = files.split_first().ok_or_else(none)?;
-        let mut whole = read(first)?;
-        for file in rest {
-            whole.merge(file.name(), read(file)?)?;
-        }
-        Ok(whole)
     }
 }

@@ -5,7 +5,7 @@ use wasm_bindgen::prelude::*;
 use super::files::{Handle, files};
 use super::{parse, to_js};
 use crate::profile::{Contents, Profile};
-use crate::{Error, Result, analysis, data};
+use crate::{Result, analysis, data};
 
 #[wasm_bindgen]
 pub struct Tally(pub(super) Profile);
@@ -41,14 +41,7 @@ impl Tally {
     }
 
     pub fn save(&self) -> Result<Vec<u8>> {
-        if let (0, [first, ..]) = (self.0.used(), &self.0.skipped().0[..]) {
-            let cause = format!("{} No other sample can be used either", first.reason);
-            return Err(Error::new(&first.name, cause, "Nothing was saved"));
-        }
-        self.0.to_bytes(match self.0.plan().attributed {
-            true => Contents::WithAttributions,
-            false => Contents::Saved,
-        })
+        self.0.save(None)
     }
 
     #[wasm_bindgen(unchecked_return_type = "Report")]

@@ -39,7 +39,7 @@ enum Command {
     Check(check::Args),
     /// Save what a model makes of some data, to check against later
     Profile(profile::Args),
-    /// Join the profiles of several shards into one
+    /// Join shards, or the profiles of different data, into one profile
     Merge(profile::MergeArgs),
     /// Save gradient × input for each sample as a NumPy array
     Attribute(attribute::Args),

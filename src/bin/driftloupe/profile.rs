@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use driftloupe::profile::{Choice, Contents, Plan, Profile, Setup};
-use driftloupe::{Error, Result};
+use driftloupe::Result;
+use driftloupe::profile::{Choice, Plan, Profile, Setup, Shard};
 
 use crate::flags::{self, Attributing, Observing, Reading};
 use crate::output::Output;
@@ -19,7 +19,7 @@ pub struct Args {
     /// Where to save the profile
     #[arg(long, short, value_name = "FILE")]
     output: PathBuf,
-    /// Observe only part I of N, counted from 1. Give every part the same data, then merge them
+    /// Observe only shard I of N, counted from 1. Give every shard the same data, then merge them
     #[arg(long, value_name = "I/N", value_parser = shard)]
     shard: Option<(u32, u32)>,
     /// Keep attributions, which strengthen the test and show the outlines of samples
@@ -35,7 +35,7 @@ pub struct Args {
 
 #[derive(clap::Args)]
 pub struct MergeArgs {
-    /// Profiles of one model, recipe and set of options, or a folder of them
+    /// All the shards of one profile, or profiles of different data, or a folder of either
     #[arg(required = true, value_name = "FILE")]
     parts: Vec<PathBuf>,
     /// Where to save the profile
@@ -44,9 +44,9 @@ pub struct MergeArgs {
 }
 
 fn shard(text: &str) -> std::result::Result<(u32, u32), &'static str> {
-    let (part, parts) = text.split_once('/').unwrap_or_default();
-    let shard = part.parse().ok().zip(parts.parse().ok());
-    (shard.filter(|(part, parts)| (1..=*parts).contains(part)))
+    let (number, of) = text.split_once('/').unwrap_or_default();
+    let shard = number.parse().ok().zip(of.parse().ok());
+    (shard.filter(|(number, of)| (1..=*of).contains(number)))
         .ok_or("write it as 1/4: shards count from 1 to N")
 }
 
@@ -66,29 +66,23 @@ pub fn run(args: Args) -> Result<Exit> {
     let mut observer = observe::observer(setup, plan, args.observing.encoder.as_deref())?;
     observer.probe(true);
 
-    let (part, parts) = args.shard.unwrap_or((1, 1));
-    let edge = |part: u32| (data.len() as u64 * u64::from(part) / u64::from(parts)) as usize;
-    let mut profile = observe::shard("Samples", &observer, &data, edge(part - 1)..edge(part))?;
-    if let (0, 1, [first, ..]) = (profile.used(), parts, &profile.skipped().0[..]) {
-        let cause = format!("{} No other sample can be used either", first.reason);
-        return Err(Error::new(&first.name, cause, "Nothing was saved"));
-    }
+    let shard = args.shard.filter(|&(_, of)| of > 1);
+    let shard = shard.map(|(number, of)| Shard::new(number, of, &data));
+    let positions = (shard.as_ref()).map_or(0..data.len(), |it| it.positions(data.len()));
+    let mut profile = observe::shard("Samples", &observer, &data, positions)?;
     observer.noise(&mut profile);
-    save(&profile, &output)
+    save(&profile, shard, &output)
 }
 
 pub fn merge(args: MergeArgs) -> Result<Exit> {
     // A running total may be merged into itself.
     let output = Output::new(&args.output, [])?;
-    save(&input::profiles(&args.parts)?, &output)
+    save(&input::profiles(&args.parts)?, None, &output)
 }
 
-fn save(profile: &Profile, output: &Output) -> Result<Exit> {
-    let contents = match profile.plan().attributed {
-        true => Contents::WithAttributions,
-        false => Contents::Saved,
-    };
-    output.write(&profile.to_bytes(contents)?)?;
-    terminal::print(&summary::profile(profile, output.name()))?;
+fn save(profile: &Profile, shard: Option<Shard>, output: &Output) -> Result<Exit> {
+    let what = (shard.as_ref()).map_or("a profile".into(), Shard::to_string);
+    output.write(&profile.save(shard)?)?;
+    terminal::print(&summary::profile(profile, &what, output.name()))?;
     Ok(Exit::Done)
 }

@@ -135,11 +135,11 @@ pub fn report(report: &Report) -> String {
     text
 }
 
-pub fn profile(profile: &Profile, file: &str) -> String {
+pub fn profile(profile: &Profile, what: &str, file: &str) -> String {
     let (identity, (named, count)) = (profile.identity(), profile.skipped());
     let (used, kept) = (profile.used(), profile.observations().len());
     let notes = identity.notes.iter().chain(profile.notes()).cloned();
-    format!("Saved a profile of {used} samples, {kept} of them kept for tests, to {file}.\n")
+    format!("Saved {what} to {file}: {used} samples, {kept} of them kept for tests.\n")
         + &wrap("Recipe: ", &identity.recipe.to_string())
         + &section("Notes", bullets(notes))
         + &section("Skipped", skipped(&named, count))

@@ -151,6 +151,16 @@ fn a_later_format_is_refused_with_the_remedy() {
 }
 
 #[test]
+fn a_shard_outside_its_set_is_damage() {
+    for (number, of) in [(0, 2), (3, 2), (1, 0)] {
+        let shard = json!({ "number": number, "of": of, "data": "" });
+        let bytes = rewritten(|header, _| header["shard"] = shard);
+        let error = Profile::from_bytes("changed", &bytes).unwrap_err();
+        assert!(error.cause.contains("shard is invalid"), "{error}");
+    }
+}
+
+#[test]
 fn no_value_in_a_header_causes_a_panic() {
     let mut places = Vec::new();
     rewritten(|header, _| pointers(header, String::new(), &mut places));
