@@ -59,7 +59,7 @@ pub(super) fn entries(file: &File) -> Result<Vec<File>> {
     if unpacked > (file.size().saturating_mul(limits::ZIP_EXPANSION)).max(limits::ZIP_FREE_BYTES) {
         let cause = format!(
             "unpacks to {} MB, over the limit of {} times its size",
-            unpacked / 1_000_000,
+            unpacked / limits::MB,
             limits::ZIP_EXPANSION
         );
         return Err(Error::new(

@@ -272,7 +272,7 @@ impl Unpacked {
                 limits::ZIP_DEPTH
             )
         } else if total > limits::NESTED_ZIP_BYTES {
-            let limit = limits::NESTED_ZIP_BYTES / 1_000_000;
+            let limit = limits::NESTED_ZIP_BYTES / limits::MB;
             format!("goes past the limit of {limit} MB for zips within zips")
         } else {
             self.nested_bytes = total;

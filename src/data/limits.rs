@@ -2,7 +2,7 @@
 
 use crate::Error;
 
-const MB: u64 = 1_000_000;
+pub(super) const MB: u64 = 1_000_000;
 
 /// An `.onnx` file. Protocol Buffers end at 2 GiB.
 pub const MODEL_BYTES: u64 = 2_147 * MB;
@@ -16,6 +16,8 @@ pub const IMAGE_BYTES: u64 = 500 * MB;
 pub const IMAGE_PIXELS: u64 = 250_000_000;
 /// The width or the height. A narrow image grows when it is resized.
 pub const IMAGE_SIDE: u64 = 100_000;
+/// The pixels of one image in memory.
+pub const DECODED_BYTES: u64 = 1_000 * MB;
 /// The numbers in one input of the model.
 pub const TENSOR_VALUES: usize = 64_000_000;
 /// The tokens of one text that a model is run on. Longer texts are cut.

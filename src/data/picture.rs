@@ -128,7 +128,6 @@ fn jpeg(name: &str, bytes: &[u8]) -> Result<Decoded> {
 }
 
 fn other(name: &str, bytes: &[u8], format: ImageFormat) -> Result<Decoded> {
-    const MEMORY: u64 = 4 * limits::IMAGE_PIXELS;
     let refuse = |error: ImageError| match error {
         ImageError::Unsupported(error) => {
             Error::new(name, format!("cannot be decoded ({error})"), CONVERT)
@@ -136,14 +135,14 @@ fn other(name: &str, bytes: &[u8], format: ImageFormat) -> Result<Decoded> {
         ImageError::Limits(_) => {
             let cause = format!(
                 "is too large: the limit is {} MB decoded",
-                MEMORY / 1_000_000
+                limits::DECODED_BYTES / limits::MB
             );
             Error::new(name, cause, "Save it at a smaller size")
         }
         error => damaged(name, error),
     };
     let mut budget = image::Limits::default();
-    budget.max_alloc = Some(MEMORY);
+    budget.max_alloc = Some(limits::DECODED_BYTES);
     let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
     reader.limits(budget.clone());
     let mut decoder = reader.into_decoder().map_err(refuse)?;

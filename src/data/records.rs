@@ -195,7 +195,7 @@ impl Read for Tidy {
                 kept += 1;
             }
             if self.length > limits::TEXT_BYTES {
-                let limit = limits::TEXT_BYTES / 1_000_000;
+                let limit = limits::TEXT_BYTES / limits::MB;
                 return Err(io::Error::other(format!(
                     "a row is over the limit of {limit} MB"
                 )));

@@ -34,12 +34,10 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit> {
     let options = flags::options(&[&args.attributing, &args.reading])?;
-    let open = |path: &PathBuf| Output::new(path, args.data.iter().chain([&args.model]));
-    let (output, listing) = (
-        open(&args.output)?,
-        args.names.as_ref().map(open).transpose()?,
-    );
-    let draft = input::model(&args.model, &args.reading.companion)?;
+    let inputs = || (args.data.iter().chain([&args.model])).chain(&args.reading.companion);
+    let output = Output::new(&args.output, inputs().chain(&args.names))?;
+    let listing = (args.names.as_ref().map(|it| Output::new(it, inputs()))).transpose()?;
+    let draft = input::model(&args.model, &args.data, &args.reading.companion)?;
     let data = input::samples(&args.data, &draft.port(), &options)?;
     let plan = Plan::profile(&options, true);
     let setup = Setup::new(

@@ -54,20 +54,20 @@ pub fn run(args: Args) -> Result<Exit> {
         &args.attributing,
         &args.reading,
     ])?;
-    let inputs = || {
-        args.target
+    let output = |path: &Option<PathBuf>, other: &Option<PathBuf>| {
+        let taken = (args
+            .target
             .iter()
             .chain(&args.reference)
-            .chain([&args.model])
+            .chain([&args.model]))
+        .chain(&args.reading.companion)
+        .chain(&args.observing.encoder)
+        .chain(other);
+        path.as_ref().map(|it| Output::new(it, taken)).transpose()
     };
-    let output = |path: &Option<PathBuf>| {
-        path.as_ref()
-            .map(|path| Output::new(path, inputs()))
-            .transpose()
-    };
-    let (html, csv) = (output(&args.html)?, output(&args.csv)?);
+    let (html, csv) = (output(&args.html, &args.csv)?, output(&args.csv, &None)?);
 
-    let draft = input::model(&args.model, &args.reading.companion)?;
+    let draft = input::model(&args.model, &args.target, &args.reading.companion)?;
     let target = input::side(&args.target, &draft.port(), &options)?;
     let reference = input::reference(&args.reference, &draft.port(), &options)?;
     let (against, choice) = target.against(reference.as_ref());

@@ -87,6 +87,16 @@ fn files(paths: &[PathBuf]) -> Result<Vec<File>> {
     Ok(files)
 }
 
+/// The model's file, where `path` is its folder.
+pub fn onnx(path: &Path) -> PathBuf {
+    let inside = path.join("model.onnx");
+    if inside.is_file() {
+        inside
+    } else {
+        path.into()
+    }
+}
+
 /// Hands `load` a model's name, its bytes and a way to its companions, which never leaves the model's
 /// folder. `extra` are companions from elsewhere that the user named.
 pub fn with_model<T>(
@@ -94,8 +104,15 @@ pub fn with_model<T>(
     extra: &[PathBuf],
     load: impl FnOnce(&str, Bytes, &dyn Fn(&str) -> Option<Bytes>) -> Result<T>,
 ) -> Result<T> {
-    let inside = path.join("model.onnx");
-    let path = if inside.is_file() { &inside } else { path };
+    let path = &onnx(path);
+    if path.is_dir() {
+        let cause = "is a folder with no model.onnx";
+        return Err(Error::new(
+            path.to_string_lossy(),
+            cause,
+            "Name the model's .onnx file",
+        ));
+    }
     let bytes = file(path)?.read(limits::MODEL_BYTES)?;
     let extra: Vec<File> = extra.iter().map(|path| file(path)).collect::<Result<_>>()?;
     let folder = path.with_file_name(".");
@@ -142,8 +159,21 @@ pub fn with_model<T>(
     refusal.into_inner().map_or(loaded, Err)
 }
 
-pub fn model(path: &Path, extra: &[PathBuf]) -> Result<Draft> {
-    with_model(path, extra, Draft::read)
+/// `data` only serves to notice that the two were swapped.
+pub fn model(path: &Path, data: &[PathBuf], extra: &[PathBuf]) -> Result<Draft> {
+    let is_model = |path: &Path| onnx(path).extension().is_some_and(|it| it == "onnx");
+    with_model(path, extra, Draft::read).map_err(|error| {
+        match data.iter().find(|it| is_model(it) && !is_model(path)) {
+            Some(model) => {
+                let cause = format!(
+                    "stands in the model's place, and {} in the data's",
+                    name(model)
+                );
+                Error::new(name(path), cause, "Swap the two")
+            }
+            None => error,
+        }
+    })
 }
 
 /// A reference or a target.

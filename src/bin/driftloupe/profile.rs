@@ -52,8 +52,11 @@ fn shard(text: &str) -> std::result::Result<(u32, u32), &'static str> {
 
 pub fn run(args: Args) -> Result<Exit> {
     let options = flags::options(&[&args.observing, &args.attributing, &args.reading])?;
-    let output = Output::new(&args.output, args.data.iter().chain([&args.model]))?;
-    let draft = input::model(&args.model, &args.reading.companion)?;
+    let inputs = (args.data.iter().chain([&args.model]))
+        .chain(&args.reading.companion)
+        .chain(&args.observing.encoder);
+    let output = Output::new(&args.output, inputs)?;
+    let draft = input::model(&args.model, &args.data, &args.reading.companion)?;
     let data = input::samples(&args.data, &draft.port(), &options)?;
     let plan = Plan::profile(&options, args.with_attributions);
     // Every shard judges the recipe on the whole set, so that they all choose the same.

@@ -65,7 +65,7 @@ pub fn load(
     reading: &Reading,
     options: &Options,
 ) -> Result<(Observer, Dataset)> {
-    let draft = input::model(model, &reading.companion)?;
+    let draft = input::model(model, data, &reading.companion)?;
     let data = input::samples(data, &draft.port(), options)?;
     let plan = Plan::light(options);
     let setup = Setup::new(

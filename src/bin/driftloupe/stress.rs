@@ -55,7 +55,7 @@ pub fn run(args: Args) -> Result<Exit> {
         share: args.share,
         samples: args.samples,
     };
-    let draft = input::model(&args.model, &args.deciding.reading.companion)?;
+    let draft = input::model(&args.model, &args.data, &args.deciding.reading.companion)?;
     let data = input::samples(&args.data, &draft.port(), &options)?;
     let reference = input::reference(&args.reference, &draft.port(), &options)?;
     let choice = reference

@@ -64,19 +64,11 @@ pub fn table(rows: &[Vec<String>]) -> String {
 
 /// Lines of at most 100 characters: the first after `lead`, and the rest indented as far.
 pub fn wrap(lead: &str, text: &str) -> String {
-    let indent = lead.chars().count();
-    let (mut lines, mut length) = (String::from(lead), indent);
-    for word in text.split(' ') {
-        let size = word.chars().count();
-        if length > indent && length + 1 + size > 100 {
-            lines += &format!("\n{:indent$}", "");
-            length = indent;
-        } else if length > indent {
-            lines.push(' ');
-            length += 1;
-        }
-        lines += word;
-        length += size;
-    }
-    lines + "\n"
+    let indent = " ".repeat(lead.chars().count());
+    let options = textwrap::Options::new(100)
+        .initial_indent(lead)
+        .subsequent_indent(&indent)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
+        .break_words(false);
+    textwrap::fill(text, options) + "\n"
 }

@@ -36,7 +36,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit> {
     let options = flags::options(&[&args.deciding])?;
-    let draft = input::model(&args.model, &args.deciding.reading.companion)?;
+    let draft = input::model(&args.model, &args.data, &args.deciding.reading.companion)?;
     let data = input::samples(&args.data, &draft.port(), &options)?;
     let reference = input::reference(&args.reference, &draft.port(), &options)?;
     let work = TimelinePlan::new(&data, &args.windows)?;

@@ -91,7 +91,9 @@ fn wrong_arguments_name_their_cause() {
     for (arguments, cause) in [
         ("check none.onnx clean.zip", "none.onnx: does not exist"),
         ("check fashion.onnx none", "none: does not exist"),
-        ("check clean.zip fashion.onnx", "clean.zip"),
+        ("check clean.zip fashion.onnx", "Swap the two"),
+        ("rank fashion.onnx clean.zip", "Swap the two"),
+        ("check . clean.zip", "is a folder with no model.onnx"),
         (
             "check fashion.onnx fashion.onnx",
             "holds a model and no data",

@@ -2,7 +2,7 @@
 #![cfg(unix)]
 
 use std::fs;
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::{Command, Stdio};
 
 use super::Desk;
@@ -58,7 +58,7 @@ fn a_write_that_fails_or_is_killed_leaves_the_earlier_file_whole() {
             let output = shell.current_dir(desk.path("")).output().unwrap();
             assert_eq!(output.status.code(), code, "{output:?}");
             assert_eq!(desk.read("out/earlier"), b"precious");
-            assert!(code.is_none() || fs::read_dir(desk.path("out")).unwrap().count() == 1);
+            assert_eq!(fs::read_dir(desk.path("out")).unwrap().count(), 1);
         }
     }
 }
@@ -66,14 +66,30 @@ fn a_write_that_fails_or_is_killed_leaves_the_earlier_file_whole() {
 #[test]
 fn an_input_is_never_overwritten() {
     let desk = Desk::new();
-    desk.refuse(
+    desk.write("net/model.onnx", desk.read("fashion.onnx"));
+    for arguments in [
         "profile fashion.onnx clean.zip -o ./clean.zip",
-        "also an input",
-    );
-    desk.refuse(
+        "profile net clean.zip -o net/model.onnx",
+        "profile net clean.zip --companion config.json -o config.json",
         "check fashion.onnx clean.zip --html fashion.onnx",
-        "also an input",
-    );
+        "check fashion.onnx clean.zip --encoder shoes.onnx --csv shoes.onnx",
+        "check fashion.onnx clean.zip --html report --csv ./report",
+        "attribute fashion.onnx clean.zip -o out --names out",
+    ] {
+        desk.refuse(arguments, "also an input or another output");
+    }
+}
+
+#[test]
+fn a_replaced_file_keeps_its_permissions_and_its_link() {
+    let desk = Desk::new();
+    desk.write("private", "old");
+    fs::set_permissions(desk.path("private"), fs::Permissions::from_mode(0o600)).unwrap();
+    symlink("private", desk.path("link")).unwrap();
+    desk.succeed("profile fashion.onnx clean.zip -o link");
+    let replaced = fs::metadata(desk.path("private")).unwrap();
+    assert!(desk.path("link").is_symlink() && replaced.len() > 3);
+    assert_eq!(replaced.permissions().mode() & 0o777, 0o600);
 }
 
 #[test]
