@@ -104,9 +104,16 @@ impl Recipe {
             return vec![format!("{} against {}", self.steps, other.steps)];
         }
         let pairs = ours.iter().zip(&theirs).filter(|(a, b)| a != b);
-        pairs
-            .map(|((what, a), (_, b))| format!("{what} {a} against {b}"))
-            .collect()
+        let mut differences: Vec<String> =
+            (pairs.map(|((what, a), (_, b))| format!("{what} {a} against {b}"))).collect();
+        // The facts name only the first columns.
+        if let (true, Steps::Tensor { columns: ours, .. }, Steps::Tensor { columns, .. }) =
+            (differences.is_empty(), &self.steps, &other.steps)
+        {
+            let first = ours.iter().zip(columns).find(|(a, b)| a != b);
+            differences.extend(first.map(|(a, b)| format!("column {a} against {b}")));
+        }
+        differences
     }
 }
 

@@ -242,15 +242,17 @@ impl Profile {
                 "Copy it again, or make it anew from its samples",
             )
         };
-        let (_, metadata) = SafeTensors::read_metadata(bytes).map_err(|error| damaged(&error))?;
-        let Some(header) = metadata.metadata().as_ref().and_then(|map| map.get(KEY)) else {
+        let foreign = || {
             let remedy = "Give a file that `driftloupe profile` wrote";
-            return Err(Error::new(
-                name,
-                "this safetensors file is no profile",
-                remedy,
-            ));
+            Error::new(name, "this file is no profile", remedy)
         };
+        // A safetensors file's JSON starts after the eight bytes of its length.
+        if bytes.get(8).is_some_and(|&byte| byte != b'{') {
+            return Err(foreign());
+        }
+        let (_, metadata) = SafeTensors::read_metadata(bytes).map_err(|error| damaged(&error))?;
+        let header = metadata.metadata().as_ref().and_then(|map| map.get(KEY));
+        let header = header.ok_or_else(foreign)?;
         let Head { version } = serde_json::from_str(header).map_err(|error| damaged(&error))?;
         if version > VERSION {
             let cause =

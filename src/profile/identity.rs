@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use crate::data::Recipe;
-use crate::model::Layer;
+use crate::model::{Layer, Onnx};
 use crate::{Error, Result};
 
 /// All that an analysis needs to know of the model, so that it can run without it.
@@ -24,6 +24,11 @@ pub struct Identity {
     pub undifferentiable: Option<String>,
     /// The fingerprint of the user's encoder.
     pub encoder: Option<String>,
+}
+
+/// A model's fingerprint as an [`Identity`] holds it.
+pub(super) fn fingerprint(onnx: &Onnx) -> String {
+    format!("{:032x}", onnx.fingerprint())
 }
 
 impl Identity {

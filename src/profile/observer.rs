@@ -6,6 +6,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
+use super::identity::fingerprint;
 use super::observation::{key, top_class};
 use super::{Identity, Observation, Plan, Pool, Probe, Profile, Setup, probe};
 use crate::data::{Content, Input, Perturbation, Recipe, Sample, properties};
@@ -28,7 +29,7 @@ const NOISE_PIXELS: usize = 100_000;
 /// A second model, which takes the same input as the first. Its output is a view for named tests.
 pub struct Encoder {
     model: Model,
-    fingerprint: u128,
+    fingerprint: String,
 }
 
 impl Encoder {
@@ -40,7 +41,7 @@ impl Encoder {
     ) -> Result<Self> {
         let onnx = Onnx::read(name, bytes, companion)?;
         Ok(Self {
-            fingerprint: onnx.fingerprint(),
+            fingerprint: fingerprint(&onnx),
             model: Model::new(onnx, &recipe.shape(), Settings::default())?,
         })
     }
@@ -57,16 +58,15 @@ pub struct Observer {
 impl Observer {
     /// The setup's model must have been built with [`Plan::settings`].
     pub fn new(setup: Setup, plan: Plan, encoder: Option<Encoder>) -> Self {
-        let hexadecimal = |hash: u128| format!("{hash:032x}");
         let identity = Identity {
             model: setup.name.clone(),
-            fingerprint: hexadecimal(setup.fingerprint),
+            fingerprint: setup.fingerprint.clone(),
             recipe: setup.preparer.recipe().clone(),
             layers: setup.model.layers().to_vec(),
             classes: setup.classes.clone(),
             notes: setup.notes.clone(),
             undifferentiable: setup.model.undifferentiable().map(String::from),
-            encoder: encoder.as_ref().map(|it| hexadecimal(it.fingerprint)),
+            encoder: encoder.as_ref().map(|it| it.fingerprint.clone()),
         };
         Self {
             setup,

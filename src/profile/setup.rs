@@ -2,6 +2,7 @@
 
 use bytes::Bytes;
 
+use super::identity::fingerprint;
 use super::{Identity, guess};
 use crate::data::{Config, Dataset, Port, Preparer, Raw, Recipe, RecipeOptions, Steps};
 use crate::model::{Model, Onnx, Settings};
@@ -63,7 +64,7 @@ pub enum Choice<'a> {
 pub struct Setup {
     /// The model's file name, without its folder.
     pub name: String,
-    pub fingerprint: u128,
+    pub fingerprint: String,
     pub port: Port,
     pub model: Model,
     pub preparer: Preparer,
@@ -76,23 +77,6 @@ pub struct Setup {
 }
 
 impl Setup {
-    /// [`Draft::read`] and [`Setup::new`] in one.
-    pub fn load(
-        name: &str,
-        bytes: Bytes,
-        companion: &dyn Fn(&str) -> Option<Bytes>,
-        options: &RecipeOptions,
-        settings: Settings,
-        choice: Choice,
-    ) -> Result<Self> {
-        Self::new(
-            Draft::read(name, bytes, companion)?,
-            options,
-            settings,
-            choice,
-        )
-    }
-
     pub fn new(
         draft: Draft,
         options: &RecipeOptions,
@@ -101,7 +85,7 @@ impl Setup {
     ) -> Result<Self> {
         let (port, memory) = (draft.port(), draft.memory(settings));
         let Draft { name, onnx, config } = draft;
-        let fingerprint = onnx.fingerprint();
+        let fingerprint = fingerprint(&onnx);
         let examples = match choice {
             Choice::Reference(data) | Choice::Target(data) => examples(data),
             _ => Vec::new(),
@@ -112,7 +96,7 @@ impl Setup {
                 name: profile,
                 identity,
             } => {
-                if identity.fingerprint != format!("{fingerprint:032x}") {
+                if identity.fingerprint != fingerprint {
                     let cause = format!(
                         "was made with another model, {} ({:.8})",
                         identity.model, identity.fingerprint

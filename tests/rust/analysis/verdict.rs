@@ -284,15 +284,9 @@ fn every_named_test_finds_a_plain_shift_and_none_in_equal_sets() {
     let companion =
         |name: &str| (name == "config.json").then(|| load("www/public/samples/config.json"));
     let choice = driftloupe::profile::Choice::Blind;
-    let setup = driftloupe::profile::Setup::load(
-        "model",
-        load(FASHION),
-        &companion,
-        &options.recipe,
-        plan.settings(),
-        choice,
-    )
-    .unwrap();
+    let draft = driftloupe::profile::Draft::read("model", load(FASHION), &companion).unwrap();
+    let setup =
+        driftloupe::profile::Setup::new(draft, &options.recipe, plan.settings(), choice).unwrap();
     let encoder = Encoder::load(
         "encoder",
         load("www/public/samples/shoes.onnx"),

@@ -112,6 +112,10 @@ fn a_profile_that_does_not_match_is_refused() {
             "mean 0 against 0.5",
         ),
         ("check fashion.onnx clean.zip -r cut", "cut: "),
+        (
+            "merge saved clean.zip -o both",
+            "clean.zip: this file is no profile",
+        ),
         ("merge saved other -o both", "seed"),
         ("attribute fashion.onnx saved -o out.npy", "is a profile"),
     ] {

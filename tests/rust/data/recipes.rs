@@ -1,4 +1,4 @@
-use driftloupe::data::{Fit, Interpolation, Recipe, Scaling};
+use driftloupe::data::{Fit, Interpolation, Recipe, Scaling, Steps};
 use serde_json::Value;
 
 use super::*;
@@ -191,4 +191,25 @@ fn a_wrong_value_is_an_error_and_never_a_default() {
             .subject,
         "tokenizer.json"
     );
+}
+
+#[test]
+fn recipes_differ_by_a_column_far_to_the_right() {
+    let recipe = |last: &str| Recipe {
+        origin: String::new(),
+        guessed: false,
+        warning: None,
+        steps: Steps::Tensor {
+            shape: vec![21],
+            columns: (0..20)
+                .map(|n| n.to_string())
+                .chain([last.into()])
+                .collect(),
+        },
+    };
+    assert_eq!(
+        recipe("age").differences(&recipe("pay")),
+        ["column age against pay"]
+    );
+    assert!(recipe("age").differences(&recipe("age")).is_empty());
 }
