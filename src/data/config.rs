@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 
 use bytes::Bytes;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::layout::key;
 use super::statement::{Fields, Statement, metadata, timm, transformers, whole};
-use super::{limits, records};
+use super::{composed, limits, records};
 use crate::{Error, Result};
 
 /// Python writes `NaN` and `Infinity`, which JSON lacks. They are read as text.
-pub(super) fn python_json(text: &str) -> serde_json::Result<Value> {
+pub(super) fn python_json<T: DeserializeOwned>(text: &str) -> serde_json::Result<T> {
     serde_json::from_str(text).or_else(|error| {
         let quoted = text.replace(": NaN", r#": "NaN""#);
         serde_json::from_str(&quoted.replace(": Infinity", r#": "Infinity""#)).map_err(|_| error)
@@ -26,7 +27,7 @@ pub(super) fn parse_json(name: &str, bytes: &[u8]) -> Result<Value> {
             limits::CONFIG_BYTES,
         ));
     }
-    let json = python_json(&records::text(name, bytes)?).map_err(|error| {
+    let json: Value = python_json(&records::text(name, bytes)?).map_err(|error| {
         Error::new(
             name,
             format!("is not valid JSON ({error})"),
@@ -160,9 +161,9 @@ impl Config {
                     .collect(),
             )
         };
-        (stated(&self.model).or(self.labels.as_ref().map(lines)))
-            .or_else(|| stated(&self.metadata).or_else(dictionary))
-            .unwrap_or_default()
+        let classes = (stated(&self.model).or(self.labels.as_ref().map(lines)))
+            .or_else(|| stated(&self.metadata).or_else(dictionary));
+        classes.iter().flatten().map(|it| composed(it)).collect()
     }
 }
 

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::array::Array;
-use super::drop::{Kind, is_clutter};
+use super::drop::{Kind, foreign, is_clutter};
 use super::lines::Lines;
 use super::table::Table;
 use super::{Body, Columns, File, Port, Raw, TextPer, archive, composed, limits, picture, records};
@@ -185,7 +185,7 @@ impl Dataset {
         let at = self.part(index);
         let part = &self.parts[at];
         let row = match &part.container {
-            None => self.whole(&part.file).map(|body| (body, None)),
+            None => self.single(&part.file).map(|body| (body, None)),
             Some(container) => {
                 cursor.0.take_if(|(open, _)| *open != at);
                 let (_, rows) = cursor.0.get_or_insert_with(|| (at, container.rows()));
@@ -205,7 +205,8 @@ impl Dataset {
         }
     }
 
-    fn whole(&self, file: &File) -> Result<Body> {
+    /// A file that is one sample.
+    fn single(&self, file: &File) -> Result<Body> {
         if self.texts {
             return records::text(file.name(), &file.read(limits::TEXT_BYTES)?).map(Body::Text);
         }
@@ -301,17 +302,14 @@ fn container(
             let features = shape.iter().copied().product();
             Box::new(Table::of_numbers(text()?, columns, features)?)
         }
-        (kind, _) => {
+        _ => {
             let (wanted, remedy) = match port {
                 Port::Image { .. } => ("an image", "Give image files, or a .npy or .npz array"),
                 Port::Text { .. } => ("text", "Give .txt, CSV, TSV or JSON Lines files"),
                 Port::Tensor { .. } => ("numbers", "Give a CSV table, or a .npy or .npz array"),
             };
-            let (cause, remedy) = match kind {
-                Kind::Foreign(what, remedy) => (format!("is {what}, which is not read"), remedy),
-                _ => (format!("is not {wanted}, which the model takes"), remedy),
-            };
-            return Err(Error::new(file.name(), cause, remedy));
+            let cause = format!("is not {wanted}, which the model takes");
+            return Err(foreign(file).unwrap_or_else(|| Error::new(file.name(), cause, remedy)));
         }
     }))
 }
@@ -333,15 +331,14 @@ fn folder(file: &File) -> &str {
     file.folder().rsplit('/').nth(1).unwrap_or_default()
 }
 
-/// Makes one class of ` 1`, `1.0` and `1`.
+/// Makes one class of ` 1`, `1.0`, `1.000e+00` and `1`.
 fn tidy(label: &str) -> Option<String> {
     let label = label.trim();
-    let whole = label
-        .strip_suffix(".0")
-        .filter(|n| n.parse::<i64>().is_ok());
+    let number = label.parse::<f64>().ok().filter(|_| label.contains('.'));
+    let whole = number.filter(|it| it.fract() == 0.0 && it.abs() < 1e15);
     // "none" and "NA" can name a class, and "nan" hardly.
     let absent = matches!(label, "" | "nan" | "NaN" | "null" | "n/a");
-    (!absent).then(|| composed(whole.unwrap_or(label)))
+    (!absent).then(|| whole.map_or_else(|| composed(label), |it| it.to_string()))
 }
 
 /// Name order, in which `frame2` comes before `frame10`.

@@ -45,6 +45,15 @@ impl Kind {
     }
 }
 
+/// The refusal of a file in a format that is known and not read.
+pub(super) fn foreign(file: &File) -> Option<Error> {
+    let Kind::Foreign(what, remedy) = Kind::of(file) else {
+        return None;
+    };
+    let cause = format!("is {what}, which is not read");
+    Some(Error::new(file.name(), cause, remedy))
+}
+
 /// What operating systems and editors leave in folders. Hidden folders above the data do not count,
 /// so whoever walks a folder leaves out those within it by [`is_clutter_name`].
 pub(super) fn is_clutter(file: &File) -> bool {
@@ -166,13 +175,9 @@ pub fn sort(files: Vec<File>) -> Result<Sorted> {
         }
     }
     if let ([], [file]) = (&sorted.models[..], &sorted.data[..])
-        && let Kind::Foreign(what, remedy) = Kind::of(file)
+        && let Some(error) = foreign(file)
     {
-        return Err(Error::new(
-            file.name(),
-            format!("is {what}, which is not read"),
-            remedy,
-        ));
+        return Err(error);
     }
     Ok(sorted)
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
+use super::limits;
 use crate::{Error, Result};
 
 /// Where a file's bytes are: on a disk, in a browser's `Blob` or in memory.
@@ -65,9 +66,21 @@ impl File {
     /// The whole content, unless it is larger than `limit` bytes.
     pub fn read(&self, limit: u64) -> Result<Bytes> {
         if self.size > limit {
-            return Err(super::limits::too_large(&self.name, self.size, limit));
+            return Err(limits::too_large(&self.name, self.size, limit));
         }
         self.range(0, self.size).map_err(|e| self.unreadable(&e))
+    }
+
+    /// The content of a format that cannot be read a sample at a time. `remedy` names one that can.
+    pub(super) fn whole(&self, remedy: &str) -> Result<Bytes> {
+        self.read(limits::WHOLE_BYTES)
+            .map_err(|error| match self.size > limits::WHOLE_BYTES {
+                true => Error {
+                    remedy: remedy.into(),
+                    ..error
+                },
+                false => error,
+            })
     }
 
     /// Up to `length` bytes from `offset`.
@@ -85,11 +98,11 @@ impl File {
     }
 
     pub(super) fn unreadable(&self, error: &io::Error) -> Error {
-        Error::new(
-            &self.name,
-            format!("cannot be read ({error})"),
-            "Check that the file is whole and that you may read it",
-        )
+        let remedy = match error.kind() {
+            io::ErrorKind::OutOfMemory => "Free some memory, or use a smaller file",
+            _ => "Check that the file is whole and that you may read it",
+        };
+        Error::new(&self.name, format!("cannot be read ({error})"), remedy)
     }
 
     /// The last part of the name.

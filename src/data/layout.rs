@@ -73,10 +73,11 @@ impl Head {
         let heads: Vec<Result<Self>> = separators
             .map(|separator| read(separator, true).or_else(|_| read(separator, false)))
             .collect();
-        if let Some(Err(error)) = heads.last() {
-            return Err(error.clone());
+        match heads.last() {
+            Some(Err(error)) => Err(error.clone()),
+            Some(Ok(head)) if head.records.is_empty() => Err(empty(file)),
+            _ => Ok(heads.into_iter().flatten().collect()),
         }
-        Ok(heads.into_iter().flatten().collect())
     }
 
     /// The most usual number of cells, and the share of the records that have it.

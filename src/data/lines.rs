@@ -1,5 +1,6 @@
 //! Texts that come one to a line: plain, or as JSON.
 
+use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::config::python_json;
@@ -7,7 +8,7 @@ use super::dataset::{Container, Row, Rows};
 use super::layout::{LABEL_NAMES, TEXT_NAMES, empty, key};
 use super::recipe::listed;
 use super::records::{self, LINES, Record, RecordRows, Records};
-use super::{Body, Columns, File, limits};
+use super::{Body, Columns, File};
 use crate::{Error, Result};
 
 #[derive(Clone)]
@@ -22,6 +23,17 @@ pub(super) struct Lines {
 struct Fields {
     text: String,
     label: Option<String>,
+}
+
+/// An item of a JSON array as a line, which takes far less memory than its value.
+#[derive(Deserialize)]
+#[serde(from = "Value")]
+struct Item(String);
+
+impl From<Value> for Item {
+    fn from(value: Value) -> Self {
+        Self(format!("{value}\n"))
+    }
 }
 
 fn field<'a>(object: &'a Map<String, Value>, name: &str) -> Option<&'a Value> {
@@ -43,10 +55,10 @@ impl Lines {
     pub fn json(mut file: File, columns: &Columns) -> Result<Self> {
         let head = file.range(0, 64).map_err(|error| file.unreadable(&error))?;
         if head.iter().find(|byte| byte.is_ascii_graphic()) == Some(&b'[') {
-            let text = records::text(file.name(), &file.read(limits::WHOLE_BYTES)?)?;
-            let items: Vec<Value> =
-                serde_json::from_str(&text).map_err(|e| not_json(&file, &e.to_string()))?;
-            let lines: String = items.iter().map(|item| format!("{item}\n")).collect();
+            let bytes = file.whole("It is one JSON array: save it as JSON Lines")?;
+            let items: Vec<Item> = python_json(&records::text(file.name(), &bytes)?)
+                .map_err(|error| not_json(&file, &error.to_string()))?;
+            let lines: String = items.into_iter().map(|Item(line)| line).collect();
             file = File::from_bytes(file.name(), lines);
         }
         let lines = Self::plain(file)?;
@@ -70,7 +82,7 @@ impl Lines {
         let Some(fields) = &self.json else {
             return Ok((Body::Text(line.into()), None));
         };
-        let value = python_json(line.trim_end_matches(',')).map_err(|error| {
+        let value: Value = python_json(line.trim_end_matches(',')).map_err(|error| {
             not_json(
                 &self.file,
                 &format!("line {number}, column {}", error.column()),

@@ -6,8 +6,8 @@ use half::f16;
 use ndarray::{ArrayViewD, IxDyn, ShapeBuilder};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
+use super::File;
 use super::file::Stream;
-use super::{File, limits};
 use crate::{Error, Result};
 
 /// NumPy's own reader refuses longer headers.
@@ -86,10 +86,8 @@ impl Npy {
 
     /// pandas gives its values column by column.
     fn in_row_order(self) -> Result<Self> {
-        let bytes = self.file.read(limits::WHOLE_BYTES).map_err(|error| Error {
-            remedy: "It is in Fortran order: save numpy.ascontiguousarray of it".into(),
-            ..error
-        })?;
+        let remedy = "It is in Fortran order: save numpy.ascontiguousarray of it";
+        let bytes = self.file.whole(remedy)?;
         let mut shape = self.shape.clone();
         shape.insert(0, self.width);
         let columns = ArrayViewD::from_shape(IxDyn(&shape).f(), &bytes[self.start as usize..])

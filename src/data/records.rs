@@ -50,7 +50,10 @@ pub(super) fn utf8(file: &File) -> Result<File> {
     if !matches!(*mark, [0xff, 0xfe] | [0xfe, 0xff]) {
         return Ok(file.clone());
     }
-    let text = text(file.name(), &file.read(limits::WHOLE_BYTES)?)?;
+    let text = text(
+        file.name(),
+        &file.whole("It is in UTF-16: save it as UTF-8")?,
+    )?;
     Ok(File::from_bytes(file.name(), text))
 }
 

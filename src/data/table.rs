@@ -22,6 +22,8 @@ enum Cells {
     Numbers {
         names: Arc<[String]>,
         decimal_comma: bool,
+        /// The last record sums up the others, and is no sample.
+        totalled: bool,
     },
 }
 
@@ -67,8 +69,10 @@ impl Table {
         let layout = Layout::of_numbers(&file, columns, features)?;
         // The first cell that cannot be read with a decimal point, and with a decimal comma.
         let mut unread: [Option<Error>; 2] = [None, None];
-        let mut surely_comma = false;
+        let (mut surely_comma, mut totalled, mut earlier) = (false, false, false);
         let count = scan(&file, &layout, |record| {
+            // Where the word stands in an earlier row too, it is a category.
+            earlier |= std::mem::replace(&mut totalled, is_total(record.cell(0)));
             for &column in &layout.values {
                 let cell = record.cell(column);
                 // 1,234 could also be a thousand and more.
@@ -90,6 +94,7 @@ impl Table {
             [_, Some(error)] if surely_comma => return Err(error),
             [Some(error), _] => return Err(error),
         };
+        totalled &= count > 1 && !earlier && layout.label != Some(0);
         let names = layout
             .values
             .iter()
@@ -97,11 +102,12 @@ impl Table {
         let cells = Cells::Numbers {
             names: names.collect(),
             decimal_comma,
+            totalled,
         };
         Ok(Self {
             file,
             layout: Arc::new(layout),
-            count,
+            count: count - usize::from(totalled),
             cells,
         })
     }
@@ -119,6 +125,7 @@ impl Table {
             Cells::Numbers {
                 names,
                 decimal_comma,
+                ..
             } => {
                 let values = layout.values.iter().map(|&column| {
                     number(record.cell(column), *decimal_comma)
@@ -131,7 +138,19 @@ impl Table {
     }
 }
 
+fn is_total(cell: &str) -> bool {
+    let words = ["total", "totals", "grand total", "sum", "mean", "average"];
+    let cell = cell.trim_end_matches(':');
+    words.iter().any(|word| cell.eq_ignore_ascii_case(word))
+}
+
 fn number(cell: &str, decimal_comma: bool) -> Option<f32> {
+    if let Some(size) = cell
+        .strip_prefix('−')
+        .filter(|it| it.starts_with(char::is_numeric))
+    {
+        return number(size, decimal_comma).map(|it| -it);
+    }
     let value = match decimal_comma {
         true if cell.contains('.') => return None,
         true => cell.replace(',', ".").parse(),
@@ -165,12 +184,15 @@ impl Container for Table {
 
     fn note(&self) -> Option<String> {
         let layout = &self.layout;
-        let chosen = matches!(self.cells, Cells::Text) && layout.width > 1;
-        chosen.then(|| {
-            format!(
-                "Texts were read from column {}.",
-                layout.name(layout.values[0])
-            )
-        })
+        match self.cells {
+            Cells::Text if layout.width > 1 => {
+                let column = layout.name(layout.values[0]);
+                Some(format!("Texts were read from column {column}."))
+            }
+            Cells::Numbers { totalled: true, .. } => {
+                Some("A table's last row holds totals, and was left out.".into())
+            }
+            _ => None,
+        }
     }
 }

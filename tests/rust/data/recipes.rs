@@ -213,3 +213,10 @@ fn recipes_differ_by_a_column_far_to_the_right() {
     );
     assert!(recipe("age").differences(&recipe("age")).is_empty());
 }
+
+#[test]
+fn class_names_are_composed_as_labels_are() {
+    let companion = |name: &str| (name == "labels.txt").then(|| "cafe\u{301}".into());
+    let config = Config::read(&companion, &BTreeMap::new()).unwrap();
+    assert_eq!(config.classes(), ["caf\u{e9}"]);
+}

@@ -59,6 +59,11 @@ fn text_tables_read_alike_however_they_are_saved() {
             "a.csv",
             "sep=;\nopinion;label\nFine, truly;1\nDull café;0\n",
         ),
+        ("a.csv", "text;label\nFine, truly;1.000e+00\nDull café;0.00"),
+        (
+            "a.json",
+            "[{\"text\":\"Fine, truly\",\"label\":1,\"score\": NaN},{\"text\":\"Dull café\",\"label\":0}]",
+        ),
         ("a.tsv", "sentence\tlabel\nFine, truly\t1\nDull café\t0"),
         (
             "a.jsonl",
@@ -219,4 +224,18 @@ fn a_row_with_a_gap_near_the_top_is_not_taken_for_a_header() {
     .unwrap();
     let usable: Vec<bool> = read_all(&data).iter().map(Result::is_ok).collect();
     assert_eq!(usable, [false, true, true]);
+}
+
+#[test]
+fn a_row_of_totals_is_no_sample() {
+    let table = "id,a,b\n1,1.5,−2\n2,3,4\nTotal,4.5,2\n";
+    assert_eq!(rows(&[table], 2).unwrap(), [[1.5, -2.0], [3.0, 4.0]]);
+    let data = open(vec![file("a.csv", table)], &features(2)).unwrap();
+    assert!(data.notes()[0].contains("totals"));
+    for table in [
+        "class,a,b\npart,1,2\ntotal,3,4\n",
+        "grade,a,b\naverage,1,2\naverage,3,4\n",
+    ] {
+        assert_eq!(rows(&[table], 2).unwrap().len(), 2, "{table}");
+    }
 }
