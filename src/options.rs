@@ -11,6 +11,8 @@ use crate::model::Of;
 use crate::{Error, Result};
 
 const MAX_PERMUTATIONS: usize = 100_000;
+/// No p-value can be smaller.
+const MIN_ALPHA: f64 = 1.0 / MAX_PERMUTATIONS as f64;
 /// The tests work on matrices with a row and a column for each kept sample of both sides.
 const MAX_SUBSET: usize = 5_000;
 const MAX_SMOOTHGRAD: usize = 1_000;
@@ -74,10 +76,11 @@ impl Options {
             let cause = format!("{value} is out of range");
             Err(Error::new(option, cause, format!("Give {wanted}")))
         };
-        if !(self.alpha > 0.0 && self.alpha < 1.0) {
-            return refuse("alpha", &self.alpha, "a number between 0 and 1");
+        if !(MIN_ALPHA..1.0).contains(&self.alpha) {
+            let wanted = format!("a share from {MIN_ALPHA} to below 1, such as 0.05");
+            return refuse("alpha", &self.alpha, &wanted);
         }
-        let fewest = (1.0 / self.alpha).ceil() as usize - 1;
+        let fewest = self.fewest_permutations();
         if !(fewest..=MAX_PERMUTATIONS).contains(&self.permutations) {
             let wanted = format!(
                 "at most {MAX_PERMUTATIONS}, and at least {fewest} for a p-value to reach {}",
@@ -106,6 +109,11 @@ impl Options {
             Some((layer, weight)) => refuse(&format!("weight of {layer}"), weight, "0 or more"),
             None => Ok(()),
         }
+    }
+
+    /// How many permutations let a p-value reach `alpha`.
+    pub fn fewest_permutations(&self) -> usize {
+        ((1.0 / self.alpha).ceil() as usize).saturating_sub(1)
     }
 
     /// Whether a named test needs this representation.

@@ -13,14 +13,17 @@ use crate::output::Output;
 use crate::{Exit, observe, summary, terminal};
 
 #[derive(clap::Args)]
+#[command(
+    override_usage = "driftloupe check <MODEL> <TARGET>... [--reference <DATA>...] [OPTIONS]"
+)]
 pub struct Args {
     /// An .onnx file, with its companions beside it
     model: PathBuf,
     /// Folders, zips, images, texts, tables, arrays or a profile
     #[arg(required = true)]
     target: Vec<PathBuf>,
-    /// Data that the model is known to suit, or its profile. May be repeated
-    #[arg(long, short, value_name = "DATA")]
+    /// Data that the model is known to suit, or its profile
+    #[arg(long, short, value_name = "DATA", num_args = 1..)]
     reference: Vec<PathBuf>,
     /// Exit with 1 only for drift of at least this level
     #[arg(long, value_name = "LEVEL")]
@@ -70,6 +73,12 @@ pub fn run(args: Args) -> Result<Exit> {
     let draft = input::model(&args.model, &args.target, &args.reading.companion)?;
     let target = input::side(&args.target, &draft.port(), &options)?;
     let reference = input::reference(&args.reference, &draft.port(), &options)?;
+    if let (None, [first, second]) = (&reference, &args.target[..]) {
+        let [first, second] = [first, second].map(|it| input::name(it));
+        terminal::remark(&format!(
+            "{first} and {second} are both the target. To compare them, put --reference between them."
+        ));
+    }
     let (against, choice) = target.against(reference.as_ref());
     let mut plan = Plan::check(&options, against);
     if args.thumbnails {

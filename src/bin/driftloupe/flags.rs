@@ -136,6 +136,8 @@ impl Flags for Deciding {
     fn set(&self, options: &mut Options) {
         self.reading.set(options);
         options.alpha = self.alpha;
+        // These commands have no flag for them.
+        options.permutations = options.permutations.max(options.fewest_permutations());
         options.seed = self.seed;
         options.subset = self.subset;
     }

@@ -11,6 +11,8 @@ use driftloupe::profile::{Draft, Profile, Side};
 use driftloupe::{Error, Options, Result};
 use walkdir::WalkDir;
 
+use crate::terminal;
+
 /// Opened for each read, since a folder may hold more files than a process can keep open.
 struct OnDisk(PathBuf);
 
@@ -115,6 +117,7 @@ pub fn with_model<T>(
     }
     let bytes = file(path)?.read(limits::MODEL_BYTES)?;
     let extra: Vec<File> = extra.iter().map(|path| file(path)).collect::<Result<_>>()?;
+    let unread = RefCell::new(Vec::from_iter(extra.iter().map(File::name)));
     let folder = path.with_file_name(".");
     // In Hugging Face's cache the model and its companions are all links into one other folder.
     let homes = [
@@ -129,6 +132,7 @@ pub fn with_model<T>(
         let named =
             |file: &&File| Path::new(file.name()).file_name() == Path::new(wanted).file_name();
         if let Some(file) = extra.iter().find(named) {
+            unread.borrow_mut().retain(|it| *it != file.name());
             return Some(file.read(limit));
         }
         // A name in other capitals works on Windows and macOS, so it does here.
@@ -156,7 +160,13 @@ pub fn with_model<T>(
             .ok()
     };
     let loaded = load(&name(path), bytes, &companion);
-    refusal.into_inner().map_or(loaded, Err)
+    let loaded = refusal.into_inner().map_or(loaded, Err)?;
+    for companion in unread.into_inner() {
+        terminal::remark(&format!(
+            "{companion} was not read. A companion is known by its name, such as config.json."
+        ));
+    }
+    Ok(loaded)
 }
 
 /// `data` only serves to notice that the two were swapped.

@@ -13,6 +13,7 @@ use crate::summary::{headed, or_dash, remarks};
 use crate::{Exit, input, observe, terminal};
 
 #[derive(clap::Args)]
+#[command(override_usage = "driftloupe stress <MODEL> <DATA>... [--reference <DATA>...] [OPTIONS]")]
 pub struct Args {
     /// An .onnx file, with its companions beside it
     model: PathBuf,
@@ -20,7 +21,7 @@ pub struct Args {
     #[arg(required = true)]
     data: Vec<PathBuf>,
     /// What to test against, or its profile [default: other samples of the data]
-    #[arg(long, short, value_name = "DATA")]
+    #[arg(long, short, value_name = "DATA", num_args = 1..)]
     reference: Vec<PathBuf>,
     /// Only these shifts. The list gives each one's unit of strength
     #[arg(long, value_delimiter = ',')]

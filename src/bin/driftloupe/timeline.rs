@@ -13,6 +13,9 @@ use crate::summary::{headed, or_dash, remarks};
 use crate::{Exit, input, observe, rank, terminal};
 
 #[derive(clap::Args)]
+#[command(
+    override_usage = "driftloupe timeline <MODEL> <DATA>... [--reference <DATA>...] [OPTIONS]"
+)]
 pub struct Args {
     /// An .onnx file, with its companions beside it. It decides the alarms
     model: PathBuf,
@@ -20,7 +23,7 @@ pub struct Args {
     #[arg(required = true)]
     data: Vec<PathBuf>,
     /// What to test against, or its profile [default: the stream's first windows]
-    #[arg(long, short, value_name = "DATA")]
+    #[arg(long, short, value_name = "DATA", num_args = 1..)]
     reference: Vec<PathBuf>,
     /// Another model, so that each window names the best. May be repeated
     #[arg(long, value_name = "MODEL")]

@@ -99,6 +99,7 @@ fn wrong_arguments_name_their_cause() {
             "holds a model and no data",
         ),
         ("check fashion.onnx clean.zip --svd 2", "svd"),
+        ("check fashion.onnx clean.zip --alpha 1e-9", "from 0.00001"),
         (
             "check fashion.onnx clean.zip --test t:pixels",
             "no test has this name",
@@ -111,6 +112,34 @@ fn wrong_arguments_name_their_cause() {
     ] {
         desk.refuse(arguments, cause);
     }
+}
+
+#[test]
+fn likely_slips_are_pointed_out() {
+    let desk = Desk::new();
+    desk.write("my-config.json", desk.read("config.json"));
+    for (arguments, remark) in [
+        ("clean.zip reference.zip", "are both the target"),
+        ("clean.zip --companion my-config.json", "was not read"),
+    ] {
+        let outcome = desk.succeed(&format!("check fashion.onnx {arguments}"));
+        assert!(outcome.err.contains(remark), "{outcome:?}");
+    }
+    let quiet = desk.succeed("check fashion.onnx clean.zip --companion config.json");
+    assert_eq!(quiet.err, "");
+}
+
+#[test]
+fn every_path_after_the_reference_flag_is_reference() {
+    let report = Desk::new().json("check fashion.onnx dusty-lens.zip -r reference.zip clean.zip");
+    assert_eq!(report["target"]["used"], 100);
+    assert_eq!(report["reference"]["used"], 300);
+}
+
+#[test]
+fn a_small_alpha_needs_no_flag_that_a_command_lacks() {
+    let stress = "stress fashion.onnx clean.zip --shift noise --strength 60 --alpha 0.0005";
+    assert_eq!(Desk::new().json(stress)["curves"][0]["found_at"], 60.0);
 }
 
 #[test]
