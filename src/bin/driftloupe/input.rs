@@ -99,6 +99,10 @@ pub fn onnx(path: &Path) -> PathBuf {
     }
 }
 
+pub fn is_model(path: &Path) -> bool {
+    onnx(path).extension().is_some_and(|it| it == "onnx")
+}
+
 /// Hands `load` a model's name, its bytes and a way to its companions, which never leaves the model's
 /// folder. `extra` are companions from elsewhere that the user named.
 pub fn with_model<T>(
@@ -171,7 +175,6 @@ pub fn with_model<T>(
 
 /// `data` only serves to notice that the two were swapped.
 pub fn model(path: &Path, data: &[PathBuf], extra: &[PathBuf]) -> Result<Draft> {
-    let is_model = |path: &Path| onnx(path).extension().is_some_and(|it| it == "onnx");
     with_model(path, extra, Draft::read).map_err(|error| {
         match data.iter().find(|it| is_model(it) && !is_model(path)) {
             Some(model) => {

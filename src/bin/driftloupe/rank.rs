@@ -6,7 +6,7 @@ use driftloupe::analysis::{self, Candidate};
 use driftloupe::data::Dataset;
 use driftloupe::profile::{Choice, Observer, Plan, Setup};
 use driftloupe::report::{Ranking, percent};
-use driftloupe::{Options, Result};
+use driftloupe::{Error, Options, Result};
 
 use crate::flags::{self, Deciding, Reading};
 use crate::summary::{headed, or_dash, remarks};
@@ -25,6 +25,11 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit> {
     let options = flags::options(&[&args.deciding])?;
+    if args.target.is_file() && input::is_model(&args.target) {
+        let cause = "is a model, where the target belongs";
+        let remedy = "Give the target first, then the models";
+        return Err(Error::new(input::name(&args.target), cause, remedy));
+    }
     let (mut candidates, mut failed) = (Vec::new(), Vec::new());
     for path in &args.models {
         let name = path.to_string_lossy();

@@ -92,7 +92,7 @@ fn wrong_arguments_name_their_cause() {
         ("check none.onnx clean.zip", "none.onnx: does not exist"),
         ("check fashion.onnx none", "none: does not exist"),
         ("check clean.zip fashion.onnx", "Swap the two"),
-        ("rank fashion.onnx clean.zip", "Swap the two"),
+        ("rank fashion.onnx shoes.onnx clean.zip", "target first"),
         ("check . clean.zip", "is a folder with no model.onnx"),
         (
             "check fashion.onnx fashion.onnx",
