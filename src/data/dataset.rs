@@ -334,7 +334,8 @@ fn folder(file: &File) -> &str {
 /// Makes one class of ` 1`, `1.0`, `1.000e+00` and `1`.
 fn tidy(label: &str) -> Option<String> {
     let label = label.trim();
-    let number = label.parse::<f64>().ok().filter(|_| label.contains('.'));
+    // 007 and 12e3 may be codes.
+    let number = (label.parse::<f64>().ok()).filter(|_| label.contains(['.', '+']));
     let whole = number.filter(|it| it.fract() == 0.0 && it.abs() < 1e15);
     // "none" and "NA" can name a class, and "nan" hardly.
     let absent = matches!(label, "" | "nan" | "NaN" | "null" | "n/a");

@@ -59,7 +59,10 @@ fn text_tables_read_alike_however_they_are_saved() {
             "a.csv",
             "sep=;\nopinion;label\nFine, truly;1\nDull café;0\n",
         ),
-        ("a.csv", "text;label\nFine, truly;1.000e+00\nDull café;0.00"),
+        (
+            "a.csv",
+            "text;label\nFine, truly;1.000e+00\nDull café;0E+00",
+        ),
         (
             "a.json",
             "[{\"text\":\"Fine, truly\",\"label\":1,\"score\": NaN},{\"text\":\"Dull café\",\"label\":0}]",
@@ -237,5 +240,27 @@ fn a_row_of_totals_is_no_sample() {
         "grade,a,b\naverage,1,2\naverage,3,4\n",
     ] {
         assert_eq!(rows(&[table], 2).unwrap().len(), 2, "{table}");
+    }
+}
+
+#[test]
+fn a_file_too_large_to_read_whole_names_the_format_to_use() {
+    struct Repeated(&'static [u8]);
+    impl driftloupe::data::Source for Repeated {
+        fn read(&self, _: u64, length: usize) -> std::io::Result<Bytes> {
+            assert!(length < 1_000, "only the head is read");
+            Ok(self.0.iter().copied().cycle().take(length).collect())
+        }
+    }
+    for (name, head, remedy) in [
+        ("a.json", &b"["[..], "JSON Lines"),
+        ("a.csv", b"\xff\xfe", "UTF-8"),
+    ] {
+        let large = File::new(name, 501_000_000, Repeated(head));
+        let error = open(vec![large], &TEXT).err().unwrap();
+        assert!(
+            error.cause.contains("500 MB") && error.remedy.contains(remedy),
+            "{error}"
+        );
     }
 }
