@@ -50,7 +50,10 @@ pub(super) fn utf8(file: &File) -> Result<File> {
     if !matches!(*mark, [0xff, 0xfe] | [0xfe, 0xff]) {
         return Ok(file.clone());
     }
-    let text = text(file.name(), &file.read(limits::WHOLE_BYTES)?)?;
+    let text = text(
+        file.name(),
+        &file.whole("It is in UTF-16: save it as UTF-8")?,
+    )?;
     Ok(File::from_bytes(file.name(), text))
 }
 
@@ -195,7 +198,7 @@ impl Read for Tidy {
                 kept += 1;
             }
             if self.length > limits::TEXT_BYTES {
-                let limit = limits::TEXT_BYTES / 1_000_000;
+                let limit = limits::TEXT_BYTES / limits::MB;
                 return Err(io::Error::other(format!(
                     "a row is over the limit of {limit} MB"
                 )));

@@ -13,14 +13,17 @@ use crate::output::Output;
 use crate::{Exit, observe, summary, terminal};
 
 #[derive(clap::Args)]
+#[command(
+    override_usage = "driftloupe check <MODEL> <TARGET>... [--reference <DATA>...] [OPTIONS]"
+)]
 pub struct Args {
     /// An .onnx file, with its companions beside it
     model: PathBuf,
     /// Folders, zips, images, texts, tables, arrays or a profile
     #[arg(required = true)]
     target: Vec<PathBuf>,
-    /// Data that the model is known to suit, or its profile. May be repeated
-    #[arg(long, short, value_name = "DATA")]
+    /// Data that the model is known to suit, or its profile
+    #[arg(long, short, value_name = "DATA", num_args = 1..)]
     reference: Vec<PathBuf>,
     /// Exit with 1 only for drift of at least this level
     #[arg(long, value_name = "LEVEL")]
@@ -54,22 +57,28 @@ pub fn run(args: Args) -> Result<Exit> {
         &args.attributing,
         &args.reading,
     ])?;
-    let inputs = || {
-        args.target
+    let output = |path: &Option<PathBuf>, other: &Option<PathBuf>| {
+        let taken = (args
+            .target
             .iter()
             .chain(&args.reference)
-            .chain([&args.model])
+            .chain([&args.model]))
+        .chain(&args.reading.companion)
+        .chain(&args.observing.encoder)
+        .chain(other);
+        path.as_ref().map(|it| Output::new(it, taken)).transpose()
     };
-    let output = |path: &Option<PathBuf>| {
-        path.as_ref()
-            .map(|path| Output::new(path, inputs()))
-            .transpose()
-    };
-    let (html, csv) = (output(&args.html)?, output(&args.csv)?);
+    let (html, csv) = (output(&args.html, &args.csv)?, output(&args.csv, &None)?);
 
-    let draft = input::model(&args.model, &args.reading.companion)?;
+    let draft = input::model(&args.model, &args.target, &args.reading.companion)?;
     let target = input::side(&args.target, &draft.port(), &options)?;
     let reference = input::reference(&args.reference, &draft.port(), &options)?;
+    if let (None, [first, second]) = (&reference, &args.target[..]) {
+        let [first, second] = [first, second].map(|it| input::name(it));
+        terminal::remark(&format!(
+            "{first} and {second} are both the target. To compare them, put --reference between them."
+        ));
+    }
     let (against, choice) = target.against(reference.as_ref());
     let mut plan = Plan::check(&options, against);
     if args.thumbnails {

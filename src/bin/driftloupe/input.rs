@@ -11,6 +11,8 @@ use driftloupe::profile::{Draft, Profile, Side};
 use driftloupe::{Error, Options, Result};
 use walkdir::WalkDir;
 
+use crate::terminal;
+
 /// Opened for each read, since a folder may hold more files than a process can keep open.
 struct OnDisk(PathBuf);
 
@@ -87,6 +89,20 @@ fn files(paths: &[PathBuf]) -> Result<Vec<File>> {
     Ok(files)
 }
 
+/// The model's file, where `path` is its folder.
+pub fn onnx(path: &Path) -> PathBuf {
+    let inside = path.join("model.onnx");
+    if inside.is_file() {
+        inside
+    } else {
+        path.into()
+    }
+}
+
+pub fn is_model(path: &Path) -> bool {
+    onnx(path).extension().is_some_and(|it| it == "onnx")
+}
+
 /// Hands `load` a model's name, its bytes and a way to its companions, which never leaves the model's
 /// folder. `extra` are companions from elsewhere that the user named.
 pub fn with_model<T>(
@@ -94,10 +110,18 @@ pub fn with_model<T>(
     extra: &[PathBuf],
     load: impl FnOnce(&str, Bytes, &dyn Fn(&str) -> Option<Bytes>) -> Result<T>,
 ) -> Result<T> {
-    let inside = path.join("model.onnx");
-    let path = if inside.is_file() { &inside } else { path };
+    let path = &onnx(path);
+    if path.is_dir() {
+        let cause = "is a folder with no model.onnx";
+        return Err(Error::new(
+            path.to_string_lossy(),
+            cause,
+            "Name the model's .onnx file",
+        ));
+    }
     let bytes = file(path)?.read(limits::MODEL_BYTES)?;
     let extra: Vec<File> = extra.iter().map(|path| file(path)).collect::<Result<_>>()?;
+    let unread = RefCell::new(Vec::from_iter(extra.iter().map(File::name)));
     let folder = path.with_file_name(".");
     // In Hugging Face's cache the model and its companions are all links into one other folder.
     let homes = [
@@ -112,6 +136,7 @@ pub fn with_model<T>(
         let named =
             |file: &&File| Path::new(file.name()).file_name() == Path::new(wanted).file_name();
         if let Some(file) = extra.iter().find(named) {
+            unread.borrow_mut().retain(|it| *it != file.name());
             return Some(file.read(limit));
         }
         // A name in other capitals works on Windows and macOS, so it does here.
@@ -139,11 +164,29 @@ pub fn with_model<T>(
             .ok()
     };
     let loaded = load(&name(path), bytes, &companion);
-    refusal.into_inner().map_or(loaded, Err)
+    let loaded = refusal.into_inner().map_or(loaded, Err)?;
+    for companion in unread.into_inner() {
+        terminal::remark(&format!(
+            "{companion} was not read. A companion is known by its name, such as config.json."
+        ));
+    }
+    Ok(loaded)
 }
 
-pub fn model(path: &Path, extra: &[PathBuf]) -> Result<Draft> {
-    with_model(path, extra, Draft::read)
+/// `data` only serves to notice that the two were swapped.
+pub fn model(path: &Path, data: &[PathBuf], extra: &[PathBuf]) -> Result<Draft> {
+    with_model(path, extra, Draft::read).map_err(|error| {
+        match data.iter().find(|it| is_model(it) && !is_model(path)) {
+            Some(model) => {
+                let cause = format!(
+                    "stands in the model's place, and {} in the data's",
+                    name(model)
+                );
+                Error::new(name(path), cause, "Swap the two")
+            }
+            None => error,
+        }
+    })
 }
 
 /// A reference or a target.
