@@ -16,7 +16,7 @@ const CONFIDENCE_LOSS: f64 = 0.05;
 const CLASS_BANDS: [f64; 2] = [0.1, 0.3];
 /// A model can be as sure as before of samples that it sees differently, and wrong more often. So a
 /// move of its embedding by this many standard deviations is `moderate`.
-const EMBEDDING_SHIFT: f64 = 9.0;
+const EMBEDDING_SHIFT: f64 = 0.125;
 /// A sign counts only this many standard errors away from no change.
 const SURE: f64 = 2.5;
 

@@ -31,7 +31,7 @@ pub(super) fn drift(level: Level, harm: &Harm, report: &Report) -> String {
         (Level::Low, Level::Low) => "The model's outputs show no sign of harm.",
         (Level::Low, _) => "The model's outputs show no sign of harm yet.",
         _ if harm.confidence_drop > 0.55 => "The model is less sure, and probably less accurate.",
-        _ => "The model's predictions have shifted.",
+        _ => "The model responds differently to it.",
     };
     let cause = report.causes.first().map_or("", |cause| &cause.summary);
     let cost = report.accuracy.as_ref().and_then(|it| cost(it, harm));

@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 
 use half::f16;
-use ndarray::{ArrayViewD, IxDyn, ShapeBuilder};
+use ndarray::{ArrayD, ArrayViewD, Axis, IxDyn, ShapeBuilder};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
 use super::File;
@@ -92,10 +92,15 @@ impl Npy {
         shape.insert(0, self.width);
         let columns = ArrayViewD::from_shape(IxDyn(&shape).f(), &bytes[self.start as usize..])
             .map_err(|error| self.file.unreadable(&io::Error::other(error)))?;
-        let bytes_last: Vec<usize> = (1..shape.len()).chain([0]).collect();
-        let rows: Vec<u8> = columns.permuted_axes(bytes_last).iter().copied().collect();
+        shape.rotate_left(1);
+        let mut rows = ArrayD::zeros(shape);
+        // A byte of every value at a time, since a loop over the few bytes of one is slow.
+        let planes = rows.axis_iter_mut(Axis(self.shape.len()));
+        for (mut plane, bytes) in planes.zip(columns.outer_iter()) {
+            plane.assign(&bytes);
+        }
         Ok(Self {
-            file: File::from_bytes(self.file.name(), rows),
+            file: File::from_bytes(self.file.name(), rows.into_raw_vec_and_offset().0),
             start: 0,
             ..self
         })

@@ -15,7 +15,8 @@ mod timeline;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::error::ErrorKind;
+use clap::{Arg, ArgAction, CommandFactory, FromArgMatches, Parser, Subcommand};
 use driftloupe::{Error, Result};
 
 /// Finds out whether the data that an ONNX model sees has drifted, how much, where and why
@@ -75,8 +76,25 @@ fn run(cli: Cli) -> Result<Exit> {
     }
 }
 
+/// `--reference` takes every path after it, so that a shell's `good/*` stays together. Where that
+/// leaves no target, the paths can be told apart only if each argument has just one.
+fn parse() -> std::result::Result<Cli, clap::Error> {
+    let one_path = |arg: Arg| match arg.get_id().as_str() {
+        "reference" => arg.num_args(1),
+        _ if arg.is_positional() => arg.num_args(1).action(ArgAction::Set),
+        _ => arg,
+    };
+    Cli::try_parse().or_else(|error| {
+        if error.kind() != ErrorKind::MissingRequiredArgument {
+            return Err(error);
+        }
+        let strict = Cli::command().mut_subcommands(|it| it.mut_args(one_path));
+        Cli::from_arg_matches(&strict.try_get_matches().map_err(|_| error)?)
+    })
+}
+
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = parse().unwrap_or_else(|error| error.exit());
     // Every panic is caught and told as an error, so the default message would repeat it.
     if std::env::var_os("RUST_BACKTRACE").is_none() {
         std::panic::set_hook(Box::new(|_| {}));

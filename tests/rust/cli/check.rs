@@ -188,3 +188,19 @@ fn texts_are_padded_in_attributions_and_counted_when_cut() {
     let report = desk.json("check net texts.csv -r texts.csv --max-tokens 4");
     assert_eq!(report["target"]["truncated"], 1);
 }
+
+#[test]
+fn a_reference_of_one_path_may_stand_anywhere() {
+    let desk = Desk::new();
+    let usual = desk.json("check fashion.onnx clean.zip -r reference.zip");
+    for command in [
+        "check fashion.onnx -r reference.zip clean.zip",
+        "check --reference reference.zip fashion.onnx clean.zip",
+    ] {
+        assert_eq!(desk.json(command), usual, "{command}");
+    }
+    desk.refuse(
+        "check fashion.onnx -r reference.zip weeks.zip clean.zip",
+        "<TARGET>",
+    );
+}
