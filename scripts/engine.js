@@ -10,10 +10,9 @@ export const engineFile = join(engineFolder, "driftloupe_bg.wasm");
 export const profile = process.env.ENGINE_PROFILE ?? "engine";
 
 export function buildEngine() {
-  // The crate type is set here, since Cargo leaves out link-time optimisation for a library that is also an rlib.
   run(
     "cargo",
-    ["rustc", "--profile", profile, "--locked", "--lib", "--crate-type", "cdylib", "--target", WASM],
+    ["build", "--profile", profile, "--locked", "--lib", "--target", WASM],
     "Could not compile the engine. Cargo's message above says why.",
   );
   const compiled = join(cargoTarget, WASM, profile, "driftloupe.wasm");

@@ -11,12 +11,12 @@ use crate::stats::splits::{Splits, spread};
 const CONFIDENCE_BANDS: [f64; 2] = [0.6, 0.75];
 /// A model that is unsure of many samples loses accuracy under that band. So a fall of this much in
 /// its mean confidence is `moderate` too.
-const CONFIDENCE_LOSS: f64 = 0.05;
+const CONFIDENCE_LOSS: [f64; 2] = [0.05, f64::INFINITY];
 /// Where the bands begin, as the share of the predictions that moved.
 const CLASS_BANDS: [f64; 2] = [0.1, 0.3];
 /// A model can be as sure as before of samples that it sees differently, and wrong more often. So a
 /// move of its embedding by this many standard deviations is `moderate`.
-const EMBEDDING_SHIFT: f64 = 0.125;
+const EMBEDDING_SHIFT: [f64; 2] = [0.125, f64::INFINITY];
 /// A sign counts only this many standard errors away from no change.
 const SURE: f64 = 2.5;
 
@@ -33,7 +33,7 @@ pub fn harm(pooled: &Pooled, splits: &Splits) -> Harm {
     let moved = class_distances(pooled, splits);
     let usual = quantile(moved[1..].iter().copied(), 0.5);
     let class_shift = (moved[0] - usual).max(0.0);
-    let (embedding_shift, sure_move) = embedding_shift(pooled, splits);
+    let embedding_shift = embedding_shift(pooled, splits);
     let level = |value: f64, bands: [f64; 2], sure: bool| {
         let reached = bands.iter().filter(|&&band| sure && value >= band).count();
         [Level::Low, Level::Moderate, Level::High][reached]
@@ -41,17 +41,9 @@ pub fn harm(pooled: &Pooled, splits: &Splits) -> Harm {
     let less_sure = -confidence.z > SURE;
     let sure_shift = class_shift > SURE * spread(&moved[1..]).1;
     let level = level(confidence_drop, CONFIDENCE_BANDS, less_sure)
-        .max(level(
-            old - new,
-            [CONFIDENCE_LOSS, f64::INFINITY],
-            less_sure,
-        ))
+        .max(level(old - new, CONFIDENCE_LOSS, less_sure))
         .max(level(class_shift, CLASS_BANDS, sure_shift))
-        .max(level(
-            embedding_shift,
-            [EMBEDDING_SHIFT, f64::INFINITY],
-            sure_move,
-        ));
+        .max(level(embedding_shift, EMBEDDING_SHIFT, true));
     Harm {
         level,
         confidence_drop,
@@ -76,11 +68,11 @@ pub fn level(interval: Option<Interval>, harm: &Harm) -> Level {
     interval.map_or(harm.level, |it| it.level.max(harm.level))
 }
 
-/// The root mean square of how far the embedding's means have moved, in standard deviations and net
-/// of sampling error, and whether the move is sure.
-fn embedding_shift(pooled: &Pooled, splits: &Splits) -> (f64, bool) {
+/// The root mean square of how far the embedding's means have moved, in standard deviations: the least
+/// that sampling error leaves room for.
+fn embedding_shift(pooled: &Pooled, splits: &Splits) -> f64 {
     let Some(embeddings) = pooled.matrix(|it| &it.embedding) else {
-        return (0.0, false);
+        return 0.0;
     };
     let differences = splits.differences(standardise(embeddings.view()).0.view());
     let squares = differences.rows().into_iter();
@@ -88,8 +80,7 @@ fn embedding_shift(pooled: &Pooled, splits: &Splits) -> (f64, bool) {
         .map(|row| row.pow2().mean().unwrap_or(0.0).into())
         .collect();
     let (usual, error) = spread(&squares[1..]);
-    let excess = (squares[0] - usual).max(0.0);
-    (excess.sqrt(), excess > SURE * error)
+    (squares[0] - usual - SURE * error).max(0.0).sqrt()
 }
 
 /// For each split, the total variation distance between the sides' mean probabilities.

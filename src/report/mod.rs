@@ -111,7 +111,7 @@ pub struct Harm {
     pub confidence_drop: f64,
     /// The share of predictions that moved to other classes, net of sampling error.
     pub class_shift: f64,
-    /// How far the last embedding has moved, in standard deviations, net of sampling error.
+    /// The least that the last embedding has surely moved, in standard deviations.
     pub embedding_shift: f64,
 }
 

@@ -20,7 +20,8 @@ function svdControl(space: Workspace): TemplateResult {
 }
 
 function channels(layer: LayerDrift, score: keyof Scores): TemplateResult {
-  const items = layer.channels.slice(0, CHANNELS_SHOWN).map(
+  const most = layer.channels.toSorted((a, b) => b[score] - a[score]).slice(0, CHANNELS_SHOWN);
+  const items = most.map(
     (channel) => html`<li>
       <p class="caption hint">Channel ${channel.channel} <span>${number(channel[score])}</span></p>
       ${bells(channel)}

@@ -141,7 +141,7 @@ function comparison(stress: Stress, space: Workspace): TemplateResult {
     html`<button class="quiet" @click=${() => show(curve)}>${SHIFTS[curve.shift]}</button>`;
   return card(
     "All perturbations",
-    "The most harmful first. A dash means never, or not measured.",
+    `${stress.summary} The most harmful come first. A dash means never, or not measured.`,
     nothing,
     table("Perturbations", stress.curves, [
       { title: "Perturbation", cell: name },
@@ -158,8 +158,9 @@ export function stressView(stress: Stress, space: Workspace): unknown {
   const wanted = slider?.perturbation.shift ?? picks.shift;
   const curve = stress.curves.find(({ shift }) => shift === wanted) ?? (slider ? undefined : stress.curves[0]);
   const title = curve ? `${SHIFTS[curve.shift]}, as the strength rises` : "As the strength rises";
+  const several = stress.curves.length > 1;
   return html`${curve && slider && playground(stress, curve, slider)}
-    ${card(title, stress.summary, nothing, curve && charts(stress, curve, slider?.perturbation.strength))}
-    ${stress.curves.length > 1 ? comparison(stress, space) : nothing}
+    ${card(title, several ? "" : stress.summary, nothing, curve && charts(stress, curve, slider?.perturbation.strength))}
+    ${several ? comparison(stress, space) : nothing}
     ${remarksView(stress.notes, stress.not_run, [skippedView("target", stress.skipped)])}`;
 }
