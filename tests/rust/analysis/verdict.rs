@@ -222,6 +222,29 @@ fn the_level_tells_a_harmless_shift_from_a_harmful_one() {
 }
 
 #[test]
+fn a_moved_embedding_is_a_sign_of_harm_even_where_the_outputs_stay() {
+    let harm = |shift: f32| {
+        let mut random = random(0);
+        let observations: Vec<_> = (0..400)
+            .map(|i| Observation {
+                probabilities: vec![0.9, 0.1],
+                embedding: (0..256)
+                    .map(|_| normal(&mut random) + shift * f32::from(i >= 200))
+                    .collect(),
+                ..Observation::default()
+            })
+            .collect();
+        let all: Vec<&Observation> = observations.iter().collect();
+        let pooled = Pooled::new(LAB.observer.identity(), &all[..200], &all[200..]);
+        analysis::harm(&pooled, &pooled.splits(&LAB.options).unwrap())
+    };
+    let (still, moved) = (harm(0.0), harm(0.3));
+    assert_eq!((still.level, still.embedding_shift), (Level::Low, 0.0));
+    assert_eq!(moved.level, Level::Moderate);
+    assert!((moved.embedding_shift - 0.3).abs() < 0.03, "{moved:?}");
+}
+
+#[test]
 fn too_few_samples_get_the_number_needed() {
     let report = LAB.check(&CLEAN[..2], &CLEAN[2..4]);
     assert!(!report.verdict.answered && report.verdict.drift.is_none() && report.tests.is_empty());
