@@ -31,6 +31,11 @@ test("a crash that no sample explains is reported, and the page stays usable", a
   assert.equal(target.used, 100);
 });
 
+test("a model that crashes its worker is named", async (t) => {
+  const page = await faulty(t, `if (method === "build") throw new Error("boom")`);
+  assert.match(await after(page, "error", () => button(page, /^Drift/).click()), /fashion\.onnx: could not be .*boom/);
+});
+
 test("a run that never ends can be cancelled", async (t) => {
   const page = await faulty(t, `if (method === "observe" && args[0].includes("reference")) for (;;);`);
   await button(page, /^Drift/).click();

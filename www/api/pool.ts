@@ -1,5 +1,6 @@
 import type { Extent } from "../engine/driftloupe.js";
 import type { JobSpec } from "../worker/protocol.ts";
+import { DriftloupeError } from "./error.ts";
 import type { Platform } from "./platform.ts";
 import { type Batch, type Chunk, Queue } from "./queue.ts";
 import { Crash, Thread } from "./thread.ts";
@@ -23,6 +24,20 @@ export interface Loaded {
   /** Equal for jobs that make the same profile of the same files. */
   key: string;
   workers: number;
+}
+
+/** WebAssembly cannot catch a panic, so a graph that is malformed in a rare way ends its worker. */
+async function build(thread: Thread, { request, model, encoder }: JobSpec): Promise<string> {
+  try {
+    return await thread.call("build", request, encoder);
+  } catch (error) {
+    if (!(error instanceof Crash)) throw error;
+    throw new DriftloupeError({
+      subject: JSON.parse(request).model ?? model.entries[0]?.name,
+      cause: `could not be prepared to run (${error.detail})`,
+      remedy: "Export the model again. If it is very large, use the command line, which has more memory",
+    });
+  }
 }
 
 /** The workers that hold the model. They share no memory, so the page needs no COOP or COEP headers. */
@@ -51,7 +66,7 @@ export class Pool {
       const extent = thread.call("open", spec);
       // If the worker has been given another job meanwhile, it must not build that one.
       const current = (): boolean => this.#jobs.get(thread)?.spec === spec;
-      const key = extent.then(() => (current() ? thread.call("build", spec.request, spec.encoder) : ""));
+      const key = extent.then(() => (current() ? build(thread, spec) : ""));
       key.catch(() => current() && this.#jobs.delete(thread));
       job = { spec, extent, key };
       this.#jobs.set(thread, job);

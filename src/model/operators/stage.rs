@@ -45,7 +45,7 @@ impl Operator for Stage {
     const NAME: &str = "Stage";
 
     fn shapes(&self, inputs: &[&TypedFact]) -> TractResult<TVec<TVec<TDim>>> {
-        let input = &inputs[0].shape;
+        let input = &inputs.first().context("the layer has no input")?.shape;
         let channels = self
             .filter
             .as_ref()
