@@ -13,6 +13,22 @@ pub struct Error {
     pub cause: String,
     /// A sentence, without its full stop.
     pub remedy: String,
+    /// What the fault costs, where it concerns data.
+    #[serde(skip)]
+    pub loss: Loss,
+}
+
+/// What is lost with a sample or a file that cannot be used.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub enum Loss {
+    #[default]
+    Sample,
+    /// A row that has no number in these columns.
+    Cells(Vec<String>),
+    /// A table, an array or an archive, with an unknown number of samples.
+    File,
+    /// The file only lies among the data, as a README or an annotation does.
+    Nothing,
 }
 
 impl Error {
@@ -25,6 +41,11 @@ impl Error {
             subject: subject.into(),
             cause: cause.into(),
             remedy: remedy.into(),
+            loss: Loss::default(),
         }
+    }
+
+    pub fn losing(self, loss: Loss) -> Self {
+        Self { loss, ..self }
     }
 }

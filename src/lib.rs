@@ -21,6 +21,6 @@ pub mod stats;
 #[cfg(target_arch = "wasm32")]
 mod wasm;
 
-pub use error::{Error, Result};
+pub use error::{Error, Loss, Result};
 pub use options::{Method, Options, Representation, TestName};
 pub use report::Report;

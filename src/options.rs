@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::{Columns, RecipeOptions};
+use crate::data::{Columns, Grouping, RecipeOptions};
 use crate::model::Of;
 use crate::{Error, Result};
 
@@ -45,6 +45,9 @@ pub struct Options {
         tsify(type = "`${Method}:${Representation}`[]")
     )]
     pub tests: Vec<TestName>,
+    /// What puts samples in groups: `folder`, a column, `camera`, `day`, `none`, or a pattern on the
+    /// file name. By default, subfolders that are not classes do.
+    pub group: Option<String>,
     pub recipe: RecipeOptions,
     pub columns: Columns,
 }
@@ -63,6 +66,7 @@ impl Default for Options {
             batch_size: None,
             layer_weights: BTreeMap::new(),
             tests: Vec::new(),
+            group: None,
             recipe: RecipeOptions::default(),
             columns: Columns::default(),
         }
@@ -101,6 +105,7 @@ impl Options {
         {
             return refuse("svd", &keep, "a share above 0 and up to 1, such as 0.75");
         }
+        self.grouping()?;
         if self.batch_size == Some(0) {
             return refuse("batch size", &0, "1 or more");
         }
@@ -109,6 +114,10 @@ impl Options {
             Some((layer, weight)) => refuse(&format!("weight of {layer}"), weight, "0 or more"),
             None => Ok(()),
         }
+    }
+
+    pub fn grouping(&self) -> Result<Grouping> {
+        Grouping::new(self.group.as_deref())
     }
 
     /// How many permutations let a p-value reach `alpha`.

@@ -1,10 +1,11 @@
 //! The accuracy estimate against the true accuracy. It is fitted on no shift, so all are held out.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use driftloupe::Options;
 use driftloupe::analysis::labels::{self, Classes};
-use driftloupe::analysis::{Calibration, check};
+use driftloupe::analysis::{Calibration, Doubts, check};
 use driftloupe::data::Shift;
 use driftloupe::profile::{Observation, Profile};
 
@@ -99,9 +100,10 @@ fn judge(
 ) -> Result<[f64; 5]> {
     let mut labels = shuffled(case.labels(), seed);
     labels.truncate((share * labels.len() as f64) as usize);
+    let used: HashSet<u128> = reference.observations().map(|it| it.hash).collect();
     let unused: Vec<_> = case
         .observations()
-        .filter(|it| reference.wants(it.hash))
+        .filter(|it| !used.contains(&it.hash))
         .collect();
     let chosen = |it: &&Observation| it.label.as_ref().is_some_and(|it| labels.contains(&it));
     let target: Vec<_> = shuffled(unused, seed)
@@ -111,7 +113,7 @@ fn judge(
         .collect();
     let truth = labels::accuracy(&classes.label(target.iter().copied()));
     let found = Calibration::new(reference)?
-        .estimate(&target)
+        .estimate(&target, Doubts::default())
         .ok_or("the target is too small")?;
     // The line comes with a check, whose tests are cut short.
     let options = Options {

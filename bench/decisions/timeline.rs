@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use driftloupe::Options;
-use driftloupe::analysis::{Pooled, TimelinePlan, Watch, WindowPlan, alarm_share, alarm_test};
+use driftloupe::analysis::{Pooled, Tested, TimelinePlan, Watch, WindowPlan, alarm_share};
 use driftloupe::data::Shift;
 use driftloupe::profile::Profile;
 use driftloupe::report::WindowState;
@@ -38,8 +38,7 @@ fn has_alarm(clean: &Profile, reference: usize, seed: usize) -> Result<bool> {
     };
     let plan = TimelinePlan {
         windows: vec![unnamed; WINDOWS],
-        skipped: Vec::new(),
-        notes: Vec::new(),
+        ..TimelinePlan::default()
     };
     let mut samples = shuffled(clean.observations(), reference);
     let reference = gather(clean, &samples.split_off(samples.len() - REFERENCE))?;
@@ -100,7 +99,7 @@ pub fn step(data: &Path) -> Result<()> {
             let [old, new] = [&clean, &noisy].map(|it| shuffled(it.observations(), seed));
             new.chunks(WINDOW).take(2).position(|window| {
                 let pooled = Pooled::new(clean.identity(), &old[..REFERENCE], window);
-                alarm_test(&pooled, threshold, &options).is_some_and(|(p, _)| p <= threshold)
+                Tested::new(&pooled, threshold, &options).is_some_and(|it| it.p_value <= threshold)
             })
         };
         let delays: Vec<usize> = (0..STEPS).into_par_iter().filter_map(delay).collect();

@@ -2,11 +2,13 @@
 //!
 //!     cargo bench --bench sensitivity -- DATA [--set NAME]... [--row ROW]...
 
+mod dependent;
 mod power;
 mod rows;
 mod set;
 #[path = "../support.rs"]
 mod support;
+mod tables;
 
 use std::path::PathBuf;
 use std::time::Instant;
@@ -24,6 +26,9 @@ struct Arguments {
     /// Only these rows
     #[arg(long)]
     row: Vec<Row>,
+    /// Take the samples for one flat folder whose names sort by class
+    #[arg(long)]
+    sorted: bool,
     /// Cargo passes this
     #[arg(long, hide = true)]
     bench: bool,
@@ -45,6 +50,12 @@ enum Row {
     Causes,
     /// Power against the samples in the set's shifted/
     Shifted,
+    /// Alarms on bursts, video and a fixed camera
+    Scenes,
+    /// Alarms on the groups in the set's groups/
+    Groups,
+    /// False alarms on rows, against the rows themselves and against their profile
+    Tables,
     /// Seconds for one large MMD test and for a whole check
     Speed,
 }
@@ -63,7 +74,7 @@ fn main() -> Result<()> {
         arguments.set.sort();
     }
     for name in &arguments.set {
-        let set = set::Set::open(&arguments.data.join(name))?;
+        let set = set::Set::open(&arguments.data.join(name), arguments.sorted)?;
         let images = set.clean.identity().recipe.image().is_some();
         for row in &arguments.row {
             let start = Instant::now();
@@ -74,10 +85,13 @@ fn main() -> Result<()> {
                 Row::Singles if images => power::singles(&set, &power::protocol(&set)?)?,
                 Row::Level if images => rows::level(&set)?,
                 Row::Causes if images => rows::causes(&set)?,
+                Row::Scenes if images => dependent::scenes(&set)?,
+                Row::Groups => dependent::groups(&set)?,
+                Row::Tables if set.clean.identity().recipe.is_row() => tables::alarms(&set)?,
                 Row::Alarms => rows::alarms(&set)?,
                 Row::Shifted => rows::shifted(&set)?,
                 Row::Speed => rows::speed(&set),
-                _ => println!("not run: the samples are not images"),
+                _ => println!("not run: the samples are of another kind"),
             }
             println!("({:.0?})\n", start.elapsed());
         }

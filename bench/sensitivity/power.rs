@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use driftloupe::analysis::{combined, named};
+use driftloupe::TestName;
+use driftloupe::analysis::named;
 use driftloupe::data::Shift;
 use driftloupe::stats::ks;
 use ndarray::Array2;
@@ -74,27 +75,33 @@ pub fn held_out(set: &Set) -> Result<Vec<Case>> {
 }
 
 pub fn verdict(trial: &Trial) -> bool {
-    combined(&trial.pooled, &trial.splits).p_value <= ALPHA
+    trial.drift()
+}
+
+pub fn named_test(trial: &Trial, name: TestName, set: &Set) -> bool {
+    let test = trial.parts().map(|(pooled, splits)| named(pooled, splits, name, &set.options));
+    test.is_some_and(|test| test.is_ok_and(|test| test.drift))
 }
 
 /// KS with Bonferroni on the mean and deviation of the grey levels, the fine detail and the colour
 /// balance: the best of the tests that other tools offer.
 fn rival(trial: &Trial) -> bool {
+    let pooled = &trial.comparison.pooled;
     let basic = ["brightness", "contrast", "detail", "warmth", "tint"];
     let columns: Vec<_> = basic
         .iter()
-        .filter_map(|name| trial.pooled.property(name))
+        .filter_map(|name| pooled.property(name))
         .collect();
-    let shape = (trial.pooled.all.len(), columns.len());
+    let shape = (pooled.all.len(), columns.len());
     let rows = Array2::from_shape_fn(shape, |(i, j)| columns[j][i] as f32);
-    ks::test(rows.view(), trial.pooled.reference).1 <= ALPHA
+    ks::test(rows.view(), pooled.reference).1 <= ALPHA
 }
 
 /// The trials of one case, by size and seed. All tests see the same ones.
 struct Trials<'a> {
     set: &'a Set,
     case: &'a Case,
-    drawn: HashMap<(usize, u32), Option<Trial<'a>>>,
+    drawn: HashMap<(usize, u32), Trial<'a>>,
 }
 
 impl<'a> Trials<'a> {
@@ -112,7 +119,7 @@ impl<'a> Trials<'a> {
         for done in 1..=TRIALS {
             let draw = || self.set.trial(self.case, [REFERENCE, size], done);
             let trial = self.drawn.entry((size, done)).or_insert_with(draw);
-            found += u32::from(trial.as_ref().is_some_and(test));
+            found += u32::from(test(trial));
             if (done >= 6 && 3 * found < done) || (done == 15 && found == done) {
                 return f64::from(found) / f64::from(done);
             }
@@ -182,9 +189,7 @@ pub fn singles(set: &Set, cases: &[Case]) -> Result<()> {
         ] {
             for name in ["ks", "mmd"].map(|method| format!("{method}:{view}")) {
                 let test = name.parse()?;
-                let alarms = |it: &Trial| {
-                    named(&it.pooled, &it.splits, test, &set.options).is_ok_and(|it| it.drift)
-                };
+                let alarms = |trial: &Trial| named_test(trial, test, set);
                 let start = if view == "properties" {
                     4
                 } else {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Instant;
 
 use driftloupe::Options;
-use driftloupe::analysis::{self, named};
+use driftloupe::analysis::{self, Calibration, Comparison, Explanation, Pooled, Setting};
 use driftloupe::data::Shift;
 use driftloupe::profile::{Observation, Profile};
 use driftloupe::report::Level;
@@ -16,7 +16,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use crate::Result;
-use crate::power::{fgsm, verdict};
+use crate::power::{fgsm, named_test, verdict};
 use crate::set::{Case, REFERENCE, Set, Trial, class};
 
 /// The percentage of trials that pass a test.
@@ -28,7 +28,7 @@ fn rate(
     test: impl Fn(&Trial) -> bool,
 ) -> f64 {
     let passed =
-        (0..trials).filter(|&seed| set.trial(case, sizes, seed).is_some_and(|it| test(&it)));
+        (0..trials).filter(|&seed| test(&set.trial(case, sizes, seed)));
     100.0 * passed.count() as f64 / f64::from(trials)
 }
 
@@ -45,7 +45,7 @@ pub fn alarms(set: &Set) -> Result<()> {
                 .require("wasm.profile", set.clean.identity())?;
             cases.push((
                 [50, 50],
-                Case::new("observed in WebAssembly", profile.observations()),
+                Case::new(set, "observed in WebAssembly", profile.observations()),
             ));
         }
         Err(_) => println!("not run: the set has no wasm.profile"),
@@ -86,36 +86,57 @@ pub fn level(set: &Set) -> Result<()> {
         (Shift::Flip, 1.0),
         fgsm(set),
     ];
-    for (shift, strength) in shifts {
-        let case = set.shift(shift, strength)?;
+    // On one camera of four.
+    let parts = [(Shift::Darkness, 0.85), (Shift::Noise, 60.0), (Shift::Blur, 2.0), (Shift::Jpeg, 20.0)];
+    let shifts = shifts.into_iter().chain([(Shift::Jpeg, 20.0)]).map(|shift| (shift, 1.0));
+    for ((shift, strength), share) in shifts.chain(parts.map(|shift| (shift, 0.25))) {
+        let case = Case { share, ..set.shift(shift, strength)? };
         let clean: Vec<_> = set
             .clean
             .observations()
             .filter(|it| case.samples.contains_key(&it.hash))
             .collect();
-        let loss = accuracy(clean.into_iter()) - accuracy(case.samples.values());
-        let (mut raised, mut means) = (0, [0.0; 4]);
-        for trial in (0..TRIALS).filter_map(|seed| set.trial(&case, [REFERENCE; 2], seed)) {
-            let index = analysis::index(&trial.pooled, set.clean.noise(), &set.options);
-            let harm = analysis::harm(&trial.pooled, &trial.splits);
-            let level = analysis::level(index.and_then(|it| it.interval), &harm);
-            raised += u32::from(level > Level::Low && verdict(&trial));
+        let loss = share * (accuracy(clean.into_iter()) - accuracy(case.samples.values()));
+        let (mut raised, mut means) = ([0; 2], [0.0; 5]);
+        for trial in (0..TRIALS).map(|seed| set.trial(&case, [REFERENCE; 2], seed)) {
+            let index = analysis::index(&trial.comparison.pooled, set.clean.noise(), &set.options);
+            let found = [trial.comparison.explain(index), with_labels(set, &trial.comparison.pooled)?];
+            for (count, explanation) in raised.iter_mut().zip(&found) {
+                *count += u32::from(explanation.level > Level::Low);
+            }
+            let harm = found[0].harm.as_ref().ok_or("too few samples")?;
             let signs = [
                 index.map_or(0.0, |it| it.value),
                 harm.confidence_drop,
                 harm.class_shift,
                 harm.embedding_shift,
+                harm.accuracy_loss,
             ];
             means = std::array::from_fn(|i| means[i] + signs[i] / f64::from(TRIALS));
         }
-        let [index, confidence, classes, embedding] = means;
+        let ([index, confidence, classes, embedding, lost], [plain, labelled]) = (means, raised);
         println!(
-            "{:14} loses {loss:5.1} points, above low {raised:2}/{TRIALS}: index {index:.3}, \
-             confidence drop {confidence:.2}, class shift {classes:.2}, embedding shift {embedding:.2}",
+            "{:14} on {share:4} loses {loss:5.1} points, above low {plain:2}/{TRIALS}, with a labelled \
+             reference {labelled:2}/{TRIALS}: index {index:.3}, confidence {confidence:.2}, classes \
+             {classes:.2}, embedding {embedding:.2}, loss {lost:.3}",
             case.name
         );
     }
     Ok(())
+}
+
+/// The same trial where the reference has its labels, and the target has none.
+fn with_labels(set: &Set, pooled: &Pooled) -> Result<Explanation> {
+    let [old, new] = pooled.sides();
+    let mut reference = set.observer().profile();
+    old.iter().try_for_each(|&sample| reference.keep(sample.clone()))?;
+    let calibration = Calibration::new(&reference)?;
+    let unlabelled = new.iter().map(|&sample| Observation { label: None, ..sample.clone() });
+    let unlabelled: Vec<Observation> = unlabelled.collect();
+    let pooled = Pooled::new(pooled.identity, old, &Vec::from_iter(&unlabelled));
+    let setting = Setting { calibration: Some(&calibration), ..Setting::new(&set.options) };
+    let comparison = Comparison::new(pooled, &[], setting);
+    Ok(comparison.explain(analysis::index(&comparison.pooled, set.clean.noise(), &set.options)))
 }
 
 pub fn causes(set: &Set) -> Result<()> {
@@ -139,20 +160,15 @@ pub fn causes(set: &Set) -> Result<()> {
         cases.push(("colour", set.shift(Shift::Colour, 0.1)?));
     }
     for (property, case) in cases {
-        let mut first = BTreeMap::<String, u32>::new();
-        for trial in (0..TRIALS).filter_map(|seed| set.trial(&case, [REFERENCE, 50], seed)) {
-            let named = match verdict(&trial) {
-                true => {
-                    analysis::causes(&trial.pooled, &trial.splits)
-                        .remove(0)
-                        .property
-                }
-                false => "no drift".into(),
-            };
+        let (mut first, mut others) = (BTreeMap::<String, u32>::new(), 0);
+        for trial in (0..TRIALS).map(|seed| set.trial(&case, [REFERENCE, 50], seed)) {
+            let causes = trial.comparison.explain(None).causes;
+            others += 100 / TRIALS * u32::from(causes.iter().skip(1).any(|it| it.property != "class mix"));
+            let named = causes.first().map_or("no drift".into(), |it| it.property.clone());
             *first.entry(named).or_default() += 100 / TRIALS;
         }
         let right = first.remove(property).unwrap_or_default();
-        println!("{:24} {right}%, else {first:?}", case.name);
+        println!("{:24} {right}%, else {first:?}; a second property in {others}%", case.name);
     }
     Ok(())
 }
@@ -174,10 +190,8 @@ pub fn shifted(set: &Set) -> Result<()> {
                 samples.truncate(size);
                 samples
             });
-            let trial = set.pool(&old, &new, seed).ok_or("too few samples")?;
-            let [a, b] = singles.map(|name| {
-                named(&trial.pooled, &trial.splits, name, &set.options).is_ok_and(|it| it.drift)
-            });
+            let trial = set.pool(&old, &new, seed);
+            let [a, b] = singles.map(|name| named_test(&trial, name, set));
             found
                 .iter_mut()
                 .zip([verdict(&trial), a, b])
@@ -205,7 +219,7 @@ pub fn speed(set: &Set) {
     let rows = Array2::from_shape_simple_fn((2_000, 784), || random.random::<f32>());
     let test = || {
         let splits = Splits::new(1_000, 1_000, 1_000, 0);
-        mmd::kernel(rows.view()).map(|kernel| p_value(&mmd::statistic(kernel.view(), &splits)))
+        mmd::kernel(rows.view()).map(|kernel| p_value(&splits.distances(kernel.view())))
     };
     println!(
         "MMD, 1,000 + 1,000 × 784, 1,000 permutations: {:.3} s",

@@ -4,13 +4,14 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use driftloupe::Options;
-use driftloupe::analysis::{Pooled, distinct};
+use driftloupe::analysis::{Comparison, Pooled, Setting};
 use driftloupe::data::{Dataset, Perturbation, Shift};
-use driftloupe::profile::{Against, Observation, Plan, Profile};
+use driftloupe::profile::{Against, Observation, Observer, Place, Plan, Profile};
 use driftloupe::stats::splits::Splits;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use xxhash_rust::xxh3::xxh3_128;
 
 use crate::support::{Result, Subject, samples};
 
@@ -20,11 +21,18 @@ const SAMPLES: usize = 1_500;
 const SHIFTED: f64 = 0.55;
 /// With 299, a p-value can be exactly 0.05.
 const PERMUTATIONS: usize = 299;
+const SEEDS: usize = 1_000;
 
 pub struct Set {
     pub folder: PathBuf,
     pub options: Options,
+    /// The same with each seed.
+    seeded: Vec<Options>,
     pub clean: Profile,
+    /// Those of the clean profile, in a random order that their content decides.
+    pub samples: Vec<Observation>,
+    /// The samples are taken to lie in one folder, with names that sort by class.
+    sorted: bool,
     subject: Subject,
 }
 
@@ -39,10 +47,11 @@ pub struct Case {
 
 impl Case {
     pub fn new<'a>(
+        set: &Set,
         name: impl Into<String>,
         samples: impl Iterator<Item = &'a Observation>,
     ) -> Self {
-        let samples: HashMap<_, _> = samples.map(|it| (it.hash, it.clone())).collect();
+        let samples: HashMap<_, _> = samples.map(|it| (it.hash, set.placed(it))).collect();
         Self {
             name: name.into(),
             samples: samples.into(),
@@ -53,8 +62,18 @@ impl Case {
 
 /// One reference and one target.
 pub struct Trial<'a> {
-    pub pooled: Pooled<'a>,
-    pub splits: Splits,
+    pub comparison: Comparison<'a>,
+}
+
+impl Trial<'_> {
+    pub fn drift(&self) -> bool {
+        self.comparison.drift() == Some(true)
+    }
+
+    /// What a named test takes, unless the samples are too few.
+    pub fn parts(&self) -> Option<(&Pooled<'_>, &Splits)> {
+        Some((&self.comparison.pooled, &self.comparison.tested.as_ref()?.splits))
+    }
 }
 
 pub fn class(observation: &Observation) -> Option<usize> {
@@ -62,7 +81,7 @@ pub fn class(observation: &Observation) -> Option<usize> {
 }
 
 impl Set {
-    pub fn open(folder: &Path) -> Result<Self> {
+    pub fn open(folder: &Path, sorted: bool) -> Result<Self> {
         let options = Options {
             permutations: PERMUTATIONS,
             subset: SAMPLES,
@@ -77,12 +96,35 @@ impl Set {
         let subject = Subject::open(folder, &folder.join("data"), plan, None, &cache)?;
         let mut set = Self {
             folder: folder.into(),
+            seeded: (0..SEEDS as u32).map(|seed| Options { seed, ..options.clone() }).collect(),
             options,
             clean: subject.observer.profile(),
+            samples: Vec::new(),
+            sorted,
             subject,
         };
         set.clean = set.observe("clean", &set.subject.data, None)?;
+        set.samples = set.clean.observations().map(|it| set.placed(it)).collect();
+        set.samples.sort_by_key(|it| xxh3_128(&it.hash.to_le_bytes()));
         Ok(set)
+    }
+
+    pub fn observer(&self) -> &Observer {
+        &self.subject.observer
+    }
+
+    pub fn data(&self) -> &Dataset {
+        &self.subject.data
+    }
+
+    fn placed(&self, sample: &Observation) -> Observation {
+        let mut sample = sample.clone();
+        if self.sorted {
+            let before = class(&sample).unwrap_or_default() * self.subject.data.len();
+            let position = sample.place.position.map(|position| before + position);
+            sample.place = Place { position, ..Place::default() };
+        }
+        sample
     }
 
     fn observe(&self, name: &str, data: &Dataset, change: Option<Perturbation>) -> Result<Profile> {
@@ -102,7 +144,7 @@ impl Set {
             seed: 0,
         };
         let profile = self.observe(&name, &self.subject.data, Some(change))?;
-        Ok(Case::new(name, profile.observations()))
+        Ok(Case::new(self, name, profile.observations()))
     }
 
     /// The samples in `shifted/`, if the set has that folder.
@@ -124,7 +166,7 @@ impl Set {
             .clean
             .observations()
             .filter(|it| class(it).is_none_or(&keep));
-        Case::new(name, kept)
+        Case::new(self, name, kept)
     }
 
     pub fn class_count(&self) -> usize {
@@ -143,15 +185,15 @@ impl Set {
     }
 
     /// A random target from the case and a random reference from the other clean samples, both as a
-    /// check would take them. There is none if a check would find too few samples.
+    /// check would take them.
     pub fn trial<'a>(
         &'a self,
         case: &'a Case,
         [reference, target]: [usize; 2],
         seed: u32,
-    ) -> Option<Trial<'a>> {
+    ) -> Trial<'a> {
         let mut random = ChaCha8Rng::seed_from_u64(u64::from(seed) << 16 | target as u64);
-        let mut clean: Vec<&Observation> = self.clean.observations().collect();
+        let mut clean: Vec<&Observation> = self.samples.iter().collect();
         clean.shuffle(&mut random);
         // The reference is drawn first, and gives up samples only where too few are left.
         let offered = |i: &usize| case.samples.contains_key(&clean[*i].hash);
@@ -168,18 +210,14 @@ impl Set {
         self.pool(&clean, &new, seed)
     }
 
-    pub fn pool<'a>(
-        &'a self,
-        reference: &[&'a Observation],
-        target: &[&'a Observation],
-        seed: u32,
-    ) -> Option<Trial<'a>> {
-        let [old, new] = distinct(self.clean.identity(), reference, target);
-        let pooled = Pooled::new(self.clean.identity(), &old.samples, &new.samples);
-        let splits = pooled.splits(&Options {
-            seed,
-            ..self.options.clone()
-        })?;
-        Some(Trial { pooled, splits })
+    pub fn pool<'a>(&'a self, reference: &[&'a Observation], target: &[&'a Observation], seed: u32) -> Trial<'a> {
+        let pooled = Pooled::new(self.clean.identity(), reference, target);
+        let paths: Vec<_> = pooled.all.iter().map(|it| match it.place.foldered {
+            // The sets' folders are classes.
+            true => &[][..],
+            false => &it.place.groups[..],
+        }).collect();
+        let setting = Setting { noise: self.clean.noise(), ..Setting::new(&self.seeded[seed as usize % SEEDS]) };
+        Trial { comparison: Comparison::new(pooled, &paths, setting) }
     }
 }

@@ -1,9 +1,12 @@
 //! A target, and perhaps a reference, to a report.
 
-use super::{Distinct, Index, Pooled, layers, named, samples, summary};
-use crate::profile::{Observation, Profile};
+use super::accuracy::{NO_LABELS, TOO_FEW, UNKNOWABLE};
+use super::sides::Sides;
+use super::{Calibration, Comparison, Index, Pooled, Setting, layers, named, samples, summary};
+use crate::data::{Grouping, Steps};
+use crate::profile::{Place, Profile};
 use crate::report::{self, Baseline, Level, ModelInfo, NotRun, Report, Side, Verdict};
-use crate::stats::splits::Splits;
+use crate::stats::units::numbered;
 use crate::{Error, Method, Options, Representation, Result, TestName};
 
 const ATTRIBUTION_TEST: TestName = TestName {
@@ -14,30 +17,41 @@ const NO_REFERENCE: &str = "There is no reference to compare with.";
 
 pub fn check(target: &Profile, reference: Option<&Profile>, options: &Options) -> Result<Report> {
     admit(target, reference, options)?;
-    let identity = target.identity();
-    let subsets = [reference, Some(target)]
-        .map(|side| side.map(|it| subset(it, options)).unwrap_or_default());
-    let [old, new] = super::distinct(identity, &subsets[0], &subsets[1]);
-    let pooled = Pooled::new(identity, &old.samples, &new.samples);
-
+    let sides = Sides::new(reference, target, usize::MAX, options);
     let noise = reference.and_then(Profile::noise).or(target.noise());
-    let index = super::index(&pooled, noise, options);
-    let layers = layers::layers(target, reference, options);
-    let baseline = reference.map_or(Baseline::Stored, |_| Baseline::Reference);
-    let sure_index = index.filter(|index| index.interval.is_some());
-    let mut notes = identity.notes.clone();
-    let mut side = |name: &str, profile: &Profile, kept: &[&Observation], distinct: &Distinct| {
-        let side = side(profile, distinct);
-        notes.extend(profile.notes().cloned());
-        notes.extend(summary::notes(
-            name,
-            &side,
-            distinct,
-            kept.iter().map(|it| it.copies).sum(),
-        ));
-        side
-    };
-    let mut report = Report {
+    let mut report = blank(target, reference, options);
+    match reference {
+        None => {
+            let pooled = sides.pooled().in_scenes();
+            let index = sides.index(&pooled, noise, options);
+            describe(&mut report, &pooled, (target, None), index);
+            judge_alone(&mut report, &pooled, index, options);
+        }
+        Some(reference) => {
+            let calibration = Calibration::new(reference);
+            let setting = Setting {
+                noise,
+                calibration: calibration.as_ref().ok(),
+                profiles: Some([reference, target]),
+                ..Setting::new(options)
+            };
+            let paths = sides.paths(options);
+            require_groups([reference, target], &sides.pooled(), options)?;
+            let comparison = Comparison::new(sides.pooled(), &paths, setting);
+            let index = sides.index(&comparison.pooled, noise, options);
+            describe(&mut report, &comparison.pooled, (target, Some(reference)), index);
+            compare(&mut report, &comparison, index, options);
+            add_accuracy(&mut report, reference, &calibration);
+        }
+    }
+    summary::add_losses(&mut report, target, reference);
+    explain_gaps(&mut report, target, reference, options);
+    Ok(report)
+}
+
+fn blank(target: &Profile, reference: Option<&Profile>, options: &Options) -> Report {
+    let identity = target.identity();
+    Report {
         version: report::VERSION,
         verdict: Verdict {
             drift: None,
@@ -54,37 +68,63 @@ pub fn check(target: &Profile, reference: Option<&Profile>, options: &Options) -
             stored_layers: identity.stored_layers(),
         },
         recipe: identity.recipe.clone(),
-        target: side("target", target, &subsets[1], &new),
-        reference: reference.map(|it| side("reference", it, &subsets[0], &old)),
-        scores: layers::model(&layers, baseline, target.plan().keep, sure_index),
-        layers,
+        target: side(target),
+        reference: reference.map(side),
+        scores: None,
+        layers: layers::layers(target, reference, options),
         tests: Vec::new(),
         views: Vec::new(),
         causes: Vec::new(),
+        groups: Vec::new(),
         samples: Vec::new(),
         affected: None,
         map: None,
         accuracy: None,
-        notes,
+        notes: identity.notes.clone(),
         not_run: Vec::new(),
+    }
+}
+
+/// Adds the scores, and how each side's samples were counted.
+fn describe(
+    report: &mut Report,
+    pooled: &Pooled,
+    (target, reference): (&Profile, Option<&Profile>),
+    index: Option<Index>,
+) {
+    let baseline = reference.map_or(Baseline::Stored, |_| Baseline::Reference);
+    let index = index.filter(|index| index.interval.is_some());
+    report.scores = layers::model(&report.layers, baseline, target.plan().keep, index);
+    let sides = [
+        (1, "target", Some((&mut report.target, target))),
+        (0, "reference", report.reference.as_mut().zip(reference)),
+    ];
+    for (number, name, side) in sides {
+        let Some((side, profile)) = side else { continue };
+        let samples = pooled.sides()[number];
+        let contents = numbered(samples.iter().map(|sample| sample.hash));
+        side.tested = samples.len();
+        side.units = Some(pooled.units.counts()[number]);
+        side.duplicates = samples.len() - contents.into_iter().max().map_or(0, |last| last + 1);
+        report.notes.extend(profile.notes().cloned());
+        report.notes.extend(summary::notes(name, side, profile));
+    }
+}
+
+/// A choice of groups that finds none is a slip, and must not pass for a set without any.
+fn require_groups(profiles: [&Profile; 2], pooled: &Pooled, options: &Options) -> Result<()> {
+    let Grouping::Named(..) = options.grouping()? else {
+        return Ok(());
     };
-    let score = (report.scores.as_ref()).map(|it| it.unrefined.unwrap_or(it.scores).cosine);
-    match super::accuracy::estimate(reference, &subsets[1], score) {
-        Ok(accuracy) => report.accuracy = Some(accuracy),
-        Err(why) => report.not_run.push(NotRun::new("accuracy", why)),
+    let declared = |place: &Place| !place.groups.is_empty() && !place.foldered;
+    let tallied = profiles.iter().all(|profile| profile.tally().is_some());
+    if tallied || pooled.all.iter().any(|sample| declared(&sample.place)) {
+        return Ok(());
     }
-    match (reference, pooled.splits(options)) {
-        (None, _) => judge_alone(&mut report, &pooled, index, options),
-        (Some(_), Some(splits)) => compare(&mut report, &pooled, &splits, sure_index, options),
-        (Some(_), None) => {
-            let why = summary::too_few(&pooled, options.alpha);
-            skip_comparison(&mut report, &why, options);
-            report.verdict.summary = why;
-        }
-    }
-    report.verdict.summary += &summary::caveats(&report.target, &new);
-    explain_gaps(&mut report, target, options);
-    Ok(report)
+    let cause = format!("{} gives no sample a group", options.group.as_deref().unwrap_or_default());
+    let remedy = "Give folder, none, a column, camera or day for photos with EXIF data, or a \
+                  pattern such as ^([a-z]+)_ for the file names";
+    Err(Error::new("group", cause, remedy))
 }
 
 pub(super) fn admit(
@@ -95,10 +135,10 @@ pub(super) fn admit(
     options.validate()?;
     let identity = target.identity();
     if let Some(reference) = reference {
-        reference.identity().require("the reference", identity)?;
+        reference.require("the reference", target)?;
     }
     for (name, profile) in [("the target", Some(target)), ("the reference", reference)] {
-        if let Some(profile) = profile.filter(|it| it.observations().len() == 0) {
+        if let Some(profile) = profile.filter(|it| it.used() == 0) {
             let cause = match profile.skipped().0.first() {
                 Some(first) => format!(
                     "none of its samples could be used ({}: {})",
@@ -135,21 +175,15 @@ pub(super) fn admit(
     Ok(())
 }
 
-/// A saved profile may have been made with another seed, or with a larger subset.
-pub(super) fn subset<'a>(profile: &'a Profile, options: &Options) -> Vec<&'a Observation> {
-    let mut observations: Vec<_> = profile.observations().collect();
-    observations.sort_by_cached_key(|it| it.key(options.seed));
-    observations.truncate(options.subset);
-    observations
-}
-
-fn side(profile: &Profile, distinct: &Distinct) -> Side {
+fn side(profile: &Profile) -> Side {
     let (skipped, skipped_count) = profile.skipped();
     Side {
         used: profile.used(),
-        tested: distinct.samples.len(),
-        duplicates: distinct.duplicates,
+        tested: 0,
+        units: None,
+        duplicates: 0,
         truncated: profile.truncated(),
+        incomplete: profile.losses().are_grave(profile.used()),
         skipped_count,
         skipped,
     }
@@ -157,68 +191,83 @@ fn side(profile: &Profile, distinct: &Distinct) -> Side {
 
 /// Without a reference there is no p-value, and drift can be shown but never ruled out.
 fn judge_alone(report: &mut Report, pooled: &Pooled, index: Option<Index>, options: &Options) {
+    report.not_run.push(NotRun::new("accuracy", NO_LABELS));
     skip_comparison(report, NO_REFERENCE, options);
     let Some(index) = index else {
         report.verdict.summary = summary::NO_BASELINE.into();
         return;
     };
-    // One sample's score is mostly bias, but a repeated one as far off as noise is a dead camera.
-    let dead = report.target.duplicates > 0 && index.value >= 1.0;
-    let level = index
-        .interval
-        .map(|it| it.level)
-        .or(dead.then_some(Level::High));
+    let level = index.interval.map(|interval| interval.level);
     report.verdict.level = level;
     report.verdict.drift = (level > Some(Level::Low)).then_some(true);
-    report.verdict.answered = true;
-    report.verdict.summary = summary::without_reference(level).into();
-    let outline = pooled.outline();
-    report.samples = samples::most_drifted(pooled, &samples::own_scores(pooled), &outline);
-    report.map = samples::map(pooled, None, &outline);
+    report.verdict.answered = level.is_some();
+    report.verdict.summary = summary::without_reference(index).into();
+    if pooled.bins.is_none() {
+        report.samples = samples::most_drifted(pooled, &samples::own_scores(pooled));
+        report.map = samples::map(pooled, None);
+    }
 }
 
-fn compare(
-    report: &mut Report,
-    pooled: &Pooled,
-    splits: &Splits,
-    index: Option<Index>,
-    options: &Options,
-) {
-    let combined = super::combined(pooled, splits);
-    let test = named::by_permutation("combined".into(), &combined.statistic, options.alpha);
-    let (drift, harm) = (test.drift, super::harm(pooled, splits));
-    report.tests.push(test);
+fn compare(report: &mut Report, comparison: &Comparison, index: Option<Index>, options: &Options) {
+    let (pooled, drift) = (&comparison.pooled, comparison.drift());
+    let explanation = comparison.explain(index);
+    report.verdict = Verdict {
+        drift,
+        p_value: comparison.p_value,
+        alpha: options.alpha,
+        level: drift.map(|_| explanation.level),
+        harm: explanation.harm.clone().filter(|_| drift.is_some()),
+        answered: drift.is_some(),
+        summary: summary::verdict(comparison, &explanation),
+    };
+    report.notes.extend(summary::basis(comparison));
+    report.accuracy = explanation.accuracy;
+    report.causes = explanation.causes;
+    report.affected = explanation.affected;
+    report.groups = explanation.groups;
+    let Some(tested) = comparison.tested.as_ref().filter(|_| comparison.is_tested()) else {
+        let why = summary::too_few(comparison);
+        skip_comparison(report, &why, options);
+        report.not_run.retain(|part| part.what != "causes" || report.causes.is_empty());
+        return;
+    };
+    let combined = &tested.combined;
+    report.tests.push(named::by_permutation("combined".into(), &combined.statistic, options.alpha));
     for name in test_names(options) {
-        match named::named(pooled, splits, name, options) {
+        match named::named(pooled, &tested.splits, name, options) {
             Ok(test) => report.tests.push(test),
             Err(not_run) => report.not_run.push(not_run),
         }
     }
-    let level = if drift {
-        super::level(index.and_then(|it| it.interval), &harm)
-    } else {
-        Level::Low
+    if drift == Some(false) {
+        let parts = ["causes", "affected"].map(|what| NotRun::new(what, "No drift was found."));
+        report.not_run.extend(parts);
+    } else if report.affected.is_none() {
+        let why = if comparison.moved { named::NO_ROWS } else { "The usable samples show no drift." };
+        report.not_run.push(NotRun::new("affected", why));
+    }
+    report.samples = samples::most_drifted(pooled, &combined.scores);
+    report.map = samples::map(pooled, comparison.moved.then_some(&combined.scores));
+    report.views.clone_from(&combined.views);
+}
+
+fn add_accuracy(
+    report: &mut Report,
+    reference: &Profile,
+    calibration: &std::result::Result<Calibration, String>,
+) {
+    let score = (report.scores.as_ref()).map(|it| it.unrefined.unwrap_or(it.scores).cosine);
+    let why = match (calibration, &mut report.accuracy) {
+        (Err(why), _) => why,
+        (_, None) => TOO_FEW,
+        (_, Some(accuracy)) if !accuracy.is_informative() && accuracy.measured.is_none() => UNKNOWABLE,
+        (Ok(calibration), Some(accuracy)) => {
+            accuracy.line = score.and_then(|score| calibration.line(reference, score));
+            return;
+        }
     };
-    report.verdict.summary = if drift {
-        report.causes = super::causes(pooled, splits);
-        report.affected = samples::affected(pooled, &combined.scores);
-        summary::drift(level, &harm, report)
-    } else {
-        let why = "No drift was found.";
-        report
-            .not_run
-            .extend(["causes", "affected"].map(|what| NotRun::new(what, why)));
-        summary::no_drift(pooled, options.alpha)
-    };
-    let outline = pooled.outline();
-    report.samples = samples::most_drifted(pooled, &combined.scores, &outline);
-    report.map = samples::map(pooled, drift.then_some(&combined.scores), &outline);
-    report.views = combined.views;
-    report.verdict.drift = Some(drift);
-    report.verdict.p_value = Some(combined.p_value);
-    report.verdict.level = Some(level);
-    report.verdict.harm = Some(harm);
-    report.verdict.answered = true;
+    report.accuracy = None;
+    report.not_run.insert(0, NotRun::new("accuracy", why));
 }
 
 /// The attribution test, then those that were asked for, each once.
@@ -244,7 +293,7 @@ fn skip_comparison(report: &mut Report, why: &str, options: &Options) {
 }
 
 /// Says why each of the remaining empty parts is empty.
-fn explain_gaps(report: &mut Report, target: &Profile, options: &Options) {
+fn explain_gaps(report: &mut Report, target: &Profile, reference: Option<&Profile>, options: &Options) {
     let compared = report.reference.is_some();
     let mut gap = |what: &str, why: &str| report.not_run.push(NotRun::new(what, why));
     match &report.scores {
@@ -254,7 +303,7 @@ fn explain_gaps(report: &mut Report, target: &Profile, options: &Options) {
             "The model stores no BatchNorm statistics, and there is no reference.",
         ),
         Some(scores) if scores.index.is_none() => {
-            gap("index", "It needs at least 2 distinct samples.")
+            gap("index", "It needs at least 2 different samples.")
         }
         Some(_) => {}
     }
@@ -281,10 +330,14 @@ fn explain_gaps(report: &mut Report, target: &Profile, options: &Options) {
             .notes
             .push("Mini-batches apply to the scores against the stored statistics only.".into());
     }
+    let sides = || reference.into_iter().chain([target]);
     if report.map.is_none() {
-        gap(
-            "map",
-            "There are too few distinct samples to draw, or nothing to compare them with.",
-        );
+        let few = "There are too few different samples to draw, or nothing to compare them with.";
+        gap("map", if sides().any(|side| side.tally().is_some()) { named::NO_ROWS } else { few });
+    }
+    let wordless = |side: &Profile| side.observations().all(|text| text.words.is_empty());
+    let texts = matches!(report.recipe.steps, Steps::Text { .. });
+    if texts && compared && report.verdict.drift == Some(true) && sides().any(wordless) {
+        gap("words", "A saved profile holds no words. Give the texts themselves.");
     }
 }

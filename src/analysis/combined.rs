@@ -3,7 +3,7 @@
 //! Nothing in a view depends on which side a sample came from, so the test is exact. Its statistic
 //! is the logarithm of a weighted mean of 1/p over families of statistics.
 
-use ndarray::{Array2, ArrayView2, Axis, concatenate};
+use ndarray::{Array2, ArrayView2};
 
 use super::{Pooled, classes};
 use crate::kernels::gram;
@@ -12,6 +12,7 @@ use crate::stats::columns::standardise;
 use crate::stats::fusion::Family;
 use crate::stats::ranks::{fractions, quantile};
 use crate::stats::splits::{Splits, p_value};
+use crate::stats::units::numbered;
 use crate::stats::{mmd, whiten};
 
 /// The first whitens almost fully, which finds small changes in directions that hardly vary.
@@ -20,6 +21,9 @@ const RIDGES: [f32; 2] = [1e-4, 1e-2];
 const EMBEDDING_RIDGE: f32 = 3e-2;
 /// The weight of the properties of texts and signals, which are few, against those of images.
 const FEW_PROPERTIES: f64 = 0.25;
+/// So high that only the strongest column counts. That holds the test's level where the columns
+/// depend on each other and a tally's made-up rows do not show it.
+const STRONGEST_ALONE: f64 = 8.0;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Combined {
@@ -39,7 +43,11 @@ pub fn combined(pooled: &Pooled, splits: &Splits) -> Combined {
     let mut statistic = vec![0.0; splits.count()];
     let mut scores = vec![0.0; pooled.all.len()];
     let (mut views, mut total_weight) = (Vec::new(), 0.0);
-    for (name, description, families) in families(pooled, splits) {
+    let all = match pooled.bins {
+        Some(_) => vec![tallied(pooled, splits)],
+        None => families(pooled, splits).into(),
+    };
+    for (name, description, families) in all {
         let mut own = vec![0.0; splits.count()];
         for (weight, family) in families {
             let Some(evidence) = family.evidence() else {
@@ -98,13 +106,10 @@ fn families(pooled: &Pooled, splits: &Splits) -> [Families; 6] {
     let mut single = Family::new(2.0);
     let features = pooled.features();
     let rich = features.is_some() || pooled.identity.recipe.image().is_some();
-    let parts = [pooled.matrix(|it| &it.properties), features];
-    let parts: Vec<_> = parts.iter().flatten().map(|it| it.view()).collect();
-    if let Ok(properties) = concatenate(Axis(1), &parts) {
-        let z = standardise(properties.view()).0;
-        whitened(z.view(), splits, &mut joint, &mut outliers);
-        tails(z.view(), splits, &mut single);
-    }
+    whitened(pooled.plain().view(), splits, &mut joint, &mut outliers);
+    tails(pooled.plain().view(), splits, &mut single);
+    let mut columns = Family::new(2.0);
+    features.inspect(|features| shapes(features.view(), splits, &mut columns));
 
     let mut outputs = discrepancy(pooled.matrix(|it| &it.probabilities), splits);
     let related = classes::places(pooled).map(|places| gram(places.view()));
@@ -112,8 +117,8 @@ fn families(pooled: &Pooled, splits: &Splits) -> [Families; 6] {
         let mut family = Family::new(1.0);
         if let Some(kernel) = kernel {
             family.add(
-                &splits.pair_sums(kernel.view()),
-                &mmd::witness(kernel.view(), splits.reference),
+                &splits.centred_distances(kernel.view())[0],
+                &mmd::witness(kernel.view(), splits.units()),
             );
         }
         family
@@ -129,14 +134,14 @@ fn families(pooled: &Pooled, splits: &Splits) -> [Families; 6] {
         .flat_map(|z| whiten::hats(z.view(), &[EMBEDDING_RIDGE]))
     {
         embedding.add(
-            &splits.pair_sums(hat.view()),
-            &whiten::likeness(hat.view(), splits.reference),
+            &splits.centred_distances(hat.view())[0],
+            &whiten::likeness(hat.view(), splits.units()),
         );
     }
     let attribution = discrepancy(pooled.matrix(|it| &it.attribution), splits);
 
     let ([layers, layer_pairs], [joint, joint_pairs]) = (layers, joint);
-    let properties = [(4.0, joint), (1.5, joint_pairs), (1.5, single)]
+    let properties = [(4.0, joint), (1.5, joint_pairs), (1.5, single), (4.0, columns)]
         .map(|(weight, family)| (weight * if rich { 1.0 } else { FEW_PROPERTIES }, family));
     [
         (
@@ -172,6 +177,24 @@ fn families(pooled: &Pooled, splits: &Splits) -> [Families; 6] {
     ]
 }
 
+/// A tally knows each column and the model's answers, and nothing of how they go together.
+fn tallied(pooled: &Pooled, splits: &Splits) -> Families {
+    let mut family = Family::new(STRONGEST_ALONE);
+    let predictions = numbered(pooled.all.iter().map(|row| row.prediction()));
+    let classes = predictions.iter().max().map_or(0, |last| last + 1);
+    let answers = Array2::from_shape_fn((pooled.all.len(), classes + 1), |(row, column)| {
+        match column < classes {
+            true => f32::from(predictions[row] == column),
+            false => pooled.all[row].confidence(),
+        }
+    });
+    for columns in pooled.features().iter().chain([&answers]) {
+        tails(columns.view(), splits, &mut family);
+        shapes(columns.view(), splits, &mut family);
+    }
+    ("properties", "the columns and the predictions, one at a time", vec![(1.0, family)])
+}
+
 /// The whitened distance between the sides' means. With each sample's product with itself, a few
 /// strange samples count as well; without, a small shift of all is not lost among them.
 fn whitened(
@@ -180,17 +203,14 @@ fn whitened(
     [whole, pairs]: &mut [Family; 2],
     outliers: &mut Family,
 ) {
+    let units = splits.units();
     for (place, hat) in whiten::hats(z, &RIDGES).iter().enumerate() {
-        let likeness = whiten::likeness(hat.view(), splits.reference);
-        let mut sums = splits.pair_sums(hat.view());
-        pairs.add(&sums, &likeness);
-        let leverages: Vec<f64> = hat.diag().iter().map(|&it| it.into()).collect();
-        sums.iter_mut()
-            .zip(splits.sums(&leverages))
-            .for_each(|(sum, own)| *sum += own);
-        whole.add(&sums, &likeness);
+        let likeness = whiten::likeness(hat.view(), units);
+        let [without_own, with_own] = splits.centred_distances(hat.view());
+        pairs.add(&without_own, &likeness);
+        whole.add(&with_own, &likeness);
         if place == 0 {
-            let remoteness = whiten::remoteness(hat.view());
+            let remoteness = units.among_equals(&whiten::remoteness(hat.view()));
             let usual = quantile(remoteness.iter().copied(), 0.5);
             let excess = remoteness.iter().map(|it| (it - usual).max(0.0).powi(2));
             outliers.add(&splits.rises(&excess.collect::<Vec<_>>()), &remoteness);
@@ -209,12 +229,25 @@ fn tails(columns: ArrayView2<f32>, splits: &Splits, family: &mut Family) {
     }
 }
 
+/// Whether the middle of any one column has moved, or has more than its share of the target, as it
+/// does where a column is stuck or has shrunk.
+fn shapes(columns: ArrayView2<f32>, splits: &Splits, family: &mut Family) {
+    for column in columns.columns() {
+        let below = fractions(&column.to_vec());
+        let above = below.iter().map(|share| 1.0 - share).collect();
+        let central = below.iter().map(|share| -f64::abs(share - 0.5)).collect();
+        for scores in [below, above, central] {
+            family.add(&splits.rises(&scores), &scores);
+        }
+    }
+}
+
 fn discrepancy(rows: Option<Array2<f32>>, splits: &Splits) -> Family {
     let mut family = Family::new(1.0);
     if let Some(kernel) = rows.and_then(|rows| mmd::kernel(rows.view())) {
         family.add(
-            &mmd::statistic(kernel.view(), splits),
-            &mmd::witness(kernel.view(), splits.reference),
+            &splits.distances(kernel.view()),
+            &mmd::witness(kernel.view(), splits.units()),
         );
     }
     family

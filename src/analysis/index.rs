@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use super::Pooled;
 use crate::Options;
-use crate::profile::{Identity, Observation, Pool, live};
-use crate::report::{Interval, Level};
-use crate::stats::jackknife::{Estimate, correct};
+use crate::profile::{Identity, Observation, Pool, Profile, live};
+use crate::report::{Baseline, Interval, Level};
+use crate::stats::jackknife::{Estimate, LeftOut, correct};
+use crate::stats::units::members;
 use crate::stats::scores::Channel;
 
 /// Where the levels `moderate` and `high` begin.
@@ -16,6 +17,11 @@ const BANDS: [f64; 2] = [0.075, 0.2];
 const FIXED_UNIT: f64 = (1.0 - std::f64::consts::FRAC_1_SQRT_2) / 2.0;
 /// Data that is itself like noise would leave a unit near zero.
 const LEAST_UNIT: f64 = FIXED_UNIT / 4.0;
+/// A unit that is over this share of its side is no chance draw. It is what the side is like.
+const LARGEST_UNIT: f64 = 0.25;
+/// So many copies of one sample are a set. Fewer are that one sample, whose score is mostly bias.
+const FEWEST_COPIES: usize = 5;
+const Z_95: f64 = 1.96;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Index {
@@ -31,14 +37,18 @@ pub fn index(pooled: &Pooled, noise: Option<&Pool>, options: &Options) -> Option
     if target.is_empty() {
         return None;
     }
+    let units = units(pooled);
     let mut sums = Sums {
-        left_out: [reference, target].map(|side| vec![0.0; side.len()]),
+        left_out: units.each_ref().map(|units| {
+            let sizes = units.iter().map(Vec::len);
+            sizes.map(|size| LeftOut { estimate: 0.0, size }).collect()
+        }),
         ..Sums::default()
     };
     let identity = pooled.identity;
     for (l, (layer, span)) in identity.layers.iter().zip(identity.spans()).enumerate() {
         if layer.stored || !reference.is_empty() {
-            sums.add_layer(pooled, (l, span), noise, weight(identity, l, options));
+            sums.add_layer(pooled, &units, (l, span), noise, weight(identity, l, options));
         }
     }
     if sums.weight <= 0.0 {
@@ -49,7 +59,7 @@ pub fn index(pooled: &Pooled, noise: Option<&Pool>, options: &Options) -> Option
         None => FIXED_UNIT * sums.weight,
     };
     // One reference sample is taken as it is, like stored statistics.
-    let sides = &sums.left_out[usize::from(reference.len() < 2)..];
+    let sides = &sums.left_out[usize::from(units[0].len() < 2)..];
     let estimate = correct(sums.whole, sides);
     Some(Index {
         value: estimate.map_or(sums.whole, |it| it.value).max(0.0) / unit,
@@ -58,15 +68,48 @@ pub fn index(pooled: &Pooled, noise: Option<&Pool>, options: &Options) -> Option
             Interval {
                 low,
                 high: (value + margin).max(0.0) / unit,
-                level: level(low),
+                level: Level::of(low, BANDS),
                 bands: BANDS,
             }
         }),
     })
 }
 
-fn level(index: f64) -> Level {
-    [Level::Low, Level::Moderate, Level::High][BANDS.iter().filter(|&&band| index >= band).count()]
+/// From the pooled moments of rows, where a side kept no observations. A channel's score is about a
+/// quarter of the square of its mean's shift, which gives the bias and the error.
+pub(super) fn of_moments(
+    target: &Profile,
+    reference: Option<&Profile>,
+    options: &Options,
+) -> Option<Index> {
+    let layers = super::layers::layers(target, reference, options);
+    let scores = super::layers::model(&layers, Baseline::Reference, None, None)?;
+    let sides = reference.into_iter().chain([target]);
+    let variance: f64 = sides.map(|side| 1.0 / side.used() as f64).sum();
+    let square = (4.0 * scores.unrefined.unwrap_or(scores.scores).cosine - variance).max(0.0);
+    let [low, value, high] = [-Z_95, 0.0, Z_95].map(|errors| {
+        (square.sqrt() + errors * variance.sqrt()).max(0.0).powi(2) / 4.0 / FIXED_UNIT
+    });
+    let interval = Interval { low, high, level: Level::of(low, BANDS), bands: BANDS };
+    Some(Index { value, interval: Some(interval) })
+}
+
+/// What the jackknife leaves out in turn, on each side.
+type SideUnits<'a> = [Vec<Vec<&'a Observation>>; 2];
+
+fn units<'a>(pooled: &Pooled<'a>) -> SideUnits<'a> {
+    let mut units = SideUnits::default();
+    for unit in members(pooled.units.of()) {
+        let side = usize::from(unit[0] >= pooled.reference);
+        let samples: Vec<&Observation> = unit.iter().map(|&i| pooled.all[i]).collect();
+        let large = samples.len() as f64 > LARGEST_UNIT * pooled.sides()[side].len() as f64;
+        let one = samples.len() < FEWEST_COPIES && samples.iter().all(|it| it.hash == samples[0].hash);
+        match large && !one {
+            true => units[side].extend(samples.into_iter().map(|sample| vec![sample])),
+            false => units[side].push(samples),
+        }
+    }
+    units
 }
 
 pub(super) fn weight(identity: &Identity, layer: usize, options: &Options) -> f64 {
@@ -85,14 +128,15 @@ struct Sums {
     weight: f64,
     whole: f64,
     noise: f64,
-    /// With each sample of the reference, and of the target, left out in turn.
-    left_out: [Vec<f64>; 2],
+    /// With each unit of the reference, and of the target, left out in turn.
+    left_out: [Vec<LeftOut>; 2],
 }
 
 impl Sums {
     fn add_layer(
         &mut self,
         pooled: &Pooled,
+        units: &SideUnits,
         (l, span): (usize, Range<usize>),
         noise: Option<&Pool>,
         weight: f64,
@@ -127,11 +171,11 @@ impl Sums {
         if let Some(noise) = noise {
             self.noise += total(&|k, old, _| noise.channel(l, channels[k]).cosine(old));
         }
-        for (sum, sample) in self.left_out[0].iter_mut().zip(reference) {
-            *sum += total(&|k, _, new| new.cosine(old.without(k, sample)));
+        for (sum, unit) in self.left_out[0].iter_mut().zip(&units[0]) {
+            sum.estimate += total(&|k, _, new| new.cosine(old.without(k, unit)));
         }
-        for (sum, sample) in self.left_out[1].iter_mut().zip(target) {
-            *sum += total(&|k, old, _| new.without(k, sample).cosine(old));
+        for (sum, unit) in self.left_out[1].iter_mut().zip(&units[1]) {
+            sum.estimate += total(&|k, old, _| new.without(k, unit).cosine(old));
         }
     }
 }
@@ -174,9 +218,13 @@ impl<'a> Totals<'a> {
         Channel::from_raw(mean, square)
     }
 
-    fn without(&self, k: usize, sample: &Observation) -> Channel {
-        let positions = (self.positions - f64::from(sample.positions[self.layer])).max(1.0);
-        let ([sum, square], part) = (self.sums[k], self.part(k, sample));
-        Channel::from_raw((sum - part[0]) / positions, (square - part[1]) / positions)
+    fn without(&self, k: usize, unit: &[&Observation]) -> Channel {
+        let (mut positions, [mut sum, mut square]) = (self.positions, self.sums[k]);
+        for sample in unit {
+            let part = self.part(k, sample);
+            positions -= f64::from(sample.positions[self.layer]);
+            (sum, square) = (sum - part[0], square - part[1]);
+        }
+        Channel::from_raw(sum / positions.max(1.0), square / positions.max(1.0))
     }
 }

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::profile::{Observation, Profile};
+use super::sides::borrowed;
+use crate::profile::{Identity, Observation, Profile};
 use crate::report::{Quality, percent};
 
 /// A class needs this many samples to show that its label is wrong.
@@ -32,9 +33,9 @@ impl Classes {
     /// By the names in the model's files, by number or by sorted order: whichever fits the model's
     /// answers best. The error is a sentence that says why none does.
     pub fn new(profile: &Profile) -> Result<Self, String> {
-        let samples: Vec<&Observation> = (profile.observations())
-            .filter(|it| it.label.is_some())
-            .collect();
+        let subset = profile.subset(profile.plan().subset, profile.plan().seed);
+        let mut samples = borrowed(&subset);
+        samples.retain(|it| it.label.is_some());
         let Some(count) = samples.first().map(|it| it.probabilities.len()) else {
             return Err("There are no labels. Put the samples in a folder for each class.".into());
         };
@@ -53,14 +54,7 @@ impl Classes {
                 "The labels, such as \"{example}\", are not the model's {count} classes. {remedy}"
             ));
         };
-        let fault = mixed_up(&labelled, count).map(|(sample, class)| {
-            format!(
-                "the model takes most of \"{}\" for {}",
-                sample.label.as_deref().unwrap_or_default(),
-                profile.identity().class_name(class)
-            )
-        });
-        match fault.or_else(|| by_chance(&labelled, count)) {
+        match misfit(&labelled, profile.identity()) {
             None => Ok(classes),
             Some(fault) => Err(format!(
                 "The labels do not fit the model's classes: matched {how}, {fault}. {remedy}"
@@ -68,18 +62,23 @@ impl Classes {
         }
     }
 
-    fn readings(profile: &Profile, count: usize) -> Vec<(&'static str, Self)> {
-        let numbered = |names: &mut dyn Iterator<Item = &String>| {
-            Self(names.map(|it| key(it)).zip(0..count).collect())
-        };
-        let names = &profile.identity().classes;
-        let mut named = numbered(&mut names.iter());
+    fn named(identity: &Identity) -> Self {
+        let mut named = Self(identity.classes.iter().map(|it| key(it)).zip(0..).collect());
         // ImageNet's names list synonyms: "tench, Tinca tinca".
-        for (class, name) in names.iter().take(count).enumerate() {
+        for (class, name) in identity.classes.iter().enumerate() {
             for synonym in name.split(',') {
                 named.0.entry(key(synonym)).or_insert(class);
             }
         }
+        named
+    }
+
+    fn readings(profile: &Profile, count: usize) -> Vec<(&'static str, Self)> {
+        let numbered = |names: &mut dyn Iterator<Item = &String>| {
+            Self(names.map(|it| key(it)).zip(0..count).collect())
+        };
+        let mut named = Self::named(profile.identity());
+        named.0.retain(|_, class| *class < count);
         let numbers = Self((0..count).map(|it| (it.to_string(), it)).collect());
         let mut readings = vec![("by name", named), ("by number", numbers)];
         let mut labels: Vec<&String> = profile.labels().collect();
@@ -100,6 +99,49 @@ impl Classes {
         let class = |it: &'a Observation| Some((it, *self.0.get(&key(it.label.as_ref()?))?));
         samples.into_iter().filter_map(class).collect()
     }
+}
+
+/// Whether most of these labels are the names of the model's classes. A number could be anything.
+pub(super) fn are_class_names<'a>(
+    labels: impl IntoIterator<Item = &'a String>,
+    identity: &Identity,
+) -> bool {
+    let named = Classes::named(identity);
+    let (names, others): (Vec<_>, Vec<_>) =
+        labels.into_iter().partition(|label| !is_number(label) && named.0.contains_key(&key(label)));
+    !names.is_empty() && names.len() >= others.len()
+}
+
+pub(super) fn is_number(label: &str) -> bool {
+    label.trim().parse::<i64>().is_ok()
+}
+
+/// Whether a profile's labels are classes: by their names, or because the model's answers fit them.
+pub(super) fn are_classes(profile: &Profile) -> bool {
+    are_class_names(profile.labels(), profile.identity()) || Classes::new(profile).is_ok()
+}
+
+/// For the reference and the target. A model may fail on the target's classes altogether, so where
+/// both have the same folders, the reference decides.
+pub(super) fn folders_are_classes([reference, target]: [&Profile; 2]) -> [bool; 2] {
+    let known = are_classes(reference);
+    let labels: BTreeSet<&String> = reference.labels().collect();
+    let same = target.labels().all(|label| labels.contains(label))
+        && (target.labels().len() == labels.len() || !target.labels().any(|it| is_number(it)));
+    [known, if same { known } else { are_classes(target) }]
+}
+
+/// A clause, if the labels cannot be these classes.
+pub(super) fn misfit(labelled: &[Labelled], identity: &Identity) -> Option<String> {
+    let count = labelled.first()?.0.probabilities.len();
+    let exchanged = mixed_up(labelled, count).map(|(sample, class)| {
+        format!(
+            "the model takes most of \"{}\" for {}",
+            sample.label.as_deref().unwrap_or_default(),
+            identity.class_name(class)
+        )
+    });
+    exchanged.or_else(|| by_chance(labelled, count))
 }
 
 pub(super) fn is_right((sample, class): &Labelled) -> bool {

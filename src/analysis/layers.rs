@@ -81,6 +81,17 @@ pub(super) fn layers(
     drifts.collect()
 }
 
+/// The model's scores against its stored statistics, or else against the reference.
+pub(super) fn scores(
+    target: &Profile,
+    reference: Option<&Profile>,
+    options: &Options,
+) -> Option<Scores> {
+    let reference = reference.filter(|_| target.identity().stored_layers() == 0);
+    let layers = layers(target, reference, options);
+    model(&layers, Baseline::Stored, None, None).map(|it| it.scores)
+}
+
 /// The weighted mean over layers, if any has weight.
 pub(super) fn model(
     layers: &[LayerDrift],

@@ -1,16 +1,19 @@
 //! The tests that people know, each on one view.
 
-use ndarray::Array2;
+use ndarray::{Array2, Axis};
 
 use super::Pooled;
 use crate::report::{Histogram, NotRun, Test};
 use crate::stats::splits::{Splits, p_value};
+use crate::stats::units::members;
 use crate::stats::{columns, ks, mmd, project};
 use crate::{Method, Options, Representation, TestName};
 
 /// The dimensions that PCA and the random projection keep, as in Rabanser et al.
 const REDUCED: usize = 32;
 const BINS: usize = 30;
+pub(super) const NO_ROWS: &str =
+    "The profile holds no rows. Save it with its rows, or give the table itself.";
 
 pub fn named(
     pooled: &Pooled,
@@ -19,15 +22,25 @@ pub fn named(
     options: &Options,
 ) -> Result<Test, NotRun> {
     let missing = || NotRun::new(name, missing(pooled, name.on, options));
+    if pooled.bins.is_some() {
+        return Err(NotRun::new(name, NO_ROWS));
+    }
     let rows = rows(pooled, name, options.seed).ok_or_else(missing)?;
     Ok(match name.method {
         Method::Mmd => {
-            let statistic = mmd::kernel(rows.view()).map(|it| mmd::statistic(it.view(), splits));
+            let statistic = mmd::kernel(rows.view()).map(|it| splits.distances(it.view()));
             let statistic = statistic.unwrap_or_else(|| vec![0.0; splits.count()]);
             by_permutation(name.into(), &statistic, options.alpha)
         }
         Method::Ks => {
-            let (statistic, p_value) = ks::test(rows.view(), pooled.reference);
+            let units = splits.units();
+            if units.is_stratified() {
+                return Err(NotRun::new(name, "It cannot compare group with group. Use mmd."));
+            }
+            // It needs independent samples, so the first of each unit stands for it.
+            let firsts: Vec<usize> = members(units.of()).iter().map(|unit| unit[0]).collect();
+            let rows = rows.select(Axis(0), &firsts);
+            let (statistic, p_value) = ks::test(rows.view(), units.counts()[0]);
             let drift = p_value <= options.alpha;
             Test {
                 name: name.into(),

@@ -1,22 +1,24 @@
 //! The observations of both sides, and their views as matrices.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
-use ndarray::Array2;
+use ndarray::{Array2, Axis, concatenate};
 
 use crate::Options;
 use crate::data::properties;
-use crate::profile::{Identity, Observation, live};
+use crate::profile::{Identity, Observation, binned, live};
 use crate::stats::columns::{stack, standardise};
 use crate::stats::project::sketch;
-use crate::stats::splits::{Splits, smallest_p};
+use crate::stats::splits::Splits;
+use crate::stats::units::Units;
 
 /// Keeps the logarithm of a constant channel's variance finite.
 const VARIANCE_FLOOR: f32 = 1e-6;
 /// A sketch of this width keeps squared distances to within about 6%.
 const OUTLINE: usize = 512;
 
-/// Independent samples of a reference and a target. Every matrix has a row for each, the
+/// The samples of a reference and a target. Every matrix has a row for each, the
 /// reference's first.
 #[derive(Debug, Clone)]
 pub struct Pooled<'a> {
@@ -24,9 +26,17 @@ pub struct Pooled<'a> {
     pub all: Vec<&'a Observation>,
     /// How many of them are the reference's.
     pub reference: usize,
+    /// What a test may shuffle.
+    pub units: Units,
+    /// Where a side is a tally of rows, the width of each column's bins. Its rows are made up, and only
+    /// single columns can be compared.
+    pub(super) bins: Option<&'a [u32]>,
+    outline: OnceLock<Array2<f32>>,
+    plain: OnceLock<Array2<f32>>,
 }
 
 impl<'a> Pooled<'a> {
+    /// Each sample is a unit.
     pub fn new(
         identity: &'a Identity,
         reference: &[&'a Observation],
@@ -36,7 +46,27 @@ impl<'a> Pooled<'a> {
             identity,
             all: [reference, target].concat(),
             reference: reference.len(),
+            units: Units::singles(reference.len(), target.len()),
+            bins: None,
+            outline: OnceLock::new(),
+            plain: OnceLock::new(),
         }
+    }
+
+    /// These samples alone, which must be in rising order.
+    pub(super) fn among(&self, samples: &[usize]) -> Self {
+        let all: Vec<&Observation> = samples.iter().map(|&i| self.all[i]).collect();
+        let (reference, target) = all.split_at(samples.partition_point(|&i| i < self.reference));
+        Self {
+            units: self.units.among(samples),
+            bins: self.bins,
+            ..Self::new(self.identity, reference, target)
+        }
+    }
+
+    /// The numbers of the reference's samples, then of the target's.
+    pub(super) fn spans(&self) -> [Range<usize>; 2] {
+        [0..self.reference, self.reference..self.all.len()]
     }
 
     /// The reference, then the target.
@@ -48,22 +78,10 @@ impl<'a> Pooled<'a> {
         self.all.len() - self.reference
     }
 
-    /// Whether no test of so few samples could reach `alpha`.
-    pub fn too_few(&self, alpha: f64) -> bool {
-        smallest_p(self.reference, self.target()) > alpha * (1.0 + 1e-9)
-    }
-
-    /// The permutations that all tests share, unless the samples are too few.
+    /// The permutations that all tests share, unless the units are too few.
     pub fn splits(&self, options: &Options) -> Option<Splits> {
-        let splits = || {
-            Splits::new(
-                self.reference,
-                self.target(),
-                options.permutations,
-                options.seed,
-            )
-        };
-        (!self.too_few(options.alpha)).then(splits)
+        let splits = || Splits::of(self.units.clone(), options.permutations, options.seed);
+        can_reach(self.units.smallest_p(), options.alpha).then(splits)
     }
 
     /// One row of numbers of each observation, if all have it.
@@ -85,10 +103,38 @@ impl<'a> Pooled<'a> {
     }
 
     /// The inputs themselves, where they are rows of features and both sides kept them.
+    pub(super) fn exact_features(&self) -> Option<Array2<f32>> {
+        let recipe = &self.identity.recipe;
+        let rows = recipe.is_row().then(|| self.matrix(|it| &it.pixels))?;
+        rows.filter(|rows| rows.ncols() == recipe.shape().iter().product::<usize>())
+    }
+
+    /// The same, as finely as both sides know them.
     pub fn features(&self) -> Option<Array2<f32>> {
-        let shape = self.identity.recipe.shape();
-        let rows = (shape.len() == 1).then(|| self.matrix(|it| &it.pixels))?;
-        rows.filter(|rows| shape == [rows.ncols()])
+        let mut rows = self.exact_features()?;
+        for (mut column, &width) in rows.columns_mut().into_iter().zip(self.bins.unwrap_or_default()) {
+            column.mapv_inplace(|value| binned(value, width));
+        }
+        Some(rows)
+    }
+
+    /// What needs no model, standardised: the properties, and any features.
+    pub(super) fn plain(&self) -> &Array2<f32> {
+        self.plain.get_or_init(|| {
+            let parts = [self.matrix(|it| &it.properties), self.features()];
+            let parts: Vec<_> = parts.iter().flatten().map(|part| part.view()).collect();
+            match concatenate(Axis(1), &parts) {
+                Ok(columns) => standardise(columns.view()).0,
+                Err(_) => Array2::zeros((self.all.len(), 0)),
+            }
+        })
+    }
+
+    /// The outline, with a quarter as much of the plain measurements. They tell samples apart where
+    /// the model's layers do not.
+    pub(super) fn portrait(&self) -> Array2<f32> {
+        let plain = self.plain() / (8.0 * self.plain().ncols() as f32).sqrt();
+        concatenate(Axis(1), &[self.outline().view(), plain.view()]).unwrap_or_default()
     }
 
     /// The first layer, then the four quarters of depth.
@@ -122,7 +168,11 @@ impl<'a> Pooled<'a> {
 
     /// A sketch of all signatures and the outputs, for distances between samples. The mean squared
     /// distance is about 1.
-    pub fn outline(&self) -> Array2<f32> {
+    pub fn outline(&self) -> &Array2<f32> {
+        self.outline.get_or_init(|| self.sketch())
+    }
+
+    fn sketch(&self) -> Array2<f32> {
         let quarters = self.layer_groups().into_iter().rev().take(4);
         let mut parts: Vec<Array2<f32>> = quarters.map(|layers| self.signatures(layers)).collect();
         parts.retain(|part| part.ncols() > 0);
@@ -147,4 +197,9 @@ impl<'a> Pooled<'a> {
         });
         stack(rows.collect::<Vec<_>>().iter().map(Vec::as_slice))
     }
+}
+
+/// Whether a p-value is at most a threshold, but for rounding.
+pub(super) fn can_reach(p: f64, threshold: f64) -> bool {
+    p <= threshold * (1.0 + 1e-9)
 }

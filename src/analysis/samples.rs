@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use ndarray::{Array2, ArrayView1};
+use ndarray::ArrayView1;
 
 use super::Pooled;
 use crate::profile::{Observation, live};
@@ -48,8 +48,8 @@ pub(super) fn own_scores(pooled: &Pooled) -> Vec<f64> {
 pub(super) fn most_drifted(
     pooled: &Pooled,
     scores: &[f64],
-    outline: &Array2<f32>,
 ) -> Vec<DriftedSample> {
+    let outline = pooled.outline();
     let (mean, deviation) = match pooled.reference {
         0 | 1 => (0.0, 1.0),
         reference => spread(&scores[..reference]),
@@ -104,8 +104,9 @@ pub(super) fn affected(pooled: &Pooled, scores: &[f64]) -> Option<Affected> {
 }
 
 /// Subtle drift does not show in the leading components, so its scores are an axis where there is any.
-pub(super) fn map(pooled: &Pooled, drift: Option<&[f64]>, outline: &Array2<f32>) -> Option<Map> {
-    let components = principal(outline.view(), 2).mapv(f64::from);
+pub(super) fn map(pooled: &Pooled, drift: Option<&[f64]>
+) -> Option<Map> {
+    let components = principal(pooled.outline().view(), 2).mapv(f64::from);
     let drift = drift.map(|scores| ("Drift score", ArrayView1::from(scores)));
     let names = [
         "First principal component of the layers",

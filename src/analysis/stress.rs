@@ -2,11 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::check::{admit, subset};
-use super::drift::{pool, scores, shuffled};
+use super::check::admit;
 use super::labels::{Classes, mean, quality};
+use super::layers::scores;
+use super::sides::Sides;
+use super::{Calibration, Comparison, Setting};
 use crate::data::{Perturbation, Shift};
-use crate::profile::{Identity, Profile};
+use crate::profile::{Identity, Profile, shuffled};
 use crate::report::{self, Drift, NotRun, Stress, StressCurve, StressPoint, figure, percent};
 use crate::{Error, Options, Result};
 
@@ -177,16 +179,20 @@ pub fn stress_point(
     options: &Options,
 ) -> Result<StressPoint> {
     admit(perturbed, Some(reference), options)?;
-    let [old, new] = [reference, perturbed].map(|side| subset(side, options));
-    let pooled = pool(perturbed.identity(), &old, &new);
+    let sides = Sides::new(Some(reference), perturbed, usize::MAX, options);
     let noise = [reference, clean, perturbed]
         .into_iter()
         .find_map(Profile::noise);
-    let mut drift = Drift::untested(perturbed.used(), super::index(&pooled, noise, options));
-    if let Some(splits) = pooled.splits(options) {
-        let p = super::combined(&pooled, &splits).p_value;
-        drift = drift.tested(&pooled, &splits, p, p <= options.alpha);
-    }
+    let calibration = Calibration::new(reference).ok();
+    let setting = Setting {
+        noise,
+        calibration: calibration.as_ref(),
+        ..Setting::new(options)
+    };
+    let comparison = Comparison::new(sides.pooled(), &sides.paths(options), setting);
+    let index = sides.index(&comparison.pooled, noise, options);
+    let drift = Drift::untested(perturbed.used(), index).tested(&comparison, &comparison.explain(index));
+    let new = comparison.pooled.sides()[1];
     let classes = classes(reference, clean).ok();
     let quality = classes.and_then(|it| quality(&it.label(new.iter().copied())));
 
@@ -201,7 +207,7 @@ pub fn stress_point(
     let finding = match (drift.p_value, drift.level) {
         (Some(p), Some(level)) if p <= options.alpha => format!("{level} drift"),
         (Some(_), _) => "no drift found".into(),
-        (None, _) => "too few distinct samples to test".into(),
+        (None, _) => "too few independent samples to test".into(),
     };
     let effect = quality.map(|it| format!(", accuracy {}", percent(it.accuracy)));
     Ok(StressPoint {

@@ -1,105 +1,168 @@
 //! The verdict in words, for a reader who is no statistician.
 
-use super::{Distinct, Pooled};
-use crate::report::{Accuracy, Harm, Level, Report, Side, percent};
-use crate::stats::splits::smallest_p;
+use super::accuracy::UNKNOWABLE;
+use super::pooled::can_reach;
+use super::units::Basis;
+use super::{Comparison, Explanation, Index, feed};
+use crate::profile::{Losses, Profile};
+use crate::report::{Accuracy, Level, Report, Side, percent};
+use crate::stats::units::{members, smallest_p};
 
-/// The shift in standard errors that a test at 5% finds four times in five.
-const DETECTABLE: f64 = 2.8;
 /// About the mean error of the estimate of accuracy.
 const NOTABLE_LOSS: f64 = 0.03;
+/// One figure does not stand for an interval that is wider than this.
+const WIDE: f64 = 0.15;
+/// How many groups the lead sentence names.
+const NAMED_GROUPS: usize = 3;
 
 pub(super) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-pub(super) fn drift(level: Level, harm: &Harm, report: &Report) -> String {
-    let size = match level {
+/// What follows "has drifted".
+pub(super) fn size(level: Level) -> &'static str {
+    match level {
         Level::Low => "a little",
         Level::Moderate => "moderately",
         Level::High => "far",
-    };
-    let part = match report
-        .affected
-        .as_ref()
-        .filter(|it| it.low > 0.0 && it.high < 0.75)
-    {
-        Some(affected) => format!(" in about {} of its samples", percent(affected.share)),
-        None => String::new(),
-    };
-    let effect = match (harm.level, level) {
-        (Level::Low, Level::Low) => "The model's outputs show no sign of harm.",
-        (Level::Low, _) => "The model's outputs show no sign of harm yet.",
-        _ if harm.confidence_drop > 0.55 => "The model is less sure, and probably less accurate.",
-        _ => "The model responds differently to it.",
-    };
-    let cause = report.causes.first().map_or("", |cause| &cause.summary);
-    let cost = report.accuracy.as_ref().and_then(|it| cost(it, harm));
-    let effect = cost.as_deref().unwrap_or(effect);
-    format!("The target has drifted {size}{part}. {cause} {effect}")
-}
-
-/// An attack can fool the estimate, so it never reassures against other signs of harm.
-fn cost(accuracy: &Accuracy, harm: &Harm) -> Option<String> {
-    let [before, likely] = [accuracy.reference, accuracy.estimate].map(percent);
-    match accuracy.measured.map(percent) {
-        Some(measured) => Some(format!(
-            "By its own labels, accuracy is {measured}, against {before} on the reference."
-        )),
-        None if accuracy.reference - accuracy.estimate >= NOTABLE_LOSS => Some(format!(
-            "Accuracy has likely fallen from {before} to about {likely}."
-        )),
-        None => {
-            (harm.level == Level::Low).then(|| format!("Accuracy likely holds, at about {likely}."))
-        }
     }
 }
 
-pub(super) fn no_drift(pooled: &Pooled, alpha: f64) -> String {
-    let (m, n) = (pooled.reference as f64, pooled.target() as f64);
-    format!(
-        "No drift was found between the target and the reference. With {} against {}, the test \
-         could have missed a shift of under {:.1} standard deviations, or one in under {} of the \
-         samples.",
-        count(pooled.target(), "distinct sample"),
-        pooled.reference,
-        (DETECTABLE * (1.0 / n + 1.0 / m).sqrt()).max(0.1),
-        percent(1.0 - alpha.powf(1.0 / n)),
-    )
+/// A broken feed comes first, then what the usable samples show.
+pub(super) fn verdict(comparison: &Comparison, explanation: &Explanation) -> String {
+    let (pooled, findings) = (&comparison.pooled, &comparison.findings);
+    let mut sentences = Vec::from_iter(findings.first().map(|it| it.cause.summary.clone()));
+    if comparison.moved {
+        let cause = explanation.causes.get(findings.len());
+        // The copies of a stuck sample are the drift, and the other causes only describe them.
+        if findings.iter().all(|finding| finding.cause.property != feed::REPEATED) {
+            sentences.push(lead(explanation));
+            sentences.extend(cause.map(|cause| cause.summary.clone()));
+        }
+        sentences.extend(effect(explanation));
+        sentences.extend(among_groups(comparison));
+    } else if findings.is_empty() {
+        sentences.push(match comparison.p_value {
+            None => too_few(comparison),
+            Some(_) => format!(
+                "No drift was found in {} against {} of the reference. A small change, or one in few \
+                 of the samples, can go unnoticed.",
+                count(pooled.target(), "sample"),
+                pooled.reference
+            ),
+        });
+    }
+    sentences.join(" ")
 }
 
-pub(super) fn too_few(pooled: &Pooled, alpha: f64) -> String {
+fn lead(explanation: &Explanation) -> String {
+    let (groups, size) = (&explanation.groups, size(explanation.level));
+    let moved: Vec<_> = groups.iter().filter(|group| group.drift == Some(true)).collect();
+    let names: Vec<String> = moved.iter().take(NAMED_GROUPS).map(|it| format!("“{}”", it.name)).collect();
+    let part = match (&moved[..], &explanation.affected) {
+        ([], Some(affected)) if affected.is_partial() => {
+            format!(", and about {} of its samples stand out", percent(affected.share))
+        }
+        ([], _) => String::new(),
+        _ if moved.len() == groups.len() && moved[0].level == moved[moved.len() - 1].level => {
+            format!(" in all of its {} groups", groups.len())
+        }
+        _ if moved.len() == groups.len() => format!(" in all of its {} groups, most in {}", groups.len(), names[0]),
+        _ => format!(
+            " in {} of its {} groups{} {}",
+            moved.len(),
+            groups.len(),
+            if moved.len() > NAMED_GROUPS { ", most in" } else { ":" },
+            names.join(", ")
+        ),
+    };
+    format!("The target has drifted {size}{part}.")
+}
+
+/// What the drift costs. It reassures only where no sign and no part speaks against that.
+fn effect(explanation: &Explanation) -> Option<String> {
+    let harm = explanation.harm.as_ref()?;
+    let calm = harm.level == Level::Low && explanation.level == Level::Low;
+    let cost = explanation.accuracy.as_ref().and_then(|accuracy| cost(accuracy, calm));
+    cost.or_else(|| match harm.level {
+        Level::Low => calm.then(|| "The model's outputs show no sign of harm.".into()),
+        _ if harm.confidence_drop > 0.55 => Some("The model is less sure, and probably less accurate.".into()),
+        _ if harm.class_shift > 0.0 || harm.embedding_shift > 0.0 => Some("The model responds differently to it.".into()),
+        _ => None,
+    })
+}
+
+/// An attack can fool the estimate, so it never reassures against other signs of harm.
+fn cost(accuracy: &Accuracy, calm: bool) -> Option<String> {
+    let before = percent(accuracy.reference);
+    if let Some(measured) = accuracy.measured.map(percent) {
+        return Some(format!("By its own labels, accuracy is {measured}, against {before} on the reference."));
+    }
+    if !accuracy.is_informative() {
+        return Some(UNKNOWABLE.into());
+    }
+    let [likely, low, high] = [accuracy.estimate, accuracy.low, accuracy.high].map(percent);
+    let fallen = accuracy.reference - accuracy.estimate >= NOTABLE_LOSS;
+    match (accuracy.high - accuracy.low > WIDE, fallen) {
+        (_, false) if !calm => None,
+        (true, _) => Some(format!("Accuracy is likely between {low} and {high}, against {before} on the reference.")),
+        (false, true) => Some(format!("Accuracy has likely fallen from {before} to about {likely}.")),
+        (false, false) => Some(format!("Accuracy likely holds, at about {likely}.")),
+    }
+}
+
+/// Where groups are too few to test, whether the drift is more than they show among themselves.
+fn among_groups(comparison: &Comparison) -> Option<String> {
+    let groups = comparison.groups.innermost[0].len();
+    let how = match comparison.basis {
+        Basis::FewGroups(Some(ratio)) if ratio <= 1.0 => "no further",
+        Basis::FewGroups(Some(_)) => "further",
+        _ => return None,
+    };
+    Some(format!("It is {how} off than the reference's own {groups} groups are from each other."))
+}
+
+pub(super) fn too_few(comparison: &Comparison) -> String {
+    let (pooled, alpha) = (&comparison.pooled, comparison.setting.threshold);
+    let scenes = members(&comparison.scenes.of);
+    let old = scenes.iter().filter(|scene| scene[0] < pooled.reference).count();
+    let new = scenes.len() - old;
     // One sample on the other side would need the most: 1/α.
     let enough = |least_p: &dyn Fn(usize) -> f64| {
-        let reaches = |&size: &usize| least_p(size) <= alpha * (1.0 + 1e-9);
-        (1..=(1.0 / alpha).ceil() as usize)
-            .find(reaches)
-            .unwrap_or_default()
+        let reaches = |&size: &usize| can_reach(least_p(size), alpha);
+        (1..=(1.0 / alpha).ceil() as usize).find(reaches).unwrap_or_default()
+    };
+    let (what, which) = match scenes.len() < pooled.all.len() {
+        true => ("scene", " The other images are duplicates or frames of the same scenes."),
+        false => ("sample", ""),
     };
     format!(
-        "Too few samples to test: {} against {} in the reference. At least {} on each side are \
-         needed, or {} in the reference for this target.",
-        count(pooled.target(), "distinct sample"),
-        pooled.reference,
+        "Too few {what}s to test: {new} against {old} in the reference.{which} At least {} on each \
+         side are needed, or {} in the reference for this target.",
         enough(&|size| smallest_p(size, size)),
-        enough(&|size| smallest_p(size, pooled.target())),
+        enough(&|size| smallest_p(size, new)),
     )
 }
 
-pub(super) fn without_reference(level: Option<Level>) -> &'static str {
-    match level {
-        None => {
-            "One distinct sample is too few to judge drift, though it has scores. Give at least 2, and better 30."
+pub(super) fn without_reference(index: Index) -> &'static str {
+    let Some(interval) = index.interval else {
+        return "One sample is too few to judge drift, though it has scores. Give at least 2 \
+                different ones, and better 30.";
+    };
+    match interval.level {
+        Level::Low if index.value >= interval.bands[0] => {
+            "The target has too few independent samples to tell whether it is close to the model's \
+             training data. Give more, or a reference."
         }
-        Some(Level::Low) => {
+        Level::Low => {
             "The target's statistics are close to those of the model's training data. Subtler \
              shifts need a reference to be found."
         }
-        Some(Level::Moderate) => {
+        Level::Moderate => {
             "The target has drifted moderately from the model's training data. A reference would \
              show why."
         }
-        Some(Level::High) => {
+        Level::High => {
             "The target has drifted far from the model's training data, or its recipe is wrong. A \
              reference would show why."
         }
@@ -109,42 +172,82 @@ pub(super) fn without_reference(level: Option<Level>) -> &'static str {
 pub(super) const NO_BASELINE: &str = "Drift cannot be judged: this model stores no BatchNorm \
     statistics to compare with. Give a reference.";
 
-/// What a reader of the summary alone must not miss about the target.
-pub(super) fn caveats(target: &Side, distinct: &Distinct) -> String {
-    let mut caveats = String::new();
-    if target.skipped_count > 0 {
-        caveats += &format!(
-            " {} of the target could not be used.",
-            count(target.skipped_count, "sample")
-        );
+/// A sentence, if most of a side or a whole file of it was lost.
+pub(super) fn grave_losses(name: &str, losses: &Losses, used: usize) -> Option<String> {
+    losses.are_grave(used).then(|| match (losses.files, &losses.first_file) {
+        (0, _) => format!(
+            "Only {used} of the {name}'s {} samples could be used.",
+            used.saturating_add(losses.samples)
+        ),
+        (1, Some(file)) => format!("All samples in {file} are missing from the {name}, since it could not be read."),
+        (files, _) => format!("The samples of {} are missing from the {name}, since they could not be read.", count(files, "whole file")),
+    })
+}
+
+/// What is left of a side that was mostly lost can show drift, but cannot rule it out.
+pub(super) fn add_losses(report: &mut Report, target: &Profile, reference: Option<&Profile>) {
+    let sides = [("target", Some(target)), ("reference", reference)];
+    let grave = sides.into_iter().filter_map(|(name, side)| grave_losses(name, side?.losses(), side?.used()));
+    let grave = grave.collect::<Vec<_>>().join(" ");
+    let led = report.causes.first().is_some_and(feed::is_loss);
+    let verdict = &mut report.verdict;
+    if grave.is_empty() {
+        if target.losses().samples > 0 && !led {
+            let lost = count(target.losses().samples, "sample");
+            verdict.summary += &format!(" {lost} of the target could not be used.");
+        }
+    } else if verdict.drift == Some(true) || !verdict.answered {
+        if !led || target.losses().files > 0 {
+            verdict.summary = format!("{grave} {}", verdict.summary);
+        }
+    } else {
+        verdict.summary = format!("{grave} The rest shows no drift, which does not rule it out. Mend what was skipped.");
+        (verdict.drift, verdict.level, verdict.answered) = (None, None, false);
     }
-    if distinct.stuck > 0 {
-        caveats += " The target repeats one sample, as a dead or frozen camera does.";
-    } else if target.duplicates >= target.tested.max(1) {
-        caveats += " Most of the target's samples are duplicates or nearly so.";
+}
+
+/// What was shuffled, where that was not simply the samples.
+pub(super) fn basis(comparison: &Comparison) -> Option<String> {
+    let (pooled, groups) = (&comparison.pooled, &comparison.groups);
+    let [old, new] = pooled.units.counts();
+    let alike = "Samples of one group are more alike than those of different ones";
+    match comparison.basis {
+        Basis::Scenes if pooled.units.are_singles() => None,
+        Basis::Scenes => Some(format!(
+            "Frames of one scene, and duplicates of one image, were shuffled together: as {} of the \
+             target and {old} of the reference.",
+            count(new, "unit")
+        )),
+        Basis::Segments => Some(format!(
+            "Each of {} was compared with the same one of the reference, so a change in their shares \
+             is no drift by itself.",
+            count(groups.segments.len(), "group")
+        )),
+        Basis::Groups => Some(format!(
+            "{alike}, so groups were shuffled whole: as {} of the target and {old} of the reference.",
+            count(new, "unit")
+        )),
+        Basis::FewGroups(_) => Some(format!(
+            "{alike}, but the groups are too few to test. Samples were tested instead, which can take \
+             an ordinary new group for drift."
+        )),
+        Basis::FarGroup => Some("A group of the target lies far outside the others, so samples were tested, not whole groups.".into()),
+        Basis::FewScenes => None,
     }
-    caveats
 }
 
 /// Remarks on how a side's samples were counted.
-pub(super) fn notes(name: &str, side: &Side, distinct: &Distinct, kept: usize) -> Vec<String> {
+pub(super) fn notes(name: &str, side: &Side, profile: &Profile) -> Vec<String> {
     let mut notes = Vec::new();
-    if kept < side.used {
+    if profile.tally().is_some() {
         notes.push(format!(
-            "The scores cover all {} samples of the {name}. The index and the tests use a random {kept} of them.",
-            side.used
+            "The {name}'s profile holds a histogram of each column and no rows. Columns were compared \
+             one at a time, and its figures are approximate."
         ));
-    }
-    if distinct.stuck > 0 {
+    } else if side.tested < side.used {
         notes.push(format!(
-            "{} samples of the {name} are duplicates that the reference has nothing like. They all count.",
-            distinct.stuck
-        ));
-    }
-    if side.duplicates > distinct.stuck {
-        notes.push(format!(
-            "The {name} holds {} or nearly so. Each group of them counts once in the index and the tests.",
-            count(side.duplicates, "duplicate")
+            "The scores cover all {} samples of the {name}. The index and the tests use a random {} of them.",
+            side.used, side.tested
         ));
     }
     if side.truncated > 0 {

@@ -21,7 +21,7 @@ const SAMPLES: [&str; 8] = [
     "pixel_values",
     "arr_0",
 ];
-const LABELS: [&str; 6] = ["y", "label", "labels", "target", "targets", "arr_1"];
+pub(super) const LABELS: [&str; 6] = ["y", "label", "labels", "target", "targets", "arr_1"];
 
 /// What one row of the array is.
 #[derive(Clone)]
@@ -40,6 +40,7 @@ pub(super) struct Array {
     count: usize,
     form: Form,
     labels: Option<Npy>,
+    groups: Option<Npy>,
     mask: Option<Npy>,
 }
 
@@ -72,11 +73,12 @@ impl Array {
             count,
             form,
             labels: None,
+            groups: None,
             mask: None,
         })
     }
 
-    pub fn npz(file: &File, port: &Port) -> Result<Self> {
+    pub fn npz(file: &File, port: &Port, group: Option<&str>) -> Result<Self> {
         let members = archive::entries(file)?;
         let key = |member: &File| member.base().to_lowercase().replace(".npy", "");
         let named = |names: &[&str]| {
@@ -117,6 +119,7 @@ impl Array {
             Ok(other)
         };
         let labels = named(&LABELS).map(beside).transpose()?;
+        array.groups = named(group.as_slice()).map(beside).transpose()?;
         array.mask = named(&["attention_mask"]).map(beside).transpose()?;
         // Masks and boxes are not classes.
         array.labels = labels.filter(|labels| labels.shape.len() <= 2);
@@ -206,6 +209,7 @@ impl Container for Array {
             form: self.form.clone(),
             samples: self.samples.rows(self.count),
             labels: self.labels.as_ref().map(|labels| labels.rows(self.count)),
+            groups: self.groups.as_ref().map(|groups| groups.rows(self.count)),
             mask: self.mask.as_ref().map(|mask| mask.rows(self.count)),
         })
     }
@@ -216,6 +220,7 @@ struct ArrayRows {
     form: Form,
     samples: NpyRows,
     labels: Option<NpyRows>,
+    groups: Option<NpyRows>,
     mask: Option<NpyRows>,
 }
 
@@ -241,7 +246,12 @@ impl ArrayRows {
             }
         };
         let label = self.labels.as_mut().map(|labels| labels.label(row));
-        Ok((body, label.transpose()?))
+        let group = self.groups.as_mut().map(|groups| groups.label(row));
+        Ok(Row {
+            body,
+            label: label.transpose()?,
+            group: group.transpose()?,
+        })
     }
 }
 

@@ -1,18 +1,32 @@
 //! The samples of a reference or a target: counted and ordered first, read one at a time later.
 
-use std::cmp::Ordering;
+use std::collections::HashMap;
 
-use xxhash_rust::xxh3::Xxh3;
+use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
 
 use super::array::Array;
-use super::drop::{Kind, foreign, is_clutter};
+use super::drop::{Kind, foreign, is_clutter, loss};
 use super::lines::Lines;
 use super::table::Table;
-use super::{Body, Columns, File, Port, Raw, TextPer, archive, composed, limits, picture, records};
-use crate::{Error, Result};
+use super::{Body, Columns, File, Grouping, Origin, Port, Raw, TextPer, archive, composed, limits, natural, picture, records, sidecar};
+use crate::{Error, Loss, Result};
 
-/// A sample's body and its label.
-pub(super) type Row = (Body, Option<String>);
+/// A sample as its container holds it.
+pub(super) struct Row {
+    pub body: Body,
+    pub label: Option<String>,
+    pub group: Option<String>,
+}
+
+impl From<Body> for Row {
+    fn from(body: Body) -> Self {
+        Self {
+            body,
+            label: None,
+            group: None,
+        }
+    }
+}
 
 /// A file that holds many samples.
 pub(super) trait Container: Send + Sync {
@@ -35,6 +49,8 @@ struct Part {
     file: File,
     /// The index of its first sample.
     first: usize,
+    /// The index of the first sample of its folder, or of its own where it holds many.
+    series: usize,
     /// `None` where the file is one sample.
     container: Option<Box<dyn Container>>,
 }
@@ -46,6 +62,12 @@ pub struct Dataset {
     texts: bool,
     /// The files lie in several folders, whose names are then taken for classes.
     foldered: bool,
+    /// The length of the folders that all names start with.
+    root: usize,
+    grouping: Grouping,
+    /// Groups by the names of files.
+    sidecar: HashMap<String, String>,
+    fingerprint: u64,
     skipped: Vec<Error>,
     notes: Vec<String>,
 }
@@ -53,6 +75,15 @@ pub struct Dataset {
 impl Dataset {
     /// Fails only if there is no sample at all.
     pub fn open(files: Vec<File>, port: &Port, columns: &Columns) -> Result<Self> {
+        Self::grouped(files, port, columns, Grouping::Default)
+    }
+
+    pub fn grouped(
+        files: Vec<File>,
+        port: &Port,
+        columns: &Columns,
+        grouping: Grouping,
+    ) -> Result<Self> {
         let mut unpacked = Unpacked::default();
         unpacked.add(files, 0);
         let Unpacked {
@@ -62,13 +93,24 @@ impl Dataset {
         } = unpacked;
         files.sort_by(|a, b| natural(a.name(), b.name()));
 
+        let mut sidecar = HashMap::new();
+        if let Some(column) = grouping.column() {
+            for file in std::mem::take(&mut files) {
+                let groups = sidecar::is_sidecar(&file).then(|| sidecar::groups(&file, column));
+                match groups.transpose()?.filter(|groups| !groups.is_empty()) {
+                    Some(groups) => sidecar.extend(groups),
+                    None => files.push(file),
+                }
+            }
+        }
+
         let texts = matches!(port, Port::Text { .. });
         let per_file = texts && text_per(&files, columns) == TextPer::File;
         let mut notes =
             Vec::from_iter(per_file.then(|| "Each .txt file was read as one text.".into()));
-        let (mut parts, mut count) = (Vec::with_capacity(files.len()), 0usize);
+        let (mut parts, mut count) = (Vec::<Part>::with_capacity(files.len()), 0usize);
         for file in files {
-            match container(&file, port, columns, per_file) {
+            match container(&file, port, columns, grouping.column(), per_file) {
                 Ok(container) => {
                     let first = count;
                     count = count.saturating_add(container.as_ref().map_or(1, |c| c.count()));
@@ -78,13 +120,17 @@ impl Dataset {
                     }
                     let note = container.as_ref().and_then(|c| c.note());
                     notes.extend(note.filter(|note| !notes.contains(note)));
+                    let earlier = parts.last().filter(|earlier| {
+                        container.is_none() && earlier.file.folder() == file.folder()
+                    });
                     parts.push(Part {
+                        series: earlier.map_or(first, |earlier| earlier.series),
                         file,
                         first,
                         container,
                     });
                 }
-                Err(error) => skipped.push(error),
+                Err(error) => skipped.push(error.losing(loss(&file, port))),
             }
         }
         skipped.sort_by(|a, b| natural(&a.subject, &b.subject));
@@ -95,6 +141,10 @@ impl Dataset {
         }
         let foldered = (parts.iter()).any(|part| folder(&part.file) != folder(&parts[0].file));
         Ok(Self {
+            root: root(&parts),
+            grouping,
+            sidecar,
+            fingerprint: fingerprint(&parts, count),
             parts,
             count,
             texts,
@@ -125,12 +175,7 @@ impl Dataset {
 
     /// Of the files' order, names and sizes, wherever their folder lies. No content is read for it.
     pub fn fingerprint(&self) -> u64 {
-        let mut hasher = Xxh3::with_seed(self.count as u64);
-        for Part { file, .. } in &self.parts {
-            hasher.update(composed(file.base()).as_bytes());
-            hasher.update(&file.size().to_le_bytes());
-        }
-        hasher.digest()
+        self.fingerprint
     }
 
     fn part(&self, index: usize) -> usize {
@@ -185,7 +230,7 @@ impl Dataset {
         let at = self.part(index);
         let part = &self.parts[at];
         let row = match &part.container {
-            None => self.single(&part.file).map(|body| (body, None)),
+            None => self.single(&part.file).map(Row::from),
             Some(container) => {
                 cursor.0.take_if(|(open, _)| *open != at);
                 let (_, rows) = cursor.0.get_or_insert_with(|| (at, container.rows()));
@@ -193,15 +238,50 @@ impl Dataset {
             }
         };
         match row {
-            Ok((body, label)) => {
-                let class = || self.foldered.then(|| folder(&part.file).to_owned());
-                let label = label.or_else(class).and_then(|label| tidy(&label));
-                Ok(Raw { name, label, body })
-            }
+            Ok(row) => Ok(Raw {
+                name,
+                origin: self.origin(part, &row),
+                label: match row.label {
+                    Some(label) => tidy(&label),
+                    None => self.folder_label(index),
+                },
+                body: row.body,
+            }),
             Err(error) => Err(Error {
                 subject: name,
                 ..error
             }),
+        }
+    }
+
+    /// The name of a sample's folder, where the files lie in several.
+    pub fn folder_label(&self, index: usize) -> Option<String> {
+        tidy(folder(&self.parts[self.part(index)].file)).filter(|_| self.foldered)
+    }
+
+    fn origin(&self, part: &Part, row: &Row) -> Origin {
+        let file = &part.file;
+        let folders = file.folder()[self.root..].split_terminator('/');
+        let mut groups: Vec<String> = folders.map(composed).collect();
+        match &self.grouping {
+            Grouping::Default => {}
+            Grouping::None => groups.clear(),
+            Grouping::Folder => {
+                let many = part.container.as_ref().is_some_and(|it| it.count() > 1);
+                groups.extend((many && self.parts.len() > 1).then(|| composed(file.base())));
+            }
+            Grouping::Named(..) => {
+                let listed = || self.sidecar.get(&composed(file.name())).cloned();
+                let found = || self.grouping.find(file.base(), &row.body);
+                let group = row.group.clone().or_else(listed).or_else(found);
+                groups = Vec::from_iter(group.and_then(|group| tidy(&group)));
+            }
+        }
+        Origin {
+            series: xxh3_64_with_seed(&(part.series as u64).to_le_bytes(), self.fingerprint),
+            groups,
+            foldered: matches!(self.grouping, Grouping::Default | Grouping::Folder),
+            folder_label: row.label.is_none() && self.foldered,
         }
     }
 
@@ -213,7 +293,10 @@ impl Dataset {
         // A video among the photos is not read to the end.
         if Kind::of(file) != Kind::Image {
             let head = file.range(0, 32).map_err(|error| file.unreadable(&error))?;
-            picture::format(file.name(), &head)?;
+            picture::format(file.name(), &head).map_err(|error| match file.extension().as_str() {
+                "" => error,
+                _ => error.losing(Loss::Nothing),
+            })?;
         }
         file.read(limits::IMAGE_BYTES).map(Body::Encoded)
     }
@@ -260,7 +343,7 @@ impl Unpacked {
                 }
                 Ok(())
             });
-            self.skipped.extend(added.err());
+            self.skipped.extend(added.err().map(|error| error.losing(Loss::File)));
         }
     }
 
@@ -287,20 +370,21 @@ fn container(
     file: &File,
     port: &Port,
     columns: &Columns,
+    group: Option<&str>,
     text_per_file: bool,
 ) -> Result<Option<Box<dyn Container>>> {
     let text = || records::utf8(file);
     Ok(Some(match (Kind::of(file), port) {
         (Kind::Npy, _) => Box::new(Array::npy(file.clone(), port)?),
-        (Kind::Npz, _) => Box::new(Array::npz(file, port)?),
+        (Kind::Npz, _) => Box::new(Array::npz(file, port, group)?),
         (Kind::Image | Kind::Unknown, Port::Image { .. }) => return Ok(None),
         (Kind::Text, Port::Text { .. }) if text_per_file => return Ok(None),
         (Kind::Text, Port::Text { .. }) => Box::new(Lines::plain(text()?)?),
-        (Kind::Json, Port::Text { .. }) => Box::new(Lines::json(text()?, columns)?),
-        (Kind::Table, Port::Text { .. }) => Box::new(Table::of_texts(text()?, columns)?),
+        (Kind::Json, Port::Text { .. }) => Box::new(Lines::json(text()?, columns, group)?),
+        (Kind::Table, Port::Text { .. }) => Box::new(Table::of_texts(text()?, columns, group)?),
         (Kind::Table | Kind::Text, Port::Tensor { shape }) => {
             let features = shape.iter().copied().product();
-            Box::new(Table::of_numbers(text()?, columns, features)?)
+            Box::new(Table::of_numbers(text()?, columns, group, features)?)
         }
         _ => {
             let (wanted, remedy) = match port {
@@ -326,6 +410,22 @@ fn text_per(files: &[File], columns: &Columns) -> TextPer {
     })
 }
 
+fn fingerprint(parts: &[Part], count: usize) -> u64 {
+    let mut hasher = Xxh3::with_seed(count as u64);
+    for Part { file, .. } in parts {
+        hasher.update(composed(file.base()).as_bytes());
+        hasher.update(&file.size().to_le_bytes());
+    }
+    hasher.digest()
+}
+
+fn root(parts: &[Part]) -> usize {
+    let first = parts[0].file.folder();
+    let mut ends = first.rmatch_indices('/').map(|(at, _)| at + 1);
+    let shared = |&end: &usize| (parts.iter()).all(|it| it.file.name().starts_with(&first[..end]));
+    ends.find(shared).unwrap_or_default()
+}
+
 /// The name of the folder that a file lies in.
 fn folder(file: &File) -> &str {
     file.folder().rsplit('/').nth(1).unwrap_or_default()
@@ -342,19 +442,3 @@ fn tidy(label: &str) -> Option<String> {
     (!absent).then(|| whole.map_or_else(|| composed(label), |it| it.to_string()))
 }
 
-/// Name order, in which `frame2` comes before `frame10`.
-fn natural(a: &str, b: &str) -> Ordering {
-    fn runs(name: &str) -> impl Iterator<Item = (u8, usize, &[u8])> {
-        let runs = name
-            .as_bytes()
-            .chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit());
-        runs.map(|run| match run[0] {
-            b'0'..=b'9' => {
-                let digits = &run[run.iter().take_while(|&&digit| digit == b'0').count()..];
-                (b'0', digits.len(), digits)
-            }
-            other => (other, 0, run),
-        })
-    }
-    runs(a).cmp(runs(b)).then_with(|| a.cmp(b))
-}

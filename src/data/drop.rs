@@ -1,7 +1,11 @@
 //! Sorts the files that a user gives into models, their companions, saved results and data.
 
-use super::{File, archive};
-use crate::{Error, Result};
+use super::array::LABELS;
+use super::{File, Port, archive};
+use crate::{Error, Loss, Result};
+
+const ARCHIVE: &str = "an archive other than a zip";
+const FRAMEWORK: &str = "a framework's own file";
 
 /// What a file is by its name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -33,11 +37,9 @@ impl Kind {
             "json" | "jsonl" | "ndjson" => Self::Json,
             "xlsx" | "xls" | "ods" | "numbers" => Self::Foreign("a spreadsheet", "Save it as CSV"),
             "parquet" | "arrow" | "feather" => Self::Foreign("a columnar table", "Save it as CSV"),
-            "tar" | "gz" | "tgz" | "bz2" | "xz" | "7z" | "rar" => {
-                Self::Foreign("an archive other than a zip", "Unpack it first")
-            }
+            "tar" | "gz" | "tgz" | "bz2" | "xz" | "7z" | "rar" => Self::Foreign(ARCHIVE, "Unpack it first"),
             "pt" | "pth" | "ckpt" | "h5" | "keras" | "tflite" | "pb" | "pkl" => Self::Foreign(
-                "a framework's own file",
+                FRAMEWORK,
                 "Export a model to ONNX, and save data as .npy",
             ),
             _ => Self::Unknown,
@@ -52,6 +54,22 @@ pub(super) fn foreign(file: &File) -> Option<Error> {
     };
     let cause = format!("is {what}, which is not read");
     Some(Error::new(file.name(), cause, remedy))
+}
+
+/// What is lost with a file that cannot be opened. One that never held samples for this model is
+/// no loss.
+pub(super) fn loss(file: &File, port: &Port) -> Loss {
+    let (stem, images) = (file.stem(), matches!(port, Port::Image { .. }));
+    let remarks = ["readme", "license", "licence", "notes", "metadata", "classes"];
+    let holds_samples = match Kind::of(file) {
+        _ if remarks.contains(&stem.as_str()) => false,
+        Kind::Npy | Kind::Text if LABELS.contains(&stem.as_str()) => false,
+        Kind::Npy | Kind::Npz | Kind::Zip | Kind::Foreign(ARCHIVE, _) => true,
+        Kind::Foreign(FRAMEWORK, _) | Kind::Image | Kind::Model | Kind::Unknown => false,
+        Kind::Table | Kind::Text | Kind::Foreign(..) => !images,
+        Kind::Json => matches!(port, Port::Text { .. }) && !COMPANIONS.contains(&file.base()),
+    };
+    if holds_samples { Loss::File } else { Loss::Nothing }
 }
 
 /// What operating systems and editors leave in folders. Hidden folders above the data do not count,

@@ -1,39 +1,37 @@
-//! The capture date in a block of EXIF data.
+//! The capture date and the camera in a block of EXIF data.
 
-const EXIF_DIRECTORY: u32 = 0x8769;
-const DATE_TAKEN: u32 = 0x9003;
-const DATE_CHANGED: u32 = 0x0132;
+use exif::{DateTime, Exif, In, Reader, Tag, Value};
+
+/// Cameras write many a damaged field, which must not hide the others.
+fn parse(block: &[u8]) -> Option<Exif> {
+    let tiff = block.strip_prefix(b"Exif\0\0").unwrap_or(block);
+    let parsed = Reader::new().continue_on_error(true).read_raw(tiff.into());
+    parsed.or_else(|error| error.distill_partial_result(drop)).ok()
+}
+
+fn ascii(exif: &Exif, tag: Tag) -> Option<&[u8]> {
+    match &exif.get_field(tag, In::PRIMARY)?.value {
+        Value::Ascii(texts) => texts.first().map(|text| text.trim_ascii()),
+        _ => None,
+    }
+}
 
 /// As `2024-05-17T09:30:00`.
-pub(super) fn captured(exif: &[u8]) -> Option<String> {
-    let tiff = exif.strip_prefix(b"Exif\0\0").unwrap_or(exif);
-    let bytes = |at: u32, length: usize| tiff.get(at as usize..)?.get(..length);
-    let number = |at: u32, length: usize| {
-        let digits = bytes(at, length)?.iter();
-        let append = |number: u32, &digit: &u8| number << 8 | u32::from(digit);
-        Some(match tiff.starts_with(b"MM") {
-            true => digits.fold(0, append),
-            false => digits.rfold(0, append),
-        })
-    };
-    let value = |directory: u32, tag: u32| {
-        let entries = (0..number(directory, 2)?).map(|i| directory.saturating_add(2 + 12 * i));
-        let entry = entries.into_iter().find(|&at| number(at, 2) == Some(tag))?;
-        number(entry.checked_add(8)?, 4)
-    };
-    let date = |at: u32| {
-        let text = bytes(at, 19)?.iter().zip("####-##-##T##:##:##".chars());
-        let date: Option<String> = text
-            .map(|(&byte, form)| match form {
-                '#' => byte.is_ascii_digit().then_some(char::from(byte)),
-                _ => Some(form),
-            })
-            .collect();
+pub(super) fn captured(block: &[u8]) -> Option<String> {
+    let exif = parse(block)?;
+    [Tag::DateTimeOriginal, Tag::DateTime]
+        .into_iter()
+        .filter_map(|tag| DateTime::from_ascii(ascii(&exif, tag)?).ok())
         // A camera whose clock was never set writes zeros.
-        date.filter(|date| !date.starts_with("0000"))
-    };
-    let first = number(4, 4)?;
-    value(first, EXIF_DIRECTORY)
-        .and_then(|directory| date(value(directory, DATE_TAKEN)?))
-        .or_else(|| date(value(first, DATE_CHANGED)?))
+        .find(|time| time.year > 0)
+        .map(|time| time.to_string().replace(' ', "T"))
+}
+
+/// Its make, model and serial number, as far as it gives them.
+pub(super) fn camera(block: &[u8]) -> Option<String> {
+    let exif = parse(block)?;
+    let parts = [Tag::Make, Tag::Model, Tag::BodySerialNumber].map(|tag| ascii(&exif, tag));
+    let parts = parts.into_iter().flatten().filter(|part| !part.is_empty());
+    let parts: Vec<_> = parts.map(String::from_utf8_lossy).collect();
+    (!parts.is_empty()).then(|| parts.join(" "))
 }

@@ -115,6 +115,12 @@ impl File {
         &self.name[..self.name.len() - self.base().len()]
     }
 
+    /// The last part of the name in lower case, without its extension.
+    pub(super) fn stem(&self) -> String {
+        let base = self.base();
+        base.rsplit_once('.').map_or(base, |it| it.0).to_lowercase()
+    }
+
     /// In lower case, and empty where there is none.
     pub(super) fn extension(&self) -> String {
         let (_, extension) = self.base().rsplit_once('.').unwrap_or_default();

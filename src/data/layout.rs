@@ -52,6 +52,7 @@ pub(super) struct Layout {
     /// The text's column, or the features'.
     pub values: Vec<usize>,
     pub label: Option<usize>,
+    pub group: Option<usize>,
 }
 
 /// The first records of a file, as one separator splits them.
@@ -115,6 +116,7 @@ impl Head {
             header,
             values: Vec::new(),
             label: None,
+            group: None,
         }
     }
 
@@ -134,25 +136,15 @@ pub(super) fn missing(cell: &str) -> bool {
 }
 
 impl Layout {
-    pub fn of_texts(file: &File, columns: &Columns) -> Result<Self> {
+    pub fn of_texts(file: &File, columns: &Columns, group: Option<&str>) -> Result<Self> {
         let heads = Head::all(file)?;
         let given = columns.text_column.as_deref().map(key);
         let names = match &given {
             Some(name) if name.parse::<usize>().is_err() => vec![name.as_str()],
             _ => TEXT_NAMES.to_vec(),
         };
-        // A known name marks the header wherever it stands. Failing that, the file's form does.
-        let named = (heads.iter().filter_map(|head| {
-            let mut top = head.records.iter().take(TITLE_RECORDS);
-            let at = top.position(|r| r.cells.iter().any(|c| names.contains(&key(c).as_str())))?;
-            Some(head.layout(Some(at), at + 1))
-        }))
-        .min_by_key(|layout| (layout.skip, usize::MAX - layout.width));
-        let mut layout = match named {
-            Some(mut layout) => {
-                layout.values.extend(layout.find(&names));
-                layout
-            }
+        let mut layout = match Self::named(&heads, &names) {
+            Some(layout) => layout,
             None => Self::of_unnamed_texts(Head::most_even(heads).ok_or_else(|| empty(file))?),
         };
         if let Some(name) = &given {
@@ -165,7 +157,24 @@ impl Layout {
             );
             return Err(Error::new(file.name(), cause, "Name it with --text-column"));
         }
-        layout.with_label(file, columns)
+        layout.with_label(file, columns, group)
+    }
+
+    /// The layout of a table that has a column with one of these names, which is its value.
+    pub fn headed_by(file: &File, names: &[&str]) -> Result<Option<Self>> {
+        Ok(Self::named(&Head::all(file)?, names))
+    }
+
+    /// A known name marks the header wherever it stands.
+    fn named(heads: &[Head], names: &[&str]) -> Option<Self> {
+        let layouts = heads.iter().filter_map(|head| {
+            let mut top = head.records.iter().take(TITLE_RECORDS);
+            let at = top.position(|r| r.cells.iter().any(|c| names.contains(&key(c).as_str())))?;
+            Some(head.layout(Some(at), at + 1))
+        });
+        let mut layout = layouts.min_by_key(|layout| (layout.skip, usize::MAX - layout.width))?;
+        layout.values.extend(layout.find(names));
+        Some(layout)
     }
 
     /// The texts are in the column with by far the most letters.
@@ -206,7 +215,7 @@ impl Layout {
     }
 
     /// `features` is how many numbers the model takes, where it says.
-    pub fn of_numbers(file: &File, columns: &Columns, features: Option<usize>) -> Result<Self> {
+    pub fn of_numbers(file: &File, columns: &Columns, group: Option<&str>, features: Option<usize>) -> Result<Self> {
         let head = Head::most_even(Head::all(file)?).ok_or_else(|| empty(file))?;
         let numbers = |record: &Record| record.cells.iter().filter(|c| numeric(c)).count();
         let words = |r: &Record| {
@@ -256,7 +265,7 @@ impl Layout {
         let all: Vec<usize> = (0..layout.width)
             .filter(|&c| head.is_numeric(first, c))
             .collect();
-        layout = layout.with_label(file, columns)?;
+        layout = layout.with_label(file, columns, group)?;
         let unnamed_index = |c: usize| c > 0 && layout.header[c].is_empty();
         let is_index = |c: usize| {
             (layout.header.get(c))
@@ -276,13 +285,18 @@ impl Layout {
         {
             values.retain(|&c| Some(c) != layout.label);
         }
+        // The column of groups is a feature only if the model would lack one without it.
+        if columns.feature_columns.is_none() && features != Some(values.len()) {
+            values.retain(|&c| Some(c) != layout.group);
+        }
         // A column named y may be a coordinate.
         layout.label = layout.label.filter(|label| !values.contains(label));
         layout.values = values;
         Ok(layout)
     }
 
-    fn with_label(mut self, file: &File, columns: &Columns) -> Result<Self> {
+    fn with_label(mut self, file: &File, columns: &Columns, group: Option<&str>) -> Result<Self> {
+        self.group = self.find(group.as_slice());
         self.label = match &columns.label_column {
             Some(name) => Some(self.column(file, name, "--label-column")?),
             None => self.find(&LABEL_NAMES),
@@ -290,7 +304,7 @@ impl Layout {
         Ok(self)
     }
 
-    fn find(&self, names: &[&str]) -> Option<usize> {
+    pub fn find(&self, names: &[&str]) -> Option<usize> {
         (names.iter()).find_map(|name| self.header.iter().position(|known| known == name))
     }
 

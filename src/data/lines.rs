@@ -23,6 +23,7 @@ pub(super) struct Lines {
 struct Fields {
     text: String,
     label: Option<String>,
+    group: Option<String>,
 }
 
 /// An item of a JSON array as a line, which takes far less memory than its value.
@@ -36,9 +37,14 @@ impl From<Value> for Item {
     }
 }
 
-fn field<'a>(object: &'a Map<String, Value>, name: &str) -> Option<&'a Value> {
+pub(super) fn field<'a>(object: &'a Map<String, Value>, name: &str) -> Option<&'a Value> {
     let mut fields = object.iter();
     fields.find_map(|(known, value)| (key(known) == name).then_some(value))
+}
+
+/// A value as a cell of a table would hold it.
+pub(super) fn spelt(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), String::from)
 }
 
 impl Lines {
@@ -52,7 +58,7 @@ impl Lines {
     }
 
     /// JSON Lines, or one JSON array.
-    pub fn json(mut file: File, columns: &Columns) -> Result<Self> {
+    pub fn json(mut file: File, columns: &Columns, group: Option<&str>) -> Result<Self> {
         let head = file.range(0, 64).map_err(|error| file.unreadable(&error))?;
         if head.iter().find(|byte| byte.is_ascii_graphic()) == Some(&b'[') {
             let bytes = file.whole("It is one JSON array: save it as JSON Lines")?;
@@ -73,14 +79,15 @@ impl Lines {
             (_, true) => Fields::default(),
             _ => Fields::choose(&lines.file, &objects, columns)?,
         };
-        let json = Some(fields);
+        let group = group.map(String::from);
+        let json = Some(Fields { group, ..fields });
         Ok(Self { json, ..lines })
     }
 
     fn parse(&self, record: &Record) -> Result<Row> {
         let (line, number) = (record.cell(0), record.line);
         let Some(fields) = &self.json else {
-            return Ok((Body::Text(line.into()), None));
+            return Ok(Body::Text(line.into()).into());
         };
         let value: Value = python_json(line.trim_end_matches(',')).map_err(|error| {
             not_json(
@@ -94,15 +101,11 @@ impl Lines {
             let cause = format!("has no text in \"{}\" at line {number}", fields.text);
             Error::new(self.file.name(), cause, "Give every line that field")
         })?;
-        let label = fields
-            .label
-            .as_deref()
-            .and_then(get)
-            .map(|label| match label {
-                Value::String(name) => name.clone(),
-                other => other.to_string(),
-            });
-        Ok((Body::Text(text.into()), label))
+        Ok(Row {
+            body: Body::Text(text.into()),
+            label: fields.label.as_deref().and_then(get).map(spelt),
+            group: fields.group.as_deref().and_then(get).map(spelt),
+        })
     }
 }
 
@@ -146,7 +149,7 @@ impl Fields {
             );
             Error::new(file.name(), cause, "Name it with --text-column")
         })?;
-        Ok(Self { text, label })
+        Ok(Self { text, label, group: None })
     }
 }
 

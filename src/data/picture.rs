@@ -12,7 +12,7 @@ use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
-use super::{Picture, Pixels, exif, limits, resize};
+use super::{Picture, Pixels, limits, resize};
 use crate::{Error, Result};
 
 const CONVERT: &str = "Convert it to JPEG, PNG, WebP, TIFF, BMP or GIF";
@@ -67,14 +67,14 @@ pub(super) fn decode(name: &str, bytes: &[u8]) -> Result<Decoded> {
     }
 }
 
-/// The capture date, from the file's header alone.
-pub(super) fn captured(bytes: &[u8]) -> Option<String> {
+/// Something in a photo's EXIF data, from the file's header alone.
+pub(super) fn exif(bytes: &[u8], read: fn(&[u8]) -> Option<String>) -> Option<String> {
     let format = format("", bytes).ok()?;
     if format == ImageFormat::Tiff {
-        return exif::captured(bytes);
+        return read(bytes);
     }
     let reader = ImageReader::with_format(Cursor::new(bytes), format);
-    exif::captured(&reader.into_decoder().ok()?.exif_metadata().ok()??)
+    read(&reader.into_decoder().ok()?.exif_metadata().ok()??)
 }
 
 fn damaged(name: &str, error: impl ToString) -> Error {

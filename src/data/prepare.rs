@@ -9,7 +9,7 @@ use super::tokenizer::{self, Tokenizer};
 use super::{
     Body, Content, ImageSteps, Input, Picture, Raw, Recipe, Sample, Steps, limits, resize,
 };
-use crate::{Error, Result};
+use crate::{Error, Loss, Result};
 
 pub struct Preparer {
     recipe: Recipe,
@@ -89,7 +89,7 @@ impl Preparer {
 
     /// An error concerns that sample alone, and has its name as the subject.
     pub fn prepare(&self, raw: Raw) -> Result<Sample> {
-        let Raw { name, label, body } = raw;
+        let Raw { name, label, origin, body } = raw;
         let (hash, input, content) = match (body, &self.recipe.steps, &self.tokenizer) {
             (Body::Encoded(bytes), Steps::Image(steps), _) => {
                 image(&name, picture::decode(&name, &bytes)?, steps)?
@@ -114,13 +114,14 @@ impl Preparer {
                 }
                 tokens(
                     &name,
+                    Some(&text),
                     tokenizer.encode(&name, &text)?,
                     tokenizer,
                     *max_tokens,
                 )?
             }
             (Body::Tokens(ids), Steps::Text { max_tokens, .. }, Some(tokenizer)) => {
-                tokens(&name, tokenizer.unpadded(ids), tokenizer, *max_tokens)?
+                tokens(&name, None, tokenizer.unpadded(ids), tokenizer, *max_tokens)?
             }
             _ => {
                 let cause = "is not the kind of sample that the model takes";
@@ -134,6 +135,7 @@ impl Preparer {
         Ok(Sample {
             name,
             label,
+            origin,
             hash,
             input,
             content,
@@ -153,11 +155,12 @@ impl Preparer {
             .iter()
             .fold(true, |all, value| all & value.is_finite())
         {
-            return Err(Error::new(
-                name,
-                "holds NaN or infinity",
-                "Fill in or drop such values",
-            ));
+            let error = Error::new(name, "holds NaN or infinity", "Fill in or drop such values");
+            let gaps = (0..values.len()).filter(|&place| !values[place].is_finite());
+            return Err(match self.recipe.is_row() {
+                true => error.losing(Loss::Cells(gaps.map(|it| self.recipe.column(it)).collect())),
+                false => error,
+            });
         }
         let hash = xxh3_128(bytemuck::cast_slice(values));
         let pixels = self
@@ -196,9 +199,9 @@ fn image(name: &str, decoded: Decoded, steps: &ImageSteps) -> Result<Prepared> {
     Ok((hash, input, Content::Image(picture)))
 }
 
-fn tokens(name: &str, mut ids: Vec<u32>, tokenizer: &Tokenizer, limit: usize) -> Result<Prepared> {
+fn tokens(name: &str, source: Option<&str>, mut ids: Vec<u32>, tokenizer: &Tokenizer, limit: usize) -> Result<Prepared> {
     let bytes: Vec<u8> = ids.iter().flat_map(|id| id.to_le_bytes()).collect();
-    let text = tokenizer.fit(name, &mut ids, limit)?;
+    let text = tokenizer.fit(name, source, &mut ids, limit)?;
     Ok((xxh3_128(&bytes), Input::Tokens(ids), Content::Text(text)))
 }
 

@@ -37,6 +37,7 @@ pub fn names(recipe: &Recipe) -> Vec<String> {
         }),
         Steps::Text { .. } => text(&Text {
             tokens: Vec::new(),
+            words: Vec::new(),
             length: 0,
             unknown: 0,
             truncated: false,

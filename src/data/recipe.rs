@@ -7,6 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::Pixels;
 
+/// The most features that are compared one by one.
+const LONGEST_ROW: usize = 4_096;
+/// An input of so few numbers is a row in any shape.
+const SHORT_ROW: usize = 256;
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null))]
 pub struct Recipe {
@@ -87,6 +92,23 @@ impl Recipe {
             Steps::Image(steps) => steps.shape().to_vec(),
             Steps::Text { .. } => Vec::new(),
             Steps::Tensor { shape, .. } => shape.clone(),
+        }
+    }
+
+    /// Whether a sample is one row of features, which have a meaning each.
+    pub fn is_row(&self) -> bool {
+        let Steps::Tensor { shape, columns } = &self.steps else {
+            return false;
+        };
+        let values = shape.iter().fold(1usize, |n, &side| n.saturating_mul(side));
+        values <= LONGEST_ROW && (!columns.is_empty() || shape.len() == 1 || values <= SHORT_ROW)
+    }
+
+    /// The name of a feature of a row, or else its number from 1.
+    pub fn column(&self, place: usize) -> String {
+        match &self.steps {
+            Steps::Tensor { columns, .. } if place < columns.len() => columns[place].clone(),
+            _ => (place + 1).to_string(),
         }
     }
 

@@ -221,6 +221,8 @@ pub(super) struct RecordRows<F> {
     parse: F,
     /// The records and the number of the next one.
     open: Option<(Records, usize)>,
+    /// The first record that could not be reached, as in a file that has shrunk, and why.
+    broken: Option<(usize, Error)>,
 }
 
 impl<F: Fn(&Record) -> Result<Row> + Send + 'static> RecordRows<F> {
@@ -231,6 +233,7 @@ impl<F: Fn(&Record) -> Result<Row> + Send + 'static> RecordRows<F> {
             skip,
             parse,
             open: None,
+            broken: None,
         })
     }
 }
@@ -238,12 +241,16 @@ impl<F: Fn(&Record) -> Result<Row> + Send + 'static> RecordRows<F> {
 impl<F: Fn(&Record) -> Result<Row> + Send> Rows for RecordRows<F> {
     fn row(&mut self, row: usize) -> Result<Row> {
         let wanted = self.skip + row;
+        if let Some((_, error)) = self.broken.as_ref().filter(|(first, _)| wanted >= *first) {
+            return Err(error.clone());
+        }
         let (mut records, next) = match self.open.take() {
             Some((records, next)) if next <= wanted => (records, next),
             _ => (Records::open(&self.file, self.dialect)?, 0),
         };
         let ended = || self.file.unreadable(&io::ErrorKind::UnexpectedEof.into());
-        let record = records.nth(wanted - next).ok_or_else(ended)??;
+        let record = records.nth(wanted - next).unwrap_or_else(|| Err(ended()));
+        let record = record.inspect_err(|error| self.broken = Some((wanted, error.clone())))?;
         self.open = Some((records, wanted + 1));
         (self.parse)(&record)
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use ndarray::{Array3, ArrayD};
 
-use super::Input;
+use super::{Input, Origin, exif, picture};
 
 /// An 8-bit image: height × width × channels in standard layout, grey (1) or RGB (3).
 pub type Pixels = Array3<u8>;
@@ -17,14 +17,25 @@ pub struct Raw {
     pub name: String,
     /// The class as the data names it: a folder, a cell or a number.
     pub label: Option<String>,
+    pub origin: Origin,
     pub body: Body,
 }
 
 impl Raw {
+    /// A sample that belongs to no set.
+    pub fn new(name: impl Into<String>, body: Body) -> Self {
+        Self {
+            name: name.into(),
+            label: None,
+            origin: Origin::default(),
+            body,
+        }
+    }
+
     /// When a photo was taken, by the camera's clock, as `2024-05-17T09:30:00`.
     pub fn captured(&self) -> Option<String> {
         match &self.body {
-            Body::Encoded(bytes) => super::picture::captured(bytes),
+            Body::Encoded(bytes) => picture::exif(bytes, exif::captured),
             _ => None,
         }
     }
@@ -49,6 +60,7 @@ pub enum Body {
 pub struct Sample {
     pub name: String,
     pub label: Option<String>,
+    pub origin: Origin,
     /// Of the decoded content, so that neither the name nor the container changes it.
     pub hash: u128,
     pub input: Input,
@@ -76,6 +88,8 @@ pub struct Picture {
 pub struct Text {
     /// One for each token id of the input.
     pub tokens: Vec<String>,
+    /// In lower case, and no more of them than the model takes tokens.
+    pub words: Vec<String>,
     /// The number of tokens before truncation, special ones included.
     pub length: usize,
     /// How many tokens of the input are not in the vocabulary.

@@ -6,7 +6,7 @@ use super::dataset::{Container, Row, Rows};
 use super::layout::{Layout, empty, missing, numeric};
 use super::records::{Record, RecordRows, Records};
 use super::{Body, Columns, File};
-use crate::{Error, Result};
+use crate::{Error, Loss, Result};
 
 #[derive(Clone)]
 pub(super) struct Table {
@@ -46,8 +46,8 @@ fn scan(file: &File, layout: &Layout, mut visit: impl FnMut(&Record)) -> Result<
 }
 
 impl Table {
-    pub fn of_texts(file: File, columns: &Columns) -> Result<Self> {
-        let mut layout = Layout::of_texts(&file, columns)?;
+    pub fn of_texts(file: File, columns: &Columns, group: Option<&str>) -> Result<Self> {
+        let mut layout = Layout::of_texts(&file, columns, group)?;
         let mut swallowed = false;
         let mut count = scan(&file, &layout, |record| {
             swallowed |= (record.cells.iter()).any(|c| c.contains('\n') && c.contains('\t'));
@@ -65,8 +65,8 @@ impl Table {
         })
     }
 
-    pub fn of_numbers(file: File, columns: &Columns, features: Option<usize>) -> Result<Self> {
-        let layout = Layout::of_numbers(&file, columns, features)?;
+    pub fn of_numbers(file: File, columns: &Columns, group: Option<&str>, features: Option<usize>) -> Result<Self> {
+        let layout = Layout::of_numbers(&file, columns, group, features)?;
         // The first cell that cannot be read with a decimal point, and with a decimal comma.
         let mut unread: [Option<Error>; 2] = [None, None];
         let (mut surely_comma, mut totalled, mut earlier) = (false, false, false);
@@ -127,14 +127,27 @@ impl Table {
                 decimal_comma,
                 ..
             } => {
+                let read = |column: usize| number(record.cell(column), *decimal_comma);
+                let gaps = || {
+                    let columns = layout.values.iter().zip(1usize..);
+                    let gaps = columns.filter(|(column, _)| read(**column).is_none());
+                    let names = gaps.map(|(&column, number)| {
+                        (layout.header.get(column).cloned()).unwrap_or_else(|| number.to_string())
+                    });
+                    Loss::Cells(names.collect())
+                };
                 let values = layout.values.iter().map(|&column| {
-                    number(record.cell(column), *decimal_comma)
-                        .ok_or_else(|| no_number(&self.file, layout, record, column))
+                    read(column)
+                        .ok_or_else(|| no_number(&self.file, layout, record, column).losing(gaps()))
                 });
                 Body::Row(Arc::clone(names), values.collect::<Result<_>>()?)
             }
         };
-        Ok((body, layout.label.map(|column| record.cell(column).into())))
+        Ok(Row {
+            body,
+            label: layout.label.map(|column| record.cell(column).into()),
+            group: layout.group.map(|column| record.cell(column).into()),
+        })
     }
 }
 

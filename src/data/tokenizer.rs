@@ -93,7 +93,14 @@ impl Tokenizer {
     }
 
     /// Cuts the ids to `limit`, keeping the closing special tokens, and describes the text.
-    pub fn fit(&self, name: &str, ids: &mut Vec<u32>, limit: usize) -> Result<Text> {
+    /// `source` is the text itself, unless it came as ids.
+    pub fn fit(
+        &self,
+        name: &str,
+        source: Option<&str>,
+        ids: &mut Vec<u32>,
+        limit: usize,
+    ) -> Result<Text> {
         let length = ids.len();
         if length <= self.specials() {
             return Err(Error::new(name, "is an empty text", "Leave it out"));
@@ -110,9 +117,24 @@ impl Tokenizer {
         });
         Ok(Text {
             tokens: tokens.collect::<Result<_>>()?,
+            words: match source {
+                Some(text) => words(text, limit),
+                None => {
+                    let decoded = self.inner.decode(ids, &DecodeOptions::default());
+                    words(&decoded.unwrap_or_default(), limit)
+                }
+            },
             length,
             unknown: ids.iter().filter(|&&id| Some(id) == self.unknown).count(),
             truncated: length > limit,
         })
     }
+}
+
+fn words(text: &str, limit: usize) -> Vec<String> {
+    let apostrophe = |sign: char| matches!(sign, '\'' | '’');
+    let text = composed(text);
+    let words = text.split(|sign: char| !sign.is_alphanumeric() && !apostrophe(sign));
+    let words = words.map(|word| word.trim_matches(apostrophe).to_lowercase());
+    words.filter(|word| !word.is_empty()).take(limit).collect()
 }

@@ -19,6 +19,6 @@ mod pass;
 mod run;
 mod taps;
 
-pub use file::{Onnx, check_size};
+pub use file::{Fingerprints, Onnx, check_size};
 pub use pass::{Attribution, Layer, Moments, Of, Pass, Refined, Settings};
 pub use run::Model;

@@ -56,6 +56,13 @@ impl Batches {
         }
     }
 
+    /// Counts the unfinished batches as they are, since the moments of a few rows would give them away.
+    pub fn finish(&mut self, identity: &Identity) {
+        for (_, pool) in std::mem::take(&mut self.open).into_values() {
+            close(&mut self.closed, identity, &pool);
+        }
+    }
+
     /// Each layer's mean scores. The last batch counts even if it is short.
     pub fn scores(&self, identity: &Identity, refined: bool) -> Vec<Four> {
         let mut sums = self.closed.clone();

@@ -9,12 +9,13 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
 use super::observation::ROWS;
 use super::shard::Roll;
-use super::{Identity, Observation, Plan, Pool, Probe, Profile, Shard, probed_channels};
+use super::tally::FEWEST_ROWS;
+use super::{Group, Identity, Losses, Observation, Place, Plan, Pool, Probe, Profile, Rows, Shard, Tally, probed_channels};
 use crate::data::{File, limits, properties};
 use crate::report::{SampleId, Skipped};
 use crate::{Error, Result};
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// The one key of the file's metadata.
 const KEY: &str = "driftloupe";
 const CHECKSUM: &str = "checksum";
@@ -49,6 +50,26 @@ struct Header {
     labels: BTreeSet<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     shard: Option<Shard>,
+    #[serde(default)]
+    losses: Losses,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    tally: Option<Tally>,
+}
+
+impl Header {
+    /// Format 1 did not say why samples were skipped, and kept the names of folders as labels alone.
+    fn upgrade(&mut self) {
+        if self.version > 1 {
+            return;
+        }
+        (self.losses.samples, self.losses.unexplained) = (self.skipped_count, self.skipped_count);
+        if self.identity.recipe.image().is_some() {
+            for Entry { label, place, .. } in &mut self.samples {
+                place.groups.extend(label.as_deref().map(Group::new));
+                (place.foldered, place.folder_label) = (true, label.is_some());
+            }
+        }
+    }
 }
 
 /// What an observation holds beside its rows of numbers.
@@ -58,6 +79,10 @@ struct Entry {
     label: Option<String>,
     id: Option<SampleId>,
     probe: Option<Probe>,
+    #[serde(default)]
+    place: Place,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    words: Vec<String>,
 }
 
 /// Tensors by name: type, number of rows and little-endian bytes.
@@ -95,11 +120,28 @@ impl Profile {
                 None => Error::new("the data", "has no usable sample", remedy),
             });
         }
+        if self.tally.is_some() {
+            return self.concealed()?.write(Contents::Saved, shard);
+        }
         let contents = match self.plan.attributed {
             true => Contents::WithAttributions,
             false => Contents::Saved,
         };
         self.write(contents, shard)
+    }
+
+    fn concealed(&self) -> Result<Self> {
+        if (1..FEWEST_ROWS).contains(&self.used()) {
+            let cause = format!("has {} rows, which their profile would give away", self.used());
+            let remedy = format!("Give at least {FEWEST_ROWS}, or keep them with --with-rows");
+            return Err(Error::new("the data", cause, remedy));
+        }
+        let mut profile = self.clone();
+        profile.tally = (self.tally.as_ref()).map(|tally| tally.concealed(self.plan.group_names));
+        if let Some(batches) = &mut profile.batches {
+            batches.finish(&self.identity);
+        }
+        Ok(profile)
     }
 
     pub fn to_bytes(&self, contents: Contents) -> Result<Vec<u8>> {
@@ -141,6 +183,11 @@ impl Profile {
             label: observation.label.clone(),
             id: observation.id.clone().filter(|_| private),
             probe: observation.probe.clone(),
+            place: match private || plan.group_names {
+                true => observation.place.clone(),
+                false => observation.place.clone().without_names(),
+            },
+            words: (observation.words.iter().filter(|_| private).cloned()).collect(),
         });
         let open = self.batches.iter().flat_map(|batches| &batches.open);
         Header {
@@ -156,6 +203,11 @@ impl Profile {
             truncated: self.truncated,
             notes: self.notes.iter().filter(|_| private).cloned().collect(),
             labels: self.labels.clone(),
+            losses: Losses {
+                first_file: self.losses.first_file.clone().filter(|_| private),
+                ..self.losses.clone()
+            },
+            tally: self.tally.clone(),
             shard,
         }
     }
@@ -188,7 +240,7 @@ impl Profile {
         for (row, name) in ROWS.into_iter().enumerate() {
             let withheld = match name {
                 "attribution" => !plan.attributed,
-                "pixels" => contents != Contents::Everything,
+                "pixels" => contents != Contents::Everything && plan.rows != Rows::Kept,
                 _ => false,
             };
             if !withheld {
@@ -270,7 +322,8 @@ impl Profile {
         {
             return Err(damaged(&"its checksum does not match"));
         }
-        let header: Header = serde_json::from_str(header).map_err(|error| damaged(&error))?;
+        let mut header: Header = serde_json::from_str(header).map_err(|error| damaged(&error))?;
+        header.upgrade();
         let (shard, invalid) = (header.shard.clone(), |part| {
             damaged(&format!("{part} is invalid"))
         });
@@ -352,6 +405,8 @@ impl Stored<'_> {
                 hash: hash[0],
                 copies: entry.copies,
                 id: entry.id.clone(),
+                place: entry.place.clone(),
+                words: entry.words.clone(),
                 label: entry.label.clone(),
                 positions,
                 probe: entry.probe.clone().map(|probe| Probe {
@@ -388,6 +443,11 @@ fn assemble(header: Header, stored: &Stored) -> Checked<Profile> {
     if header.properties != properties::names(&header.identity.recipe) {
         return Err("properties");
     }
+    let (recipe, tallied) = (&header.identity.recipe, header.plan.rows == Rows::Tallied);
+    let fits = |tally: &Tally| recipe.is_row() && tally.is_valid(recipe.shape().iter().product());
+    if header.tally.is_some() != tallied || !header.tally.iter().all(fits) {
+        return Err("tally");
+    }
     let noise = usize::from(stored.0.contains_key("noise"));
     let noise = stored.pools("noise", noise, &header)?.pop();
     let open = stored.pools("open_batches", header.open_batches.len(), &header)?;
@@ -401,6 +461,8 @@ fn assemble(header: Header, stored: &Stored) -> Checked<Profile> {
         bound: header.bound,
         skipped: header.skipped,
         skipped_count: header.skipped_count,
+        losses: header.losses,
+        tally: header.tally,
         truncated: header.truncated,
         notes: header.notes,
         labels: header.labels,

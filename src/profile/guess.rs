@@ -14,6 +14,9 @@ const REFERENCE_MARGIN: f64 = 1.25;
 const TARGET_MARGIN: f64 = 2.0;
 /// The same for a stated recipe to be called an error.
 const ERROR_MARGIN: f64 = 2.5;
+/// A wrong scaling may offset real drift, as when a model of white sketches sees photos.
+/// It then fits better and still not well, so it must also score below this.
+const FITTING: f64 = 0.2;
 /// Every pass delays the job, so scalings are first tried on this many samples.
 const FIRST_LOOK: usize = 2;
 /// A stated recipe that scores below this at first look is left alone. Two clean photos gave 0.10
@@ -68,9 +71,10 @@ pub(super) fn judge(
         recipe.warning = open.then(|| UNCHECKED.into());
         return recipe;
     };
-    let Some((gain, scaling, better)) = best_other(model, &source, &inputs, first) else {
+    let Some(rival) = best_other(model, &source, &inputs, first) else {
         return recipe;
     };
+    let gain = rival.gain;
     let times = if gain < 100.0 {
         format!("{gain:.1}")
     } else {
@@ -78,7 +82,7 @@ pub(super) fn judge(
     };
     let finding = format!(
         "pixels scaled {} fit the model's stored statistics {times} times better",
-        scaling.describe()
+        rival.scaling.describe()
     );
     if open
         && gain
@@ -88,7 +92,7 @@ pub(super) fn judge(
                 TARGET_MARGIN
             }
     {
-        *steps = better;
+        *steps = rival.steps;
         recipe.origin = recipe
             .origin
             .replace("convention", "a guess by the stored statistics");
@@ -98,7 +102,7 @@ pub(super) fn judge(
         ));
     } else if open && gain > REFERENCE_MARGIN {
         recipe.warning = Some(format!("{UNCHECKED} On this target, {finding}."));
-    } else if gain > ERROR_MARGIN {
+    } else if gain > ERROR_MARGIN && rival.score < FITTING {
         let what = if ready {
             "how the tensors were made"
         } else {
@@ -111,14 +115,23 @@ pub(super) fn judge(
     recipe
 }
 
-/// The usual scaling that suits the model best, other than `source`, which gave the inputs. With it
-/// comes how many times lower its score is. `first` is the inputs' score at first look.
+/// Another scaling than the recipe's.
+struct Rival {
+    scaling: Scaling,
+    steps: ImageSteps,
+    score: f64,
+    /// How many times lower that is than the recipe's.
+    gain: f64,
+}
+
+/// The usual scaling that suits the model best, other than `source`, which gave the inputs. `first` is
+/// the inputs' score at first look.
 fn best_other(
     model: &Model,
     source: &ImageSteps,
     inputs: &[ArrayD<f32>],
     first: f64,
-) -> Option<(f64, Scaling, ImageSteps)> {
+) -> Option<Rival> {
     let images: Vec<Array3<f32>> = inputs.iter().filter_map(|it| unit(source, it)).collect();
     let scored = |count: usize, (scaling, steps): (Scaling, ImageSteps)| {
         let inputs = images
@@ -137,7 +150,12 @@ fn best_other(
         .filter(|other| other.0 < first.min(2.0 * least));
     let close = close.filter_map(|(_, scaling, steps)| scored(images.len(), (scaling, steps)));
     let (best, scaling, steps) = close.min_by(|a, b| a.0.total_cmp(&b.0))?;
-    Some((score(model, inputs.iter().cloned())? / best, scaling, steps))
+    Some(Rival {
+        scaling,
+        steps,
+        score: best,
+        gain: score(model, inputs.iter().cloned())? / best,
+    })
 }
 
 /// The usual scalings, from the narrowest range of values to the widest.

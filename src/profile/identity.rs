@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use crate::data::Recipe;
-use crate::model::{Layer, Onnx};
+use crate::model::{Fingerprints, Layer};
 use crate::{Error, Result};
 
 /// All that an analysis needs to know of the model, so that it can run without it.
@@ -13,8 +13,11 @@ use crate::{Error, Result};
 pub struct Identity {
     /// The model's file name.
     pub model: String,
-    /// A hash of its graph and weights, in hexadecimal.
+    /// A hash of its files, in hexadecimal.
     pub fingerprint: String,
+    /// A hash of its operators and weights alone. A profile of format 1 has none.
+    #[serde(default)]
+    pub graph: Option<String>,
     pub recipe: Recipe,
     pub layers: Vec<Layer>,
     /// Empty where the model's files name none.
@@ -26,15 +29,30 @@ pub struct Identity {
     pub encoder: Option<String>,
 }
 
-/// A model's fingerprint as an [`Identity`] holds it.
-pub(super) fn fingerprint(onnx: &Onnx) -> String {
-    format!("{:032x}", onnx.fingerprint())
+/// Refuses a profile by its name, if anything differs.
+pub(super) fn refuse(name: &str, differences: &[String]) -> Result<()> {
+    if differences.is_empty() {
+        return Ok(());
+    }
+    let cause = format!("the profile was made with {}", differences.join("; "));
+    let remedy = "Use the model, recipe and options that it was made with, or make it anew";
+    Err(Error::new(name, cause, remedy))
+}
+
+/// A fingerprint as an [`Identity`] holds it.
+pub(super) fn spelt(fingerprint: u128) -> String {
+    format!("{fingerprint:032x}")
 }
 
 impl Identity {
+    /// Whether this is that model, whatever its metadata.
+    pub(super) fn is_of(&self, model: Fingerprints) -> bool {
+        self.fingerprint == spelt(model.file) || self.graph == Some(spelt(model.graph))
+    }
+
     /// What makes observations of `other` incomparable with ours, as clauses for an error.
     pub fn differences(&self, other: &Self) -> Vec<String> {
-        if self.fingerprint != other.fingerprint {
+        if self.fingerprint != other.fingerprint && (self.graph.is_none() || self.graph != other.graph) {
             let named = |it: &Self| format!("{} ({:.8})", it.model, it.fingerprint);
             return vec![format!("model {} against {}", named(self), named(other))];
         }
@@ -51,16 +69,7 @@ impl Identity {
 
     /// Refuses the profile of this identity, by its name, unless it can be compared with `other`.
     pub fn require(&self, name: &str, other: &Self) -> Result<()> {
-        let differences = self.differences(other);
-        if differences.is_empty() {
-            return Ok(());
-        }
-        let cause = format!("the profile was made with {}", differences.join("; "));
-        Err(Error::new(
-            name,
-            cause,
-            "Use the model and recipe that it was made with, or make it anew",
-        ))
+        refuse(name, &self.differences(other))
     }
 
     pub fn stored_layers(&self) -> usize {

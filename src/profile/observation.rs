@@ -2,16 +2,18 @@
 
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
-use super::Probe;
+use super::{Place, Probe};
 use crate::report::SampleId;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Observation {
     /// Of the sample's content.
     pub hash: u128,
-    /// How many samples of the set have exactly this content.
+    /// How many samples it stands for. That is 1, unless merged profiles had the same content at the
+    /// same position, or a profile of format 1 had it anywhere.
     pub copies: usize,
-    /// Of the first copy in name order. A saved profile keeps none.
+    pub place: Place,
+    /// A saved profile keeps none.
     pub id: Option<SampleId>,
     pub label: Option<String>,
     /// How many positions each layer has.
@@ -32,6 +34,8 @@ pub struct Observation {
     pub pixels: Vec<f32>,
     /// The output of the user's encoder.
     pub encoding: Vec<f32>,
+    /// Of a text, in their order. A saved profile keeps none.
+    pub words: Vec<String>,
     /// Of a labelled image in a reference.
     pub probe: Option<Probe>,
 }
@@ -50,9 +54,10 @@ pub(super) const ROWS: [&str; 10] = [
     "encoding",
 ];
 
-/// The place of some content in the random order that a seed gives.
-pub(super) fn key(hash: u128, seed: u32) -> u128 {
-    xxh3_128_with_seed(&hash.to_le_bytes(), seed.into())
+/// A sample's turn in the random order that a seed gives. By its position, every copy has its own.
+pub(super) fn key(hash: u128, position: Option<usize>, seed: u32) -> u128 {
+    let ticket = hash ^ position.map_or(0, |position| position as u128 + 1);
+    xxh3_128_with_seed(&ticket.to_le_bytes(), seed.into())
 }
 
 /// The first, where several tie.
@@ -64,9 +69,9 @@ pub(super) fn top_class(probabilities: &[f32]) -> usize {
 }
 
 impl Observation {
-    /// Its place in the random order that a seed gives.
+    /// Its turn in the random order that a seed gives.
     pub fn key(&self, seed: u32) -> u128 {
-        key(self.hash, seed)
+        key(self.hash, self.place.position, seed)
     }
 
     pub fn prediction(&self) -> usize {
@@ -140,14 +145,12 @@ impl Observation {
         self.rows().map(<[f32]>::len) == other.rows().map(<[f32]>::len)
     }
 
-    /// Counts copies of the same content. The first by name stands for all, whatever came first.
-    pub(super) fn absorb(&mut self, copies: usize, id: Option<SampleId>, label: Option<String>) {
-        self.copies = self.copies.saturating_add(copies);
-        let rank = |id: &Option<SampleId>| id.as_ref().map(|id| id.position);
-        if rank(&id) < rank(&self.id) {
-            self.id = id;
+    /// Counts one with the same key. Which of the two stands for both does not depend on their order.
+    pub(super) fn absorb(&mut self, other: Self) {
+        let copies = self.copies.saturating_add(other.copies);
+        if (&other.place, &other.label) < (&self.place, &self.label) {
+            *self = other;
         }
-        // Copies may disagree on the label, and a saved profile has no names to decide by.
-        self.label = [self.label.take(), label].into_iter().flatten().min();
+        self.copies = copies;
     }
 }

@@ -6,9 +6,9 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
-use super::identity::fingerprint;
+use super::identity::spelt;
 use super::observation::{key, top_class};
-use super::{Identity, Observation, Plan, Pool, Probe, Profile, Setup, probe};
+use super::{Identity, Observation, Place, Plan, Pool, Probe, Profile, Setup, probe};
 use crate::data::{Content, Input, Perturbation, Recipe, Sample, properties};
 use crate::model::{Model, Onnx, Pass, Settings};
 use crate::report::{Look, SampleId};
@@ -41,7 +41,7 @@ impl Encoder {
     ) -> Result<Self> {
         let onnx = Onnx::read(name, bytes, companion)?;
         Ok(Self {
-            fingerprint: fingerprint(&onnx),
+            fingerprint: spelt(onnx.fingerprints().file),
             model: Model::new(onnx, &recipe.shape(), Settings::default())?,
         })
     }
@@ -60,7 +60,8 @@ impl Observer {
     pub fn new(setup: Setup, plan: Plan, encoder: Option<Encoder>) -> Self {
         let identity = Identity {
             model: setup.name.clone(),
-            fingerprint: setup.fingerprint.clone(),
+            fingerprint: spelt(setup.fingerprints.file),
+            graph: Some(spelt(setup.fingerprints.graph)),
             recipe: setup.preparer.recipe().clone(),
             layers: setup.model.layers().to_vec(),
             classes: setup.classes.clone(),
@@ -70,7 +71,7 @@ impl Observer {
         };
         Self {
             setup,
-            plan,
+            plan: plan.fitted(&identity.recipe),
             encoder,
             identity,
             probing: false,
@@ -112,7 +113,7 @@ impl Observer {
 
     /// The same, for a caller that reports a failure itself.
     pub fn add(&self, position: usize, sample: &Sample, profile: &mut Profile) -> Result<()> {
-        let pass = if profile.wants(sample.hash) {
+        let pass = if profile.wants(sample.hash, position) {
             let pass = self.pass(sample, self.plan.attributed)?;
             profile.keep(Observation {
                 probe: self.probed(sample),
@@ -120,9 +121,7 @@ impl Observer {
             })?;
             pass
         } else {
-            let pass = self.setup.model.forward(&sample.input)?;
-            profile.repeat(sample.hash, id(position, sample), sample.label.clone());
-            pass
+            self.setup.model.forward(&sample.input)?
         };
         let truncated = matches!(&sample.content, Content::Text(text) if text.truncated);
         profile.add_labels(sample.label.clone());
@@ -221,7 +220,7 @@ impl Observer {
     ) -> Option<ArrayD<f32>> {
         let (least, most) = input.fold((f32::MAX, f32::MIN), |(a, b), &it| (a.min(it), b.max(it)));
         let mut deviation = SMOOTHGRAD_NOISE * (most - least);
-        let mut random = ChaCha8Rng::seed_from_u64(key(hash, self.plan.seed) as u64);
+        let mut random = ChaCha8Rng::seed_from_u64(key(hash, None, self.plan.seed) as u64);
         let (mut sum, mut counted) = (ArrayD::zeros(input.raw_dim()), 0.0);
         for _ in 0..copies {
             let noisy = input.mapv(|it| it + deviation * random.sample::<f32, _>(StandardNormal));
@@ -253,8 +252,7 @@ impl Observer {
                 compact(values, input.map_or(usize::MAX, ArrayD::len), SKETCH)
             });
         // The numbers of a feature row are what a cause can name.
-        let features = |input: &ArrayD<f32>| input.ndim() == 1 && input.len() <= RAW_PIXELS;
-        let pixels = input.filter(|input| self.plan.pixels || features(input));
+        let pixels = input.filter(|_| self.plan.pixels || self.identity.recipe.is_row());
         let encoded = self
             .encoder
             .as_ref()
@@ -266,7 +264,11 @@ impl Observer {
         Ok(Observation {
             hash: sample.hash,
             copies: 1,
-            id: Some(id(position, sample)),
+            place: Place::new(position, &sample.origin),
+            id: Some(SampleId {
+                name: sample.name.clone(),
+                position,
+            }),
             label: sample.label.clone(),
             positions: layers().map(|layer| layer.positions as u32).collect(),
             mean: layers().flat_map(|layer| &layer.mean).copied().collect(),
@@ -286,15 +288,12 @@ impl Observer {
             attribution: attribution.unwrap_or_default(),
             pixels: pixels.map_or_else(Vec::new, |it| compact(it.iter(), it.len(), RAW_PIXELS)),
             encoding: compact(encoding.iter(), encoding.len(), SKETCH),
+            words: match &sample.content {
+                Content::Text(text) if !self.plan.scores_only => text.words.clone(),
+                _ => Vec::new(),
+            },
             probe: None,
         })
-    }
-}
-
-fn id(position: usize, sample: &Sample) -> SampleId {
-    SampleId {
-        name: sample.name.clone(),
-        position,
     }
 }
 

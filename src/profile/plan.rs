@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Profile;
+use crate::data::Recipe;
 use crate::model::{Of, Settings};
 use crate::{Options, Representation};
 
@@ -22,6 +23,31 @@ pub struct Attributions {
     pub smoothgrad: Option<usize>,
 }
 
+/// What a saved profile holds only where the user asks for it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Keep {
+    /// Attributions strengthen the test, and show the outlines of samples.
+    pub with_attributions: bool,
+    /// The rows of a table strengthen the test. Without them it has a histogram of each column.
+    pub with_rows: bool,
+    pub with_group_names: bool,
+}
+
+/// What a profile holds of rows of features.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Rows {
+    /// Observations, like those of any other sample. Saving leaves out the features.
+    #[default]
+    Observed,
+    /// Histograms alone.
+    Tallied,
+    /// Observations that keep their features.
+    Kept,
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
     pub seed: u32,
@@ -36,6 +62,11 @@ pub struct Plan {
     /// Nothing will be tested, so observations leave out their properties.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub scores_only: bool,
+    #[serde(default)]
+    pub rows: Rows,
+    /// Saving keeps the names of groups.
+    #[serde(default)]
+    pub group_names: bool,
     pub keep: Option<f64>,
     pub batch_size: Option<usize>,
 }
@@ -65,17 +96,31 @@ impl Plan {
             attributed: attributions.is_some(),
             pixels,
             scores_only: matches!(against, Against::Nothing),
+            rows: Rows::Observed,
+            group_names: false,
             keep: options.svd,
             batch_size: options.batch_size,
         }
     }
 
     /// For a profile that will be saved.
-    pub fn profile(options: &Options, with_attributions: bool) -> Self {
+    pub fn profile(options: &Options, keep: Keep) -> Self {
         Self {
-            attributions: Self::wanted(options).filter(|_| with_attributions),
-            attributed: options.attributions && with_attributions,
+            attributions: Self::wanted(options).filter(|_| keep.with_attributions),
+            attributed: options.attributions && keep.with_attributions,
+            rows: if keep.with_rows { Rows::Kept } else { Rows::Tallied },
+            group_names: keep.with_group_names,
             ..Self::light(options)
+        }
+    }
+
+    /// As it applies to the samples of a recipe.
+    pub(super) fn fitted(self, recipe: &Recipe) -> Self {
+        let rows = if recipe.is_row() { self.rows } else { Rows::Observed };
+        Self {
+            rows,
+            attributed: self.attributed && rows != Rows::Tallied,
+            ..self
         }
     }
 
@@ -113,11 +158,18 @@ impl Plan {
     pub(super) fn differences(&self, other: &Self) -> Vec<String> {
         let facts = |plan: &Self| {
             let or_none = |value: Option<String>| value.unwrap_or_else(|| "none".into());
-            let attributions = plan.kept_attributions().map(|made| made.to_string());
+            let held = |is: bool| String::from(if is { "kept" } else { "none" });
+            let rows = match plan.rows {
+                Rows::Observed => "of profile format 1",
+                Rows::Tallied => "as histograms",
+                Rows::Kept => "kept",
+            };
             [
                 ("seed", plan.seed.to_string()),
                 ("subset", plan.subset.to_string()),
-                ("attributions", or_none(attributions)),
+                ("attributions", held(plan.kept_attributions().is_some())),
+                ("rows", rows.into()),
+                ("group names", held(plan.group_names)),
                 ("pixels", plan.pixels.to_string()),
                 ("svd", or_none(plan.keep.map(|keep| keep.to_string()))),
                 (

@@ -5,16 +5,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::batches::Batches;
 use super::observation::key;
-use super::{Identity, Observation, Plan, Pool};
+use super::{Identity, Losses, Observation, Plan, Pool, Rows, Tally};
 use crate::model::Moments;
-use crate::report::{SampleId, Skipped};
+use crate::report::Skipped;
 use crate::stats::scores::Four;
 use crate::{Error, Result};
 
 /// How many skipped samples are named. The rest are counted.
 const NAMED_SKIPS: usize = 1_000;
 /// More labels than any model has classes are no classes.
-const LABELS: usize = 25_000;
+pub(super) const LABELS: usize = 25_000;
 
 /// Neither the order of samples nor their division among workers changes a profile, and its size
 /// does not grow with their number.
@@ -27,10 +27,13 @@ pub struct Profile {
     pub(super) batches: Option<Batches>,
     /// The observations with the lowest keys.
     pub(super) kept: BTreeMap<u128, Observation>,
+    /// Stands in for the observations where rows must not be kept.
+    pub(super) tally: Option<Tally>,
     /// The profile that this one is a part of has no room for higher keys.
     pub(super) bound: Option<u128>,
     pub(super) skipped: BTreeSet<Skipped>,
     pub(super) skipped_count: usize,
+    pub(super) losses: Losses,
     pub(super) truncated: usize,
     pub(super) notes: BTreeSet<String>,
     /// Of all samples, since the kept ones may lack some of the classes.
@@ -45,9 +48,11 @@ impl Profile {
             noise: None,
             batches: (plan.batch_size).map(|size| Batches::new(&identity, size, refined)),
             kept: BTreeMap::new(),
+            tally: (plan.rows == Rows::Tallied).then(Tally::default),
             bound: None,
             skipped: BTreeSet::new(),
             skipped_count: 0,
+            losses: Losses::default(),
             truncated: 0,
             notes: BTreeSet::new(),
             labels: BTreeSet::new(),
@@ -97,6 +102,14 @@ impl Profile {
         (self.skipped.iter().cloned().collect(), self.skipped_count)
     }
 
+    pub fn losses(&self) -> &Losses {
+        &self.losses
+    }
+
+    pub fn tally(&self) -> Option<&Tally> {
+        self.tally.as_ref()
+    }
+
     pub fn truncated(&self) -> usize {
         self.truncated
     }
@@ -114,6 +127,15 @@ impl Profile {
         self.labels.extend(labels);
         while self.labels.len() > LABELS {
             self.labels.pop_last();
+        }
+    }
+
+    /// For labels that are no classes, and may be private.
+    pub fn forget_labels(&mut self) {
+        self.labels.clear();
+        self.tally.iter_mut().for_each(Tally::forget_labels);
+        for sample in self.kept.values_mut() {
+            (sample.label, sample.probe, sample.place.folder_label) = (None, None, false);
         }
     }
 
@@ -141,13 +163,14 @@ impl Profile {
         }
         self.skipped_count = self.skipped_count.saturating_add(1);
         self.skipped.insert(error.into());
+        self.losses.add(error);
         self.trim();
     }
 
-    /// Whether a sample with this content needs a full observation.
-    pub fn wants(&self, hash: u128) -> bool {
-        let key = key(hash, self.plan.seed);
-        self.highest_key().is_none_or(|highest| key <= highest) && !self.kept.contains_key(&key)
+    /// Whether a sample with this content and position needs a full observation.
+    pub fn wants(&self, hash: u128, position: usize) -> bool {
+        let key = key(hash, Some(position), self.plan.seed);
+        self.highest_key().is_none_or(|highest| key <= highest)
     }
 
     fn highest_key(&self) -> Option<u128> {
@@ -178,24 +201,13 @@ impl Profile {
             ));
         }
         self.add_labels(observation.label.clone());
-        match self.kept.entry(observation.key(self.plan.seed)) {
-            Entry::Vacant(place) => drop(place.insert(observation)),
-            Entry::Occupied(mut kept) => {
-                let Observation {
-                    copies, id, label, ..
-                } = observation;
-                kept.get_mut().absorb(copies, id, label);
-            }
+        match (&mut self.tally, self.kept.entry(observation.key(self.plan.seed))) {
+            (Some(tally), _) => tally.add(&observation),
+            (None, Entry::Vacant(place)) => drop(place.insert(observation)),
+            (None, Entry::Occupied(mut kept)) => kept.get_mut().absorb(observation),
         }
         self.trim();
         Ok(())
-    }
-
-    /// Counts one more copy of this content, if it is kept.
-    pub fn repeat(&mut self, hash: u128, id: SampleId, label: Option<String>) {
-        if let Some(kept) = self.kept.get_mut(&key(hash, self.plan.seed)) {
-            kept.absorb(1, Some(id), label);
-        }
     }
 
     /// Machines round differently, so the choice between two is by value and not by arrival.
@@ -206,7 +218,7 @@ impl Profile {
     /// Adds the samples of another profile of the same model, recipe and plan. `name` is its name
     /// for an error, after which this profile is unchanged.
     pub fn merge(&mut self, name: &str, other: Self) -> Result<()> {
-        let mut differences = other.identity.differences(&self.identity);
+        let mut differences = other.conflicts(self);
         differences.extend(other.plan.differences(&self.plan));
         let [ours, theirs] = [&*self, &other].map(|profile| profile.kept.values().next());
         let fits = ours.zip(theirs).is_none_or(|(a, b)| a.fits(b));
@@ -230,6 +242,10 @@ impl Profile {
         }
         self.skipped.extend(other.skipped);
         self.skipped_count = self.skipped_count.saturating_add(other.skipped_count);
+        self.losses.merge(other.losses);
+        if let (Some(ours), Some(theirs)) = (&mut self.tally, other.tally) {
+            ours.merge(theirs);
+        }
         self.truncated = self.truncated.saturating_add(other.truncated);
         self.notes.extend(other.notes);
         self.add_labels(other.labels);
@@ -237,7 +253,37 @@ impl Profile {
         other.kept.into_values().try_for_each(|it| self.keep(it))
     }
 
+    /// Refuses this profile, by its name, unless it can be compared with `other`.
+    pub fn require(&self, name: &str, other: &Self) -> Result<()> {
+        super::identity::refuse(name, &self.conflicts(other))
+    }
+
+    /// What keeps two profiles' views from being compared, as clauses for an error. A view that only
+    /// one of them holds is left out of a check, and is no obstacle.
+    fn conflicts(&self, other: &Self) -> Vec<String> {
+        let mut conflicts = self.identity.differences(&other.identity);
+        let (ours, theirs) = (self.views(), other.views());
+        for ((what, ours), (_, theirs)) in ours.into_iter().zip(theirs) {
+            if let Some((ours, theirs)) = ours.zip(theirs).filter(|(a, b)| a != b) {
+                conflicts.push(format!("{what} {ours} against {theirs}"));
+            }
+        }
+        conflicts
+    }
+
+    /// How each optional view was made, where the observations hold it.
+    fn views(&self) -> [(&'static str, Option<String>); 2] {
+        let encoder = self.identity.encoder.as_ref();
+        [
+            ("attributions", self.plan.kept_attributions().map(|made| made.to_string())),
+            ("encoder", encoder.map(|fingerprint| format!("{fingerprint:.8}"))),
+        ]
+    }
+
     fn trim(&mut self) {
+        if let Some(tally) = &mut self.tally {
+            tally.trim(self.labels.len());
+        }
         while self.kept.len() > self.plan.subset {
             self.kept.pop_last();
         }

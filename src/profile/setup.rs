@@ -2,10 +2,9 @@
 
 use bytes::Bytes;
 
-use super::identity::fingerprint;
 use super::{Identity, guess};
 use crate::data::{Config, Dataset, Port, Preparer, Raw, Recipe, RecipeOptions, Steps};
-use crate::model::{Model, Onnx, Settings};
+use crate::model::{Fingerprints, Model, Onnx, Settings};
 use crate::{Error, Result};
 
 /// How many samples a recipe is judged on.
@@ -64,7 +63,7 @@ pub enum Choice<'a> {
 pub struct Setup {
     /// The model's file name, without its folder.
     pub name: String,
-    pub fingerprint: String,
+    pub fingerprints: Fingerprints,
     pub port: Port,
     pub model: Model,
     pub preparer: Preparer,
@@ -85,7 +84,7 @@ impl Setup {
     ) -> Result<Self> {
         let (port, memory) = (draft.port(), draft.memory(settings));
         let Draft { name, onnx, config } = draft;
-        let fingerprint = fingerprint(&onnx);
+        let fingerprints = onnx.fingerprints();
         let examples = match choice {
             Choice::Reference(data) | Choice::Target(data) => examples(data),
             _ => Vec::new(),
@@ -96,7 +95,7 @@ impl Setup {
                 name: profile,
                 identity,
             } => {
-                if identity.fingerprint != fingerprint {
+                if !identity.is_of(fingerprints) {
                     let cause = format!(
                         "was made with another model, {} ({:.8})",
                         identity.model, identity.fingerprint
@@ -120,7 +119,7 @@ impl Setup {
         let notes = model.notes().iter().chain(&preparer.recipe().warning);
         Ok(Self {
             name: name.rsplit(['/', '\\']).next().unwrap_or_default().into(),
-            fingerprint,
+            fingerprints,
             port,
             notes: notes.cloned().collect(),
             classes: config.classes(),

@@ -1,8 +1,8 @@
 //! A reference or a target, as samples or as a saved profile.
 
 use super::{Against, Choice, Profile};
-use crate::data::{self, Columns, Dataset, File, Port};
-use crate::{Error, Result};
+use crate::data::{self, Dataset, File, Port};
+use crate::{Error, Options, Result};
 
 pub enum Side {
     Samples(Dataset),
@@ -17,7 +17,7 @@ impl Side {
         files: Vec<File>,
         named: impl Fn(&File) -> bool,
         port: &Port,
-        columns: &Columns,
+        options: &Options,
     ) -> Result<Self> {
         let sorted = data::sort(files)?;
         if !sorted.data.is_empty() {
@@ -27,7 +27,8 @@ impl Side {
                 let remedy = "Profile the samples too, and merge the two";
                 return Err(Error::new(profile.name(), cause, remedy));
             }
-            return Dataset::open(sorted.data, port, columns).map(Self::Samples);
+            let data = Dataset::grouped(sorted.data, port, &options.columns, options.grouping()?);
+            return data.map(Self::Samples);
         }
         if let Some(first) = sorted.profiles.first() {
             return Ok(Self::Saved {

@@ -76,6 +76,33 @@ pub(super) fn depth(layers: &[super::LayerDrift]) -> String {
     svg(size[0], size[1], "The cosine score of each layer", &body)
 }
 
+pub(super) fn groups(groups: &[super::GroupDrift]) -> String {
+    let (size, count) = ([2.0 * WIDTH, 130.0], groups.len() as f64);
+    let most = largest(groups.iter().flat_map(|group| &group.index));
+    let mut body = format!(
+        "<line class='grid' x2='{}' y1='16' y2='16'/><text y='11'>index {most:.3}</text>",
+        size[0]
+    );
+    for (at, group) in groups.iter().enumerate() {
+        let span = [0.15, 0.85].map(|edge| (at as f64 + edge) / count);
+        let class = if group.drift == Some(true) { "target" } else { "reference" };
+        body += &bar(class, size, span, group.index.unwrap_or(0.0) / most, &group.name);
+    }
+    body += &names(groups.iter().map(|group| &group.name), size);
+    svg(size[0], size[1], "The index of each group", &body)
+}
+
+/// A label under each of some equal bands, cut to fit.
+fn names<'a>(names: impl ExactSizeIterator<Item = &'a String>, [width, height]: [f64; 2]) -> String {
+    let band = width / names.len() as f64;
+    let labels = names.enumerate().map(|(at, name)| {
+        let name: String = name.chars().take((band / 6.5) as usize).collect();
+        let (x, y) = ((at as f64 + 0.5) * band, height + 16.0);
+        format!("<text x='{x:.1}' y='{y}' text-anchor='middle'>{}</text>", escape(&name))
+    });
+    labels.collect()
+}
+
 pub(super) fn sides(it: &Histograms) -> String {
     let size = [WIDTH, 120.0];
     let (most, bins) = (
@@ -107,14 +134,7 @@ pub(super) fn sides(it: &Histograms) -> String {
             [&edge(it.edges.first()), &it.axis, &edge(it.edges.last())],
         );
     }
-    for (at, name) in it.categories.iter().enumerate() {
-        let name: String = name.chars().take((WIDTH / bins / 6.5) as usize).collect();
-        let x = (at as f64 + 0.5) / bins * WIDTH;
-        body += &format!(
-            "<text x='{x:.1}' y='136' text-anchor='middle'>{}</text>",
-            escape(&name)
-        );
-    }
+    body += &names(it.categories.iter(), size);
     svg(
         size[0],
         size[1],

@@ -39,7 +39,8 @@ pub struct View {
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null))]
 pub struct Cause {
     /// `brightness`, `contrast`, `sharpness`, `noise`, `colour`, `resolution`, `aspect`,
-    /// `class mix`, `length`, `unknown tokens`, `input` or `unexplained`.
+    /// `class mix`, `length`, `unknown tokens`, `words`, `input`, `unusable samples`,
+    /// `missing values`, `repeated sample`, `accuracy` or `unexplained`.
     pub property: String,
     pub summary: String,
     /// The target's shift, in standard deviations of the reference.
@@ -90,6 +91,28 @@ pub struct Affected {
     pub share: f64,
     pub low: f64,
     pub high: f64,
+}
+
+impl Affected {
+    /// Whether some of the samples have surely drifted, and surely not nearly all.
+    pub fn is_partial(&self) -> bool {
+        self.low > 0.05 && self.high < 0.75
+    }
+}
+
+/// A day, a camera or a site of the target: against the same one of the reference, or else all of it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null))]
+pub struct GroupDrift {
+    pub name: String,
+    /// Of the target's tested subset.
+    pub samples: usize,
+    /// `None` where it was not tested by itself.
+    pub drift: Option<bool>,
+    pub level: Option<super::Level>,
+    pub index: Option<f64>,
+    /// Whether, how much and why.
+    pub summary: String,
 }
 
 /// Both sets in a plane, each axis scaled to run from 0 to 1.

@@ -49,6 +49,7 @@ pub fn html(report: &Report, looks: &[Look]) -> String {
             })),
         ),
         ("Why", causes(report)),
+        ("Groups", groups(report)),
         ("Drift by depth", layers(report)),
         ("Most drifted samples", samples(report, looks)),
         (
@@ -135,6 +136,18 @@ fn causes(report: &Report) -> String {
     match charted {
         true => format!("{LEGEND}<div class='charts'>{figures}</div>"),
         false => figures,
+    }
+}
+
+fn groups(report: &Report) -> String {
+    let rows = report.groups.iter().map(|group| {
+        let index = group.index.map_or("–".into(), |index| format!("{index:.3}"));
+        [group.name.clone(), group.samples.to_string(), index, group.headline(), group.summary.clone()]
+    });
+    let table = table(["Group", "Samples", "Index", "Finding", "Why"], rows);
+    match report.groups.iter().any(|group| group.index.is_some()) {
+        true => wide(&charts::groups(&report.groups)) + &table,
+        false => table,
     }
 }
 

@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 pub use accuracy::{Accuracy, AccuracyLine, AccuracyPoint};
 pub use csv::csv;
 pub use evidence::{
-    Affected, Cause, DriftedSample, Histogram, Histograms, Map, MapPoint, SampleId, Test, View,
+    Affected, Cause, DriftedSample, GroupDrift, Histogram, Histograms, Map, MapPoint, SampleId, Test, View,
 };
 pub use html::html;
 pub use look::{Heatmap, Look, Token};
@@ -30,7 +30,7 @@ pub use saved::Saved;
 pub use scores::{Baseline, ChannelDrift, Interval, LayerDrift, ModelScores, Normal, Scores};
 pub use stress::{Drift, Quality, Stress, StressCurve, StressPoint};
 pub use timeline::{Timeline, TimelineWindow, WindowModel, WindowState};
-pub use words::{figure, p_value, percent};
+pub use words::{figure, figures, p_value, percent, percents, wholes};
 
 use crate::Error;
 use crate::data::Recipe;
@@ -61,6 +61,9 @@ pub struct Report {
     pub views: Vec<View>,
     /// Strongest first.
     pub causes: Vec<Cause>,
+    /// The target's groups, worst first. Empty where none was tested by itself.
+    #[serde(default)]
+    pub groups: Vec<GroupDrift>,
     /// The most drifted samples of the target, most drifted first.
     pub samples: Vec<DriftedSample>,
     pub affected: Option<Affected>,
@@ -96,6 +99,17 @@ pub enum Level {
     High,
 }
 
+impl Level {
+    /// `bands` are where `moderate` and `high` begin.
+    pub fn of(value: f64, [moderate, high]: [f64; 2]) -> Self {
+        match value {
+            _ if value >= high => Self::High,
+            _ if value >= moderate => Self::Moderate,
+            _ => Self::Low,
+        }
+    }
+}
+
 impl std::fmt::Display for Level {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.serialize(f)
@@ -113,6 +127,9 @@ pub struct Harm {
     pub class_shift: f64,
     /// The least that the last embedding has surely moved, in standard deviations.
     pub embedding_shift: f64,
+    /// The share of the answers that drift has cost: by the target's labels, or else estimated.
+    #[serde(default)]
+    pub accuracy_loss: f64,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -126,16 +143,22 @@ pub struct ModelInfo {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null))]
 pub struct Side {
     /// Samples that the scores cover.
     pub used: usize,
-    /// Samples that the tests cover: a random subset, with near-duplicates counted once.
+    /// Samples that the tests cover: a random subset.
     pub tested: usize,
-    /// Samples of that subset that repeat another one, exactly or nearly.
+    /// What the tests shuffle: a group, a scene or a single sample is one each.
+    #[serde(default)]
+    pub units: Option<usize>,
+    /// Samples of that subset that are exact copies of another one. They all count.
     pub duplicates: usize,
     /// Texts that were cut to the model's length.
     pub truncated: usize,
+    /// Most of its samples could not be used, or a whole table, array or archive.
+    #[serde(default)]
+    pub incomplete: bool,
     pub skipped_count: usize,
     /// The first 1,000 by name. A saved profile keeps only their count.
     pub skipped: Vec<Skipped>,

@@ -57,7 +57,7 @@ pub struct StressPoint {
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null))]
 pub struct Drift {
     pub samples: usize,
-    /// `None` for a single distinct sample.
+    /// `None` for a single sample.
     pub index: Option<f64>,
     pub interval: Option<Interval>,
     /// Of the combined test. `None` without a reference, or with too few samples.

@@ -16,6 +16,9 @@ pub struct Timeline {
     pub baseline: Baseline,
     /// False where no window could be tested. The summary then says why.
     pub answered: bool,
+    /// Most of the stream or of the reference could not be used, or a whole table, array or archive.
+    #[serde(default)]
+    pub incomplete: bool,
     /// The place of the first window with an alarm.
     pub first_alarm: Option<usize>,
     pub windows: Vec<TimelineWindow>,
@@ -54,7 +57,7 @@ pub struct TimelineWindow {
 pub enum WindowState {
     /// No reference was given, so the stream's first windows serve as one.
     Reference,
-    /// Too few distinct samples for a test that could alarm.
+    /// Too few independent samples for a test that could alarm.
     Untested,
     Quiet,
     Alarm,

@@ -1,6 +1,6 @@
 //! Words and figures that the terminal and the HTML report share.
 
-use super::{Baseline, Report, Side, Verdict};
+use super::{Baseline, GroupDrift, Report, Side, Verdict};
 
 /// A number to three significant digits.
 pub fn figure(value: f64) -> String {
@@ -14,10 +14,38 @@ pub fn figure(value: f64) -> String {
     }
 }
 
-/// A share, with a decimal only where it would otherwise read as none.
+/// A share, with a decimal only where it would otherwise read as none or as all.
 pub fn percent(share: f64) -> String {
-    let decimals = usize::from((0.0005..0.0095).contains(&share.abs()));
+    let near = |distance: f64| (0.0005..0.0095).contains(&distance);
+    let decimals = usize::from(near(share.abs()) || share >= 0.995 && near(1.0 - share));
     format!("{:.decimals$}%", 100.0 * share)
+}
+
+/// Two numbers with the fewest decimals, from `least`, at which they differ.
+fn apart(pair: [f64; 2], least: usize) -> [String; 2] {
+    let written = |decimals: usize| pair.map(|value| format!("{value:.decimals$}"));
+    let differ = |texts: &[String; 2]| texts[0].parse::<f64>() != texts[1].parse::<f64>();
+    (least..least + 12).map(written).find(differ).unwrap_or_else(|| written(least))
+}
+
+/// Two [`figure`]s that show a change, with as many more digits as that takes.
+pub fn figures(pair: [f64; 2]) -> [String; 2] {
+    let short = pair.map(figure);
+    if short[0].parse::<f64>() != short[1].parse::<f64>() { short } else { apart(pair, 0) }
+}
+
+/// The same for whole numbers.
+pub fn wholes(pair: [f64; 2]) -> [String; 2] {
+    apart(pair, 0)
+}
+
+/// The same for shares.
+pub fn percents(pair: [f64; 2]) -> [String; 2] {
+    let short = pair.map(percent);
+    match short[0] == short[1] {
+        true => apart(pair.map(|share| 100.0 * share), 0).map(|number| number + "%"),
+        false => short,
+    }
 }
 
 pub fn p_value(p: f64) -> String {
@@ -42,6 +70,17 @@ impl Verdict {
     }
 }
 
+impl GroupDrift {
+    /// Its finding in a word or two.
+    pub fn headline(&self) -> String {
+        match (self.drift, self.level) {
+            (Some(true), Some(level)) => format!("drift: {level}"),
+            (Some(false), _) => "no drift found".into(),
+            _ => "not tested".into(),
+        }
+    }
+}
+
 impl Side {
     fn describe(&self) -> String {
         let mut text = format!(
@@ -56,7 +95,8 @@ impl Side {
         };
         for (count, what) in [
             (tested, "tested"),
-            (self.duplicates, "duplicates"),
+            (self.units.filter(|&units| units < self.tested).unwrap_or(0), "units"),
+            (self.duplicates, "repeated"),
             (self.truncated, "truncated"),
             (self.skipped_count, "skipped"),
         ] {
@@ -86,7 +126,7 @@ impl Report {
                 .map(|it| between(format!("{:.3}", it.low), format!("{:.3}", it.high)));
             figures.push(("Index", format!("{index:.3}"), interval.unwrap_or_default()));
         }
-        if let Some(it) = &self.accuracy {
+        if let Some(it) = self.accuracy.as_ref().filter(|it| it.is_informative()) {
             figures.push((
                 "Likely accuracy",
                 percent(it.estimate),
@@ -166,8 +206,16 @@ impl Report {
 }
 
 impl super::Accuracy {
+    /// Whether the interval rules out enough for the estimate to mean something.
+    pub fn is_informative(&self) -> bool {
+        self.high - self.low < 0.8
+    }
+
     /// The estimate with its interval.
     pub fn range(&self) -> String {
+        if !self.is_informative() {
+            return "unknown".into();
+        }
         let [estimate, low, high] = [self.estimate, self.low, self.high].map(percent);
         format!("{estimate} ({low} to {high})")
     }

@@ -31,12 +31,9 @@ pub fn bisect(rows: ArrayView2<f32>, count: usize) -> Vec<Vec<usize>> {
     clusters.into_iter().map(|it| it.1).collect()
 }
 
-/// The largest single-linkage clusters whose links are all at most `tight`, and whose way out is at
-/// least `gap` times their longest link. Each lists its rows in rising order, and the clusters are
+/// The largest single-linkage clusters that lie within `tight` of their first row, and whose way out
+/// is at least `gap` times their longest link. Each lists its rows in rising order, and the clusters are
 /// in the order of their first rows. A row in no such cluster is one of its own.
-///
-/// Chance pairs pass the gap as often in sparse regions as in dense ones, so keeping one row of each
-/// cluster does not change the shape of a distribution.
 pub fn isolated(distances: ArrayView2<f32>, tight: f32, gap: f32) -> Vec<Vec<usize>> {
     let count = distances.nrows();
     let mut links = spanning_tree(distances);
@@ -47,7 +44,12 @@ pub fn isolated(distances: ArrayView2<f32>, tight: f32, gap: f32) -> Vec<Vec<usi
     let mut longest = vec![0.0f32; count];
     for (length, a, b) in links {
         let joined = [current[a], current[b]];
-        let done = joined.map(|it| longest[it] <= tight && length >= gap * longest[it]);
+        // A chain of short links can reach far, so the links alone do not make a cluster tight.
+        let is_tight = |first: usize| {
+            let mut rows = current.iter().zip(distances.row(first));
+            rows.all(|(&cluster, &distance)| cluster != first || distance <= tight)
+        };
+        let done = joined.map(|first| length >= gap * longest[first] && is_tight(first));
         let first = joined[0].min(joined[1]);
         for (cluster, accepted) in current.iter_mut().zip(&mut accepted) {
             if let Some(side) = joined.iter().position(|it| it == cluster) {

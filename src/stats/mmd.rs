@@ -1,9 +1,11 @@
-//! The maximum mean discrepancy (Gretton et al.).
+//! The maximum mean discrepancy (Gretton et al.). [`Splits::distances`] estimates it from a kernel.
+//!
+//! [`Splits::distances`]: super::splits::Splits::distances
 
 use ndarray::{Array2, ArrayView2, s};
 
 use super::columns;
-use super::splits::Splits;
+use super::units::Units;
 
 /// exp(−d²/median of the non-zero d²) between all rows, unless they are all the same.
 pub fn kernel(rows: ArrayView2<f32>) -> Option<Array2<f32>> {
@@ -19,34 +21,15 @@ pub fn kernel(rows: ArrayView2<f32>) -> Option<Array2<f32>> {
     Some(matrix)
 }
 
-/// The unbiased estimate of MMD² for each split. A lone sample has no pair of its own.
-pub fn statistic(kernel: ArrayView2<f32>, splits: &Splits) -> Vec<f64> {
-    let small = splits.reference.min(splits.target) as f64;
-    let large = splits.reference.max(splits.target) as f64;
-    let others: Vec<f64> = (kernel.rows().into_iter().zip(kernel.diag()))
-        .map(|(row, &own)| row.fold(-f64::from(own), |sum, &it| sum + f64::from(it)))
-        .collect();
-    let all: f64 = others.iter().sum();
-    let pairs = |count: f64| (count * (count - 1.0)).max(1.0);
-    (splits
-        .pair_sums(kernel)
-        .into_iter()
-        .zip(splits.sums(&others)))
-    .map(|(within, touching)| {
-        let across = touching - within;
-        let rest = all - within - 2.0 * across;
-        within / pairs(small) + rest / pairs(large) - 2.0 * across / (small * large)
-    })
-    .collect()
-}
-
-/// Each sample's mean similarity to the target's other samples, less that to the reference's.
-pub fn witness(kernel: ArrayView2<f32>, reference: usize) -> Vec<f64> {
+/// Each sample's mean similarity to the target's samples, less that to the reference's. Those of its
+/// own unit are left out.
+pub fn witness(kernel: ArrayView2<f32>, units: &Units) -> Vec<f64> {
+    let (of, reference) = (units.of(), units.reference_samples());
     let rows = kernel.rows().into_iter().enumerate().map(|(i, row)| {
         let mean = |side: std::ops::Range<usize>| {
-            let own = f32::from(side.contains(&i));
-            let others = (side.len() as f32 - own).max(1.0);
-            (row.slice(s![side]).sum() - own * row[i]) / others
+            let others = side.filter(|&j| of[j] != of[i]);
+            let (sum, count) = others.fold((0.0, 0.0f32), |(sum, n), j| (sum + row[j], n + 1.0));
+            sum / count.max(1.0)
         };
         f64::from(mean(reference..row.len()) - mean(0..reference))
     });

@@ -12,5 +12,7 @@ pub mod mmd;
 pub mod project;
 pub mod ranks;
 pub mod scores;
+pub mod shares;
 pub mod splits;
+pub mod units;
 pub mod whiten;

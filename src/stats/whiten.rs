@@ -5,6 +5,7 @@ use faer::linalg::solvers::DenseSolveCore;
 use ndarray::{Array2, ArrayView2};
 
 use super::project::{from_faer, to_faer};
+use super::units::Units;
 use crate::kernels::{gram, matmul};
 
 /// H = K(K + λN·I)⁻¹ with K = ZZᵀ/d, for each λ. Z is N × d and standardised, so K's eigenvalues
@@ -43,16 +44,25 @@ pub fn remoteness(hat: ArrayView2<f32>) -> Vec<f64> {
     leverages.map(|h| (h / (1.0 - h)).ln()).collect()
 }
 
-/// How much each sample looks like the target to a ridge regression on all the other samples.
-pub fn likeness(hat: ArrayView2<f32>, reference: usize) -> Vec<f64> {
+/// How much each sample looks like the target to a ridge regression on the samples of all other units.
+pub fn likeness(hat: ArrayView2<f32>, units: &Units) -> Vec<f64> {
+    let (of, reference) = (units.of(), units.reference_samples());
     let share = 1.0 - reference as f64 / hat.nrows() as f64;
     let side = |i: usize| f64::from(i >= reference) - share;
     let rows = hat.rows().into_iter().enumerate().map(|(i, row)| {
-        let others = row.iter().enumerate().filter(|&(j, _)| j != i);
-        let fitted: f64 = others.map(|(j, &h)| f64::from(h) * side(j)).sum();
+        let (mut fitted, mut own) = (0.0, 0.0);
+        for (j, &h) in row.iter().enumerate() {
+            match of[j] == of[i] {
+                true => own += f64::from(h),
+                false => fitted += f64::from(h) * side(j),
+            }
+        }
         // The rows of H add up to zero, so without this a sample's own side would leak in.
-        let own = f64::from(row[i]);
-        (fitted - own * side(i) / (hat.nrows() as f64 - 1.0)) / (1.0 - own).max(1e-6)
+        let size = units.sizes()[of[i]] as f64;
+        let leak = own * side(i) * size / (hat.nrows() as f64 - size);
+        // Only a single sample's leverage is sure to stay under 1.
+        let least = if size > 1.0 { 0.05 } else { 1e-6 };
+        (fitted - leak) / (1.0 - own).max(least)
     });
     rows.collect()
 }

@@ -78,7 +78,7 @@ impl Opened {
                 files(&handles),
                 loose,
                 &draft.port(),
-                &request.options.columns,
+                &request.options,
             )?;
             // The worker that analyses reads a saved profile itself. Here its plan and identity do.
             if let Side::Saved { profile, .. } = &mut side {
@@ -176,7 +176,7 @@ impl Job {
         let (ours, theirs) = (&self.request.options, &request.options);
         Ok([built, plan.with_gradients(theirs)].contains(&self.built)
             && (self.request.purpose, &self.request.model) == (request.purpose, &request.model)
-            && (&ours.recipe, &ours.columns) == (&theirs.recipe, &theirs.columns))
+            && (&ours.recipe, &ours.columns, &ours.group) == (&theirs.recipe, &theirs.columns, &theirs.group))
     }
 
     /// Jobs with the same key make the same profile of the same files.
@@ -189,6 +189,7 @@ impl Job {
             probes,
             self.observer.identity(),
             &request.options.columns,
+            &request.options.group,
         );
         let json = serde_json::to_vec(&facts).map_err(unconvertible)?;
         Ok(format!("{:x}", xxh3_128(&json)))
@@ -297,7 +298,9 @@ impl Job {
     pub fn timeline_plan(&self, windows: &str) -> Result<JsValue> {
         to_js(&TimelinePlan::new(
             self.sides.target.samples()?,
+            &self.observer,
             &parse(windows)?,
+            self.request.options.seed,
         )?)
     }
 

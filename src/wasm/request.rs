@@ -4,7 +4,7 @@ use serde::Deserialize;
 use tsify::Tsify;
 
 use crate::data::{Dataset, Perturbation};
-use crate::profile::{Choice, Plan, Side};
+use crate::profile::{Choice, Keep, Plan, Side};
 use crate::{Error, Options, Result};
 
 #[derive(Clone, Copy, PartialEq, Deserialize, Tsify)]
@@ -12,7 +12,6 @@ use crate::{Error, Options, Result};
 pub enum Purpose {
     Check,
     Profile,
-    ProfileWithAttributions,
     Attribute,
     Stress,
     Rank,
@@ -24,7 +23,7 @@ impl Purpose {
     pub fn probes(self, side: SideName) -> bool {
         match self {
             Self::Check => matches!(side, SideName::Reference),
-            Self::Profile | Self::ProfileWithAttributions => true,
+            Self::Profile => true,
             _ => false,
         }
     }
@@ -39,6 +38,10 @@ pub struct Request {
     #[tsify(optional)]
     pub model: Option<String>,
     pub options: Options,
+    /// Of a profile.
+    #[serde(default)]
+    #[tsify(optional)]
+    pub keep: Keep,
 }
 
 #[derive(Clone, Copy, Deserialize, Tsify)]
@@ -85,10 +88,10 @@ impl Sides {
             }
             Purpose::Attribute => {
                 let choice = Choice::Target(self.target.samples()?);
-                (Plan::profile(options, true), choice)
+                (Plan::light(options).with_gradients(options), choice)
             }
-            purpose @ (Purpose::Profile | Purpose::ProfileWithAttributions) => (
-                Plan::profile(options, purpose == Purpose::ProfileWithAttributions),
+            Purpose::Profile => (
+                Plan::profile(options, request.keep),
                 Choice::Reference(self.target.samples()?),
             ),
             purpose => {

@@ -43,11 +43,7 @@ impl Stream {
     }
 
     fn push(&mut self, name: String, body: Body) -> Result<JsValue> {
-        let raw = Raw {
-            name,
-            label: None,
-            body,
-        };
+        let raw = Raw::new(name, body);
         let sample = self.observer.setup().preparer.prepare(raw)?;
         to_js(&self.monitor.push(&self.observer, sample)?)
     }

@@ -41,7 +41,7 @@ impl Tally {
     }
 
     pub fn save(&self) -> Result<Vec<u8>> {
-        self.0.save(None)
+        analysis::save(&self.0, None)
     }
 
     #[wasm_bindgen(unchecked_return_type = "Report")]

@@ -1,6 +1,7 @@
 // The package's functions, for either platform. Each call has workers of its own, which end with it.
 import type {
   Attributions,
+  Keep,
   Options,
   Ranking,
   Report,
@@ -33,11 +34,9 @@ export interface CheckOptions extends JobOptions {
   onScores?: (scores: jobs.EarlyScores) => void;
 }
 
-export interface ProfileOptions extends JobOptions {
+export interface ProfileOptions extends JobOptions, Keep {
   data: Sources;
   encoder?: Sources;
-  /** Attributions strengthen the test, and show the outlines of samples. */
-  withAttributions?: boolean;
 }
 
 export interface AttributeOptions extends JobOptions {
@@ -150,9 +149,10 @@ export function api(platform: Platform): Api {
         jobs.check(run, await inputsOf(run, { model, target, reference, encoder }), options, onScores),
       ),
     profile: (given) =>
-      once(given, async (run, { model, data, encoder, withAttributions = false, ...options }) =>
-        jobs.profile(run, await inputsOf(run, { model, target: data, encoder }, "data"), options, withAttributions),
-      ),
+      once(given, async (run, { model, data, encoder, withAttributions, withRows, withGroupNames, ...options }) => {
+        const inputs = await inputsOf(run, { model, target: data, encoder }, "data");
+        return jobs.profile(run, inputs, options, { withAttributions, withRows, withGroupNames });
+      }),
     merge: (given) =>
       once(given, async (run, { profiles }) =>
         run.analyst.call("save", await run.saved(await run.files("profiles", profiles), true)),

@@ -1,5 +1,5 @@
 // The jobs that observe one set or two: what to observe, and which of the engine's analyses to call.
-import type { Attributions, Look, Options, Report, Samples } from "../engine/driftloupe.js";
+import type { Attributions, Keep, Look, Options, Report, Samples } from "../engine/driftloupe.js";
 import type { JobSpec } from "../worker/protocol.ts";
 import { type Inputs, json, type Order, type Run, specOf } from "./run.ts";
 
@@ -38,8 +38,8 @@ export async function check(
   return run.analyst.call("check", json(options), target, reference);
 }
 
-export async function profile(run: Run, inputs: Inputs, options: Options, attributions: boolean): Promise<Uint8Array> {
-  const job = await run.load(specOf(attributions ? "profileWithAttributions" : "profile", inputs, options));
+export async function profile(run: Run, inputs: Inputs, options: Options, keep: Keep): Promise<Uint8Array> {
+  const job = await run.load(specOf("profile", inputs, options, false, keep));
   const [tally = 0] = await run.observe(job, [{ side: "target", stage: "samples" }]);
   return run.analyst.call("save", tally);
 }

@@ -1,4 +1,4 @@
-import type { Options, Purpose, Samples } from "../engine/driftloupe.js";
+import type { Keep, Options, Purpose, Samples } from "../engine/driftloupe.js";
 import type { FileSet, JobSpec } from "../worker/protocol.ts";
 import { DriftloupeError } from "./error.ts";
 import type { Platform } from "./platform.ts";
@@ -52,8 +52,8 @@ export function json(value: unknown): string {
   return JSON.stringify(value, (_, it) => (typeof it === "number" && !Number.isFinite(it) ? `${it}` : it));
 }
 
-export function specOf(purpose: Purpose, { name, ...files }: Inputs, options: Options, gradients = false): JobSpec {
-  return { request: json({ purpose, gradients, model: name, options }), ...files };
+export function specOf(purpose: Purpose, { name, ...files }: Inputs, options: Options, gradients = false, keep?: Keep): JobSpec {
+  return { request: json({ purpose, gradients, model: name, options, keep }), ...files };
 }
 
 /** What a job can do while it is its turn. Once it is cancelled, each of these throws. */

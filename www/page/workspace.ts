@@ -8,6 +8,7 @@ import { Session } from "../api/session.ts";
 import { type Entry, resolve, type Sources } from "../api/sources.ts";
 import type { PageOptions } from "../drift-loupe.ts";
 import type {
+  Keep,
   Options,
   RecipeOptions,
   Report,
@@ -42,7 +43,8 @@ export interface Picks {
   /** The gallery is open beyond its first row. */
   all?: boolean;
   thumbnails: boolean;
-  withAttributions: boolean;
+  /** What an exported profile holds beyond the default. */
+  keep: Keep;
 }
 
 export interface Host {
@@ -57,7 +59,7 @@ export class Workspace {
   options: Options = {};
   stress = STRESS;
   timeline: TimelineOptions = {};
-  picks: Picks = { score: "cosine", heat: true, thumbnails: false, withAttributions: false };
+  picks: Picks = { score: "cosine", heat: true, thumbnails: false, keep: {} };
   view: ViewName = "check";
   results: Partial<Results> = {};
   /** The result on screen is that of earlier settings, and its successor is on the way. */

@@ -8,11 +8,14 @@ mod balance;
 mod line;
 mod movement;
 
+use std::collections::BTreeSet;
+
 use ndarray::Array2;
 
-use super::labels::{Classes, accuracy, mean};
-use crate::profile::{Observation, Profile};
-use crate::report::{Accuracy, percent};
+use super::labels::{Classes, accuracy, is_number, mean, misfit};
+use super::sides::borrowed;
+use crate::profile::{Identity, Observation, Profile};
+use crate::report::{Accuracy, AccuracyLine, percent};
 use balance::{balance, calibrated, temperature};
 use movement::Centres;
 
@@ -29,11 +32,23 @@ const OVERSHOOT: f64 = 0.2;
 /// The share of the correction that may be wrong, as where damage and a new mix come together.
 const DOUBT: f64 = 0.9;
 const Z_95: f64 = 1.96;
+/// More numbered folders than a month has days are classes.
+const MOST_DAYS: usize = 31;
+
+/// What a comparison found that bears on the estimate.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Doubts {
+    /// The samples have drifted, so the model may well fail on them.
+    pub drifted: bool,
+    /// A column is stuck or in another unit. The model's confidence then says nothing.
+    pub broken: bool,
+}
 
 /// What a labelled reference tells of the model.
 #[derive(Debug, Clone)]
 pub struct Calibration {
-    classes: Classes,
+    /// `None` where the reference's own answers stand for labels.
+    truth: Option<Truth>,
     labelled: usize,
     accuracy: f64,
     /// Makes the reference's mean confidence equal its accuracy.
@@ -43,6 +58,14 @@ pub struct Calibration {
     centres: Centres,
 }
 
+#[derive(Debug, Clone)]
+struct Truth {
+    classes: Classes,
+    identity: Identity,
+    /// How many different labels the reference has.
+    labels: usize,
+}
+
 impl Calibration {
     /// The error is a sentence that says what the reference lacks.
     pub fn new(reference: &Profile) -> Result<Self, String> {
@@ -50,7 +73,8 @@ impl Calibration {
             return Err(NO_LABELS.into());
         }
         let classes = Classes::new(reference)?;
-        let labelled = classes.label(reference.observations());
+        let subset = reference.subset(reference.plan().subset, reference.plan().seed);
+        let labelled = classes.label(borrowed(&subset));
         if labelled.len() < FEWEST_LABELLED {
             return Err(format!(
                 "It needs at least {FEWEST_LABELLED} labelled samples in the reference, and there are {}.",
@@ -68,22 +92,79 @@ impl Calibration {
             temperature,
             centres: Centres::new(&samples, &truths, &probabilities),
             probabilities,
-            classes,
+            truth: Some(Truth {
+                classes,
+                identity: reference.identity().clone(),
+                labels: reference.labels().len(),
+            }),
         })
     }
 
-    /// `None` for a single sample. The target's own labels are used for [`Accuracy::measured`] alone.
-    pub fn estimate(&self, target: &[&Observation]) -> Option<Accuracy> {
-        if target.len() < FEWEST_IN_TARGET {
-            return None;
-        }
+    /// Takes the model at its word on the reference. That tells a loss, though not an accuracy.
+    pub(super) fn unlabelled(reference: &[&Observation]) -> Option<Self> {
+        let answers: Vec<usize> = reference.iter().map(|sample| sample.prediction()).collect();
+        let probabilities = calibrated(reference, 1.0);
+        (reference.len() >= FEWEST_LABELLED && probabilities.ncols() > 1).then(|| Self {
+            truth: None,
+            labelled: reference.len(),
+            accuracy: mean(reference.iter().map(|sample| sample.confidence().into())),
+            temperature: 1.0,
+            centres: Centres::new(reference, &answers, &probabilities),
+            probabilities,
+        })
+    }
+
+    /// On the reference.
+    pub(super) fn accuracy(&self) -> f64 {
+        self.accuracy
+    }
+
+    /// Whether the answer to a sample is right, if it has a label that is a class.
+    pub(super) fn is_right(&self, sample: &Observation) -> Option<bool> {
+        let labelled = self.truth.as_ref()?.classes.label([sample]);
+        labelled.first().map(super::labels::is_right)
+    }
+
+    /// The chance that each answer is right: by calibrated confidence alone, and without the push.
+    fn chances(&self, target: &[&Observation]) -> [Vec<f64>; 2] {
         let plain = calibrated(target, self.temperature);
         let limit = REACH * (self.centres.movement(target, &plain) - SLACK).max(0.0);
         let balanced = balance(&plain, &self.probabilities, limit);
-        let [hopeful, estimate] = [plain, balanced].map(|probabilities| {
+        [plain, balanced].map(|probabilities| {
             let answers = target.iter().enumerate();
-            mean(answers.map(|(row, it)| probabilities[(row, it.prediction())].into()))
-        });
+            answers.map(|(row, it)| probabilities[(row, it.prediction())].into()).collect()
+        })
+    }
+
+    pub(super) fn answers(&self, target: &[&Observation]) -> Vec<f64> {
+        let [_, balanced] = self.chances(target);
+        balanced
+    }
+
+    /// The accuracy by the target's own labels, if it has any. The error is a clause that says why
+    /// they are no classes.
+    pub(super) fn measure(&self, target: &[&Observation], doubts: Doubts) -> Option<Result<f64, String>> {
+        let truth = self.truth.as_ref()?;
+        let labelled = truth.classes.label(target.iter().copied());
+        if labelled.is_empty() || 2 * labelled.len() < target.len() {
+            return None;
+        }
+        // Folders may be days or cameras. A model that fails on them has collapsed only if the
+        // samples have drifted, and the folders are named or numbered like the reference's.
+        let labels = BTreeSet::from_iter(labelled.iter().filter_map(|it| it.0.label.as_deref()));
+        let alike = !labels.iter().all(|label| is_number(label))
+            || labels.len() >= truth.labels.min(MOST_DAYS + 1);
+        let trusted = doubts.drifted && alike || !labelled[0].0.place.folder_label;
+        let fault = misfit(&labelled, &truth.identity).filter(|_| !trusted);
+        Some(fault.map_or(Ok(accuracy(&labelled)), Err))
+    }
+
+    /// `None` for a single sample. The target's own labels are used for [`Accuracy::measured`] alone.
+    pub fn estimate(&self, target: &[&Observation], doubts: Doubts) -> Option<Accuracy> {
+        if target.len() < FEWEST_IN_TARGET {
+            return None;
+        }
+        let [hopeful, estimate] = self.chances(target).map(|chances| mean(chances.into_iter()));
 
         let variance = |share: f64, count: usize| {
             let padded = count as f64 + 4.0;
@@ -97,46 +178,38 @@ impl Calibration {
         let low = (estimate - chance.hypot(SHORTFALL * loss)).max(0.0);
         let high = (estimate + chance.hypot(above)).min(1.0);
 
-        let labelled = self.classes.label(target.iter().copied());
-        let measured = (2 * labelled.len() >= target.len()).then(|| accuracy(&labelled));
+        // Far outside the reference, a model is as sure of wrong answers as of right ones.
+        let unknown = if doubts.broken { 1.0 } else { self.centres.outside(target) };
+        let measured = self.measure(target, doubts);
         let mut accuracy = Accuracy {
-            estimate,
-            low,
-            high,
+            estimate: (1.0 - unknown) * estimate + unknown * 0.5,
+            low: (1.0 - unknown) * low,
+            high: (1.0 - unknown) * high + unknown,
             reference: self.accuracy,
-            measured,
+            measured: measured.clone().and_then(Result::ok),
             summary: String::new(),
             line: None,
         };
-        accuracy.summary = format!(
-            "Accuracy is likely {}, against {} on the reference{}.",
-            accuracy.range(),
-            percent(self.accuracy),
-            measured.map_or(String::new(), |it| format!(
-                "; the target's own labels give {}",
-                percent(it)
-            ))
-        );
+        let reference = percent(self.accuracy);
+        accuracy.summary = match accuracy.is_informative() {
+            true => format!("Accuracy is likely {}, against {reference} on the reference.", accuracy.range()),
+            false => UNKNOWABLE.into(),
+        };
+        accuracy.summary += &match measured {
+            Some(Ok(measured)) => format!(" The target's own labels give {}.", percent(measured)),
+            Some(Err(fault)) => format!(" The target's folders were not taken for classes: as such, {fault}."),
+            None => String::new(),
+        };
         Some(accuracy)
+    }
+
+    /// `score` is the target's plain cosine score against the reference.
+    pub(super) fn line(&self, reference: &Profile, score: f64) -> Option<AccuracyLine> {
+        let labelled = self.truth.as_ref()?.classes.label(reference.observations());
+        line::line(reference.identity(), &labelled, score)
     }
 }
 
-const NO_LABELS: &str = "It needs a reference with labels, such as a folder for each class.";
-
-/// For a check. `score` is the target's plain cosine score against the reference.
-pub(super) fn estimate(
-    reference: Option<&Profile>,
-    target: &[&Observation],
-    score: Option<f64>,
-) -> Result<Accuracy, String> {
-    let reference = reference.ok_or(NO_LABELS)?;
-    let calibration = Calibration::new(reference)?;
-    let accuracy = (calibration.estimate(target)).ok_or(format!(
-        "It needs at least {FEWEST_IN_TARGET} different samples in the target."
-    ))?;
-    let labelled = calibration.classes.label(reference.observations());
-    Ok(Accuracy {
-        line: score.and_then(|score| line::line(reference.identity(), &labelled, score)),
-        ..accuracy
-    })
-}
+pub(super) const NO_LABELS: &str = "It needs a reference with labels, such as a folder for each class.";
+pub(super) const TOO_FEW: &str = "It needs at least 2 samples in the target.";
+pub(super) const UNKNOWABLE: &str = "The target is too unlike the reference for its accuracy to be estimated.";

@@ -13,6 +13,9 @@ const LEAST_OVERLAP: f32 = 1e-3;
 /// Added to each feature's variance, as a share of the mean one, so that none near 0 dominates.
 const VARIANCE_FLOOR: f32 = 0.1;
 
+/// An embedding that is this many times as long as any of the reference's lies far outside it.
+const OUTSIDE: f32 = 2.0;
+
 /// The reference, class by class. Each matrix has a row for each true class.
 #[derive(Debug, Clone)]
 pub(super) struct Centres {
@@ -21,6 +24,12 @@ pub(super) struct Centres {
     embeddings: Array2<f32>,
     /// Of each feature of the embedding, among samples that the model takes for the same classes.
     variance: Array1<f32>,
+    /// The length of the longest embedding.
+    longest: f32,
+}
+
+fn lengths(embeddings: &Array2<f32>) -> Array1<f32> {
+    embeddings.pow2().sum_axis(Axis(1)).sqrt()
 }
 
 fn embeddings(samples: &[&Observation]) -> Array2<f32> {
@@ -48,6 +57,7 @@ impl Centres {
         let variance = residuals.var_axis(Axis(0), 0.0);
         let floor = VARIANCE_FLOOR * variance.mean().unwrap_or_default();
         Self {
+            longest: lengths(&embeddings).fold(0.0, |most, &length| length.max(most)),
             counts,
             probabilities: matmul(members.view(), probabilities.view()),
             embeddings: matmul(members.view(), embeddings.view()),
@@ -67,13 +77,20 @@ impl Centres {
         mix
     }
 
+    /// The share of the samples that lie far outside the reference.
+    pub fn outside(&self, target: &[&Observation]) -> f64 {
+        let lengths = lengths(&embeddings(target));
+        let outside = lengths.iter().filter(|&&length| self.longest > 0.0 && length > OUTSIDE * self.longest);
+        outside.count() as f64 / target.len() as f64
+    }
+
     /// In standard deviations, and net of sampling error.
     pub fn movement(&self, target: &[&Observation], probabilities: &Array2<f32>) -> f64 {
         let (mix, own) = (
             self.mix(&means(probabilities.view())),
             means(embeddings(target).view()),
         );
-        if own.len() != self.variance.len() {
+        if own.is_empty() || own.len() != self.variance.len() {
             return 0.0;
         }
         let moved = own - mix.dot(&self.embeddings);

@@ -1,16 +1,17 @@
 //! A change in the mix of predicted classes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use ndarray::Array2;
 
 use super::{ALPHA, Found};
 use crate::analysis::{Pooled, classes};
 use crate::kernels::gram;
-use crate::report::{Cause, Histograms, percent};
+use crate::report::{Cause, Histograms, percents};
 use crate::stats::clusters::bisect;
 use crate::stats::splits::{Splits, p_value, spread};
 
+pub(super) const PROPERTY: &str = "class mix";
 const SHOWN: usize = 12;
 /// How many kinds the classes are sorted into, where kinds have moved more plainly than classes.
 const KINDS: usize = 8;
@@ -34,7 +35,7 @@ struct Group {
 
 pub(super) fn class_mix(pooled: &Pooled, splits: &Splits) -> Option<Mix> {
     let test = |kernel: Array2<f32>| {
-        let distances = splits.pair_sums(kernel.view());
+        let [distances, _] = splits.centred_distances(kernel.view());
         let (usual, error) = spread(&distances[1..]);
         ((distances[0] - usual) / error, p_value(&distances))
     };
@@ -57,6 +58,9 @@ pub(super) fn class_mix(pooled: &Pooled, splits: &Splits) -> Option<Mix> {
         .collect();
     let change = |(_, [old, new]): &(&Group, [f64; 2])| f64::abs(new - old);
     shown.sort_by(|a, b| change(b).total_cmp(&change(a)));
+    // Two classes can have one name, as the bird and the machine called crane do.
+    let mut names = BTreeSet::new();
+    shown.retain(|(group, _)| names.insert(pooled.identity.class_name(group.class)));
     shown.truncate(SHOWN);
     // Probabilities can move while no prediction does.
     let largest = Some(change(shown.first()?)).filter(|&it| it > 1e-9)?;
@@ -91,7 +95,16 @@ fn by_class(pooled: &Pooled) -> Vec<Group> {
 }
 
 fn by_kind(pooled: &Pooled, places: &Array2<f32>) -> Vec<Group> {
-    let groups = bisect(places.view(), KINDS).into_iter().map(|members| {
+    let clusters = bisect(places.view(), KINDS);
+    // A class goes whole to the kind that has most of it, so that a kind's share is that of its classes.
+    let mut kinds = vec![Vec::new(); clusters.len()];
+    for Group { members, .. } in by_class(pooled) {
+        let held = |kind: &usize| members.iter().filter(|i| clusters[*kind].binary_search(i).is_ok()).count();
+        let kind = (0..clusters.len()).max_by_key(held).unwrap_or_default();
+        kinds[kind].extend(members);
+    }
+    let groups = kinds.into_iter().filter(|members| !members.is_empty()).map(|mut members| {
+        members.sort_unstable();
         let direction = members.iter().map(|&i| places.row(i).to_owned());
         let direction = direction.reduce(|sum, it| sum + it).unwrap_or_default();
         // Summed by class, so that a frequent class wins over an odd sample.
@@ -113,14 +126,15 @@ fn by_kind(pooled: &Pooled, places: &Array2<f32>) -> Vec<Group> {
 /// `shown` has each group's share of the reference and of the target, the largest change first.
 fn describe(pooled: &Pooled, shown: &[(&Group, [f64; 2])], p_value: f64) -> Cause {
     let class = |group: &Group| pooled.identity.class_name(group.class);
-    let changes = shown.iter().take(2).map(|(group, shares)| {
-        let [old, new] = shares.map(percent);
+    let changed = shown.iter().filter(|(_, [old, new])| (new - old).abs() > 1e-9);
+    let changes = changed.take(2).map(|(group, shares)| {
+        let [old, new] = percents(*shares);
         let others = if group.kind { " and its like" } else { "" };
         format!("“{}”{others} from {old} to {new}", class(group))
     });
     let kinds = shown.iter().any(|(group, _)| group.kind);
     Cause {
-        property: "class mix".into(),
+        property: PROPERTY.into(),
         summary: format!(
             "The mix of predicted classes has changed: {}.",
             changes.collect::<Vec<_>>().join(", ")

@@ -1,7 +1,5 @@
 //! How far one measurement moved, and how surely.
 
-use std::collections::BTreeMap;
-
 use statrs::function::erf::erfc;
 
 use super::Found;
@@ -9,11 +7,13 @@ use crate::analysis::Pooled;
 use crate::report::{Cause, Histograms};
 use crate::stats::ranks::{dominance, logits, quantile};
 use crate::stats::splits::spread;
+use crate::stats::units::{Units, members, numbered, within};
 
 const BINS: usize = 20;
 
 pub(super) struct Evidence<'a> {
     pub pooled: &'a Pooled<'a>,
+    pub units: &'a Units,
     /// Each sample's class, where samples are to be compared within classes.
     pub strata: Option<Vec<usize>>,
 }
@@ -26,7 +26,7 @@ pub(super) struct Clue {
     separation: f64,
     /// Of the reference and of the target.
     pub means: [f64; 2],
-    values: Vec<f64>,
+    pub values: Vec<f64>,
     reference: usize,
 }
 
@@ -64,18 +64,21 @@ impl Evidence<'_> {
         }
     }
 
-    /// The target's sum of scores, standardised over permutations within the strata.
-    fn rise(&self, scores: &[f64]) -> f64 {
-        let mut strata: BTreeMap<usize, [Vec<f64>; 2]> = BTreeMap::new();
-        for (i, &score) in scores.iter().enumerate() {
-            let stratum = self.strata.as_ref().map_or(0, |strata| strata[i]);
-            strata.entry(stratum).or_default()[usize::from(i >= self.pooled.reference)].push(score);
-        }
+    /// The sum of the scores of the target's units, standardised over permutations within the strata.
+    pub fn rise(&self, scores: &[f64]) -> f64 {
+        let (units, [reference, _]) = (self.units, self.units.counts());
+        let classes = self.strata.clone().unwrap_or_else(|| vec![0; scores.len()]);
+        let means = units.means(&within(scores, &classes));
+        // A unit of several samples has no one class.
+        let strata = members(units.of()).into_iter().zip(units.strata());
+        let strata = numbered(strata.map(|(unit, stratum)| (stratum, (unit.len() == 1).then(|| classes[unit[0]]))));
         let (mut excess, mut variance) = (0.0, 0.0);
-        for sides in strata.values() {
-            let (mean, deviation) = spread(&sides.concat());
-            let [m, n] = sides.each_ref().map(|side| side.len() as f64);
-            excess += sides[1].iter().map(|it| it - mean).sum::<f64>();
+        for stratum in members(&strata) {
+            let values: Vec<f64> = stratum.iter().map(|&unit| means[unit]).collect();
+            let (old, new) = values.split_at(stratum.partition_point(|&unit| unit < reference));
+            let (mean, deviation) = spread(&values);
+            let [m, n] = [old, new].map(|side| side.len() as f64);
+            excess += new.iter().map(|it| it - mean).sum::<f64>();
             variance += deviation * deviation * m * n / (m + n - 1.0).max(1.0);
         }
         if variance > 1e-12 {
@@ -89,12 +92,20 @@ impl Evidence<'_> {
 impl Clue {
     /// Two-sided, and corrected for the number of clues that were looked at.
     pub fn p_value(&self, looked_at: usize) -> f64 {
-        (erfc(self.z.abs() / std::f64::consts::SQRT_2) * looked_at as f64)
-            .clamp(f64::MIN_POSITIVE, 1.0)
+        Self::p_value_of(self.z, looked_at)
+    }
+
+    pub fn p_value_of(z: f64, looked_at: usize) -> f64 {
+        (erfc(z.abs() / std::f64::consts::SQRT_2) * looked_at as f64).clamp(f64::MIN_POSITIVE, 1.0)
     }
 
     pub fn rise(&self) -> f64 {
         self.means[1] - self.means[0]
+    }
+
+    /// The ranks and the means moved the same way, so that a sentence about the means is true.
+    pub fn is_plain(&self) -> bool {
+        self.z * self.rise() > 0.0
     }
 
     pub fn word<'a>(&self, fell: &'a str, rose: &'a str) -> &'a str {

@@ -3,7 +3,7 @@
 
 use super::clue::{Clue, Evidence, Scale};
 use super::{Found, strongest};
-use crate::report::{figure, percent};
+use crate::report::{figures, percent, percents, wholes};
 
 /// Each cause's own property, and those that move with it, with signed weights.
 const CLUES: [(&str, &[(&str, f64)]); 9] = [
@@ -27,6 +27,9 @@ pub(super) fn causes(evidence: &Evidence) -> Vec<Found> {
         .iter()
         .filter_map(|(name, with)| evidence.clue(name, with));
     let mut clues = strongest(clues, CLUES.len());
+    // Sharpness is a ratio, which also rises where fog or glare leaves only rounding for detail.
+    let detailed = evidence.clue("detail", &[]).is_some_and(|detail| detail.z > MOVED);
+    clues.retain(|clue| clue.name != "sharpness" || clue.z < 0.0 || detailed);
     let all = clues.clone();
     let z = |name: &str| all.iter().find(|it| it.name == name).map_or(0.0, |it| it.z);
     let alone = |name: &str, with: &[(&str, f64)]| evidence.clue(name, with).map_or(0.0, |it| it.z);
@@ -58,11 +61,25 @@ pub(super) fn causes(evidence: &Evidence) -> Vec<Found> {
     });
     let place = |name: &str| clues.iter().position(|it| it.name == name);
     if let (Some(brightness), Some(contrast)) = (place("brightness"), place("contrast"))
-        && opposed == (brightness < contrast)
+        && (opposed || is_fog(&clues[brightness], &clues[contrast])) == (brightness < contrast)
     {
         clues.swap(brightness, contrast);
     }
     clues.iter().map(describe).collect()
+}
+
+/// More light alone would not lower the contrast.
+fn is_fog(brightness: &Clue, contrast: &Clue) -> bool {
+    brightness.rise() > 0.0 && contrast.rise() < -OWN_CONTRAST
+}
+
+/// Words for the change of a logarithm, to go before an adjective or a noun.
+fn by(rise: f64) -> String {
+    match rise.exp_m1() {
+        change if change > 1.0 || change < -0.99 => "far".into(),
+        change if change.abs() < 0.0005 => "slightly".into(),
+        change => percent(change.abs()),
+    }
 }
 
 /// A gain changes the contrast as much as the brightness, and an offset not at all.
@@ -73,15 +90,20 @@ fn own_contrast(contrast: &Clue, clues: &[Clue]) -> bool {
 }
 
 fn describe(clue: &Clue) -> Found {
-    let [old, new] = clue.means;
     // Most properties are logarithms.
-    let by = percent(clue.rise().exp_m1().abs());
+    let (by, sizes) = (by(clue.rise()), clue.means.map(f64::exp));
+    let [old, new] = match clue.name.as_str() {
+        "brightness" => wholes(clue.means),
+        "resolution" => wholes(sizes),
+        _ => figures(sizes),
+    };
+    let [_, cast] = percents([0.0, clue.rise().abs()]);
     let cause = |property, summary, axis| clue.cause(property, summary, axis, CLUES.len());
     match clue.name.as_str() {
         "brightness" => cause(
             "brightness",
             format!(
-                "The images are {}: mean level {new:.0} against {old:.0}, of 255.",
+                "The images are {}: mean level {new} against {old}, of 255.",
                 clue.word("darker", "brighter")
             ),
             ("Mean level, 0 to 255", Scale::Linear),
@@ -109,28 +131,24 @@ fn describe(clue: &Clue) -> Found {
         "noise" => cause(
             "noise",
             format!(
-                "The images have {} noise: {} levels against {} in their quiet parts.",
+                "The images have {} noise: {new} levels against {old} in their quiet parts.",
                 clue.word("less", "more"),
-                figure(new.exp()),
-                figure(old.exp())
             ),
             ("Noise in levels", Scale::Exponential),
         ),
         "warmth" => cause(
             "colour",
             format!(
-                "The colours are {}: red moved by {} of the brightness against blue.",
+                "The colours are {}: red moved by {cast} of the brightness against blue.",
                 clue.word("bluer", "redder"),
-                percent(clue.rise().abs())
             ),
             ("Red less blue, as a share of the brightness", Scale::Linear),
         ),
         "tint" => cause(
             "colour",
             format!(
-                "The colours are {}: green moved by {} of the brightness.",
+                "The colours are {}: green moved by {cast} of the brightness.",
                 clue.word("more purple", "greener"),
-                percent(clue.rise().abs())
             ),
             (
                 "Green less grey, as a share of the brightness",
@@ -148,10 +166,8 @@ fn describe(clue: &Clue) -> Found {
         "resolution" => cause(
             "resolution",
             format!(
-                "The images are {}: typically {:.0} pixels a side against {:.0}.",
+                "The images are {}: typically {new} pixels a side against {old}.",
                 clue.word("smaller", "larger"),
-                new.exp(),
-                old.exp()
             ),
             (
                 "Side of a square of the same area, in pixels",
@@ -161,10 +177,8 @@ fn describe(clue: &Clue) -> Found {
         _ => cause(
             "aspect",
             format!(
-                "The images are {}: typically {} times as wide as high, against {}.",
+                "The images are {}: typically {new} times as wide as high, against {old}.",
                 clue.word("narrower", "wider"),
-                figure(new.exp()),
-                figure(old.exp())
             ),
             ("Width over height", Scale::Exponential),
         ),

@@ -2,18 +2,20 @@
 
 mod classes;
 mod clue;
+mod columns;
 mod image;
+mod words;
 
 use super::Pooled;
 use crate::data::{Steps, properties};
-use crate::report::{Cause, figure, percent};
+use crate::report::{Cause, figures, percents, wholes};
 use crate::stats::splits::Splits;
 use clue::{Clue, Scale};
 
 /// The rate at which a cause may be named wrongly, over all that are looked at.
 const ALPHA: f64 = 0.05;
-/// How many features of a row are named at most.
-const FEATURES: usize = 5;
+/// How many properties of a signal are named at most.
+const PROPERTIES: usize = 5;
 /// A property with this much [`Found::separation`] sets the target apart.
 const APART: f64 = 0.8;
 /// A change within the classes is beyond doubt at this many standard errors.
@@ -30,44 +32,83 @@ struct Found {
     separation: f64,
 }
 
+pub(super) struct Causes {
+    pub causes: Vec<Cause>,
+    /// Otherwise the one entry says that no cause was found.
+    pub named: bool,
+    /// A column is stuck or in another unit.
+    pub broken: bool,
+}
+
 /// The causes of a drift that the verdict has found, strongest first. If none is found, the one
 /// entry says so.
 pub fn causes(pooled: &Pooled, splits: &Splits) -> Vec<Cause> {
+    find(pooled, splits).causes
+}
+
+pub(super) fn class_mix(pooled: &Pooled, splits: &Splits) -> Option<Cause> {
+    classes::class_mix(pooled, splits).map(|mix| mix.found.cause)
+}
+
+pub(super) fn find(pooled: &Pooled, splits: &Splits) -> Causes {
     let mix = classes::class_mix(pooled, splits);
-    // Where the class mix has changed, a property counts only if it changed within the classes.
     let (classes, strata) = mix.map_or((None, None), |it| (Some(it.found), it.strata));
-    let evidence = clue::Evidence { pooled, strata };
-    let mut found = match pooled.identity.recipe.steps {
-        Steps::Image(_) => image::causes(&evidence),
-        Steps::Text { .. } => text(&evidence),
-        Steps::Tensor { ref columns, .. } => numbers(&evidence, columns),
-    };
-    // Damage changes the predictions, and other classes look different. A property comes first if
-    // the classes cannot account for it: it moved within them, or sets nearly every sample apart.
-    if let Some(classes) = classes {
-        let enough = if evidence.strata.is_some() {
-            SURE.min(classes.z)
-        } else {
-            classes.z
-        };
-        let first = |it: &Found| it.z >= enough || it.separation >= APART;
-        let place = found.iter().rposition(first).map_or(0, |last| last + 1);
-        if place == 0 || classes.separation >= NOTABLE {
-            found.insert(place, classes);
+    let mut evidence = clue::Evidence { pooled, units: splits.units(), strata: None };
+    let mut broken = false;
+    let found = match (&pooled.identity.recipe.steps, pooled.features()) {
+        // The columns are the whole input, so they cause the predictions and never the reverse.
+        (_, Some(features)) => {
+            let mut columns = columns::causes(&evidence, &features, splits);
+            broken = columns.broken;
+            let notable = |classes: &Found| columns.found.is_empty() || classes.separation >= NOTABLE;
+            columns.found.extend(classes.filter(notable));
+            columns.found
         }
-    }
+        (steps, None) => {
+            let mut found = words::cause(&evidence);
+            // Where the class mix has changed, a property counts only if it changed within the classes.
+            evidence.strata = strata;
+            let properties = match steps {
+                Steps::Image(_) => image::causes(&evidence),
+                Steps::Text { .. } => text(&evidence),
+                Steps::Tensor { .. } => numbers(&evidence),
+            };
+            let mut all = beside_classes(properties, classes, evidence.strata.is_some());
+            // Longer texts or other tokens bring other words with them, and words bring the classes.
+            let place = all.iter().take_while(|it| it.cause.property != classes::PROPERTY).count();
+            all.splice(place..place, found.take());
+            all
+        }
+    };
     let mut causes: Vec<Cause> = found.into_iter().map(|it| it.cause).collect();
-    if causes.is_empty() {
+    let named = !causes.is_empty();
+    if !named {
         causes.push(unexplained(&evidence));
     }
-    causes
+    Causes { causes, named, broken }
+}
+
+/// Damage changes the predictions, and other classes look different. So beside a new class mix, a
+/// property is a cause only if the classes cannot account for it: it moved `within` them, or sets
+/// nearly every sample apart.
+fn beside_classes(mut found: Vec<Found>, classes: Option<Found>, within: bool) -> Vec<Found> {
+    let Some(classes) = classes else {
+        return found;
+    };
+    let enough = if within { SURE.min(classes.z) } else { classes.z };
+    let own = |it: &Found| it.z >= enough || it.separation >= APART;
+    found.truncate(found.iter().rposition(own).map_or(0, |last| last + 1));
+    if found.is_empty() || classes.separation >= NOTABLE {
+        found.push(classes);
+    }
+    found
 }
 
 /// The clues that stand out among this many, the largest first.
 fn strongest(clues: impl IntoIterator<Item = Clue>, looked_at: usize) -> Vec<Clue> {
     let mut clues: Vec<Clue> = clues
         .into_iter()
-        .filter(|it| it.p_value(looked_at) <= ALPHA)
+        .filter(|it| it.p_value(looked_at) <= ALPHA && it.is_plain())
         .collect();
     clues.sort_by(|a, b| b.z.abs().total_cmp(&a.z.abs()));
     clues
@@ -81,15 +122,15 @@ fn text(evidence: &clue::Evidence) -> Vec<Found> {
         .into_iter()
         .map(|clue| match clue.name.as_str() {
             "length" => {
-                let [old, new] = clue.means.map(f64::exp);
+                let [old, new] = wholes(clue.means.map(f64::exp));
                 let summary = format!(
-                    "The texts are {}: typically {new:.0} tokens against {old:.0}.",
+                    "The texts are {}: typically {new} tokens against {old}.",
                     clue.word("shorter", "longer")
                 );
                 clue.cause("length", summary, ("Tokens", Scale::Exponential), 2)
             }
             _ => {
-                let [old, new] = clue.means.map(percent);
+                let [old, new] = percents(clue.means);
                 let summary = format!(
                     "The texts have {} unknown tokens: {new} of all against {old}.",
                     clue.word("fewer", "more")
@@ -105,39 +146,15 @@ fn text(evidence: &clue::Evidence) -> Vec<Found> {
     causes.collect()
 }
 
-/// The features of a row where they were kept, or else the properties of the whole input.
-fn numbers(evidence: &clue::Evidence, columns: &[String]) -> Vec<Found> {
-    let name = |place: usize| match columns.get(place) {
-        Some(column) => format!("Feature “{column}”"),
-        None => format!("Feature {}", place + 1),
-    };
-    let clues: Vec<Clue> = match evidence.pooled.features() {
-        Some(features) => (features.columns().into_iter().zip(0..))
-            .map(|(column, place)| {
-                let values: Vec<f64> = column.iter().map(|&it| it.into()).collect();
-                evidence.measured(name(place), values, &[])
-            })
-            .collect(),
-        None => (every_property(evidence).into_iter())
-            .map(|mut clue| {
-                clue.name = format!("The input's {}", clue.name);
-                clue
-            })
-            .collect(),
-    };
+/// The properties of a whole input, such as a signal.
+fn numbers(evidence: &clue::Evidence) -> Vec<Found> {
+    let clues = every_property(evidence);
     let looked_at = clues.len();
-    let causes = strongest(clues, looked_at)
-        .into_iter()
-        .take(FEATURES)
-        .map(|clue| {
-            let [old, new] = clue.means.map(figure);
-            let summary = format!(
-                "{} is {}: {new} on average against {old}.",
-                clue.name,
-                clue.word("lower", "higher")
-            );
-            clue.cause("input", summary, (&clue.name, Scale::Linear), looked_at)
-        });
+    let causes = strongest(clues, looked_at).into_iter().take(PROPERTIES).map(|clue| {
+        let ([old, new], name) = (figures(clue.means), format!("The input's {}", clue.name));
+        let summary = format!("{name} is {}: {new} on average against {old}.", clue.word("lower", "higher"));
+        clue.cause("input", summary, (&name, Scale::Linear), looked_at)
+    });
     causes.collect()
 }
 

@@ -4,10 +4,12 @@ mod votes;
 
 use serde::{Deserialize, Serialize};
 
-use super::check::{admit, subset};
-use super::drift::{pool, scores, shuffled};
+use super::Pooled;
+use super::check::admit;
+use super::layers::scores;
+use super::sides::borrowed;
 use super::labels::{Classes, accuracy, mean};
-use crate::profile::Profile;
+use crate::profile::{Profile, shuffled};
 use crate::report::{self, Drift, NotRun, RankedModel, Ranking, Rule, Skipped, percent};
 use crate::{Error, Options, Result};
 pub use votes::{Votes, agreement, leep};
@@ -41,8 +43,10 @@ impl Candidate {
             cause: format!("{}: {}", error.subject, error.cause),
             ..error
         })?;
-        let (identity, samples) = (profile.identity(), subset(profile, options));
-        let index = super::index(&pool(identity, &[], &samples), profile.noise(), options);
+        let (identity, subset) = (profile.identity(), profile.subset(options.subset, options.seed));
+        let samples = borrowed(&subset);
+        let pooled = Pooled::new(identity, &[], &samples).in_scenes();
+        let index = super::index(&pooled, profile.noise(), options);
         let Drift {
             index, interval, ..
         } = Drift::untested(samples.len(), index);
@@ -145,7 +149,7 @@ pub fn rank(candidates: &[Candidate], failed: &[Error]) -> Result<Ranking> {
         add_new(&mut notes, &candidate.notes);
         let name = &candidate.model.name;
         if candidate.model.index.is_none() {
-            let why = "It needs stored BatchNorm statistics and 2 distinct samples.";
+            let why = "It needs stored BatchNorm statistics and 2 different samples.";
             not_run.push(NotRun::new(format!("index of {name}"), why));
         }
         let mismatch = candidate.mismatch.iter();

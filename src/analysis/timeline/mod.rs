@@ -2,10 +2,11 @@
 
 mod alarm;
 mod monitor;
+mod order;
 mod watch;
 mod windows;
 
-pub use alarm::{share as alarm_share, test as alarm_test};
+pub use alarm::share as alarm_share;
 pub use monitor::Monitor;
 pub use watch::Watch;
 pub use windows::{By, Period, TimelineOptions, TimelinePlan, WindowPlan};
@@ -23,6 +24,7 @@ impl Watch {
         mut windows: Vec<TimelineWindow>,
         models: &[(String, Vec<Option<Candidate>>)],
     ) -> Timeline {
+        self.revise(&mut windows);
         let mut rule = None;
         for (place, window) in windows.iter_mut().enumerate().filter(|_| models.len() > 1) {
             let candidates = models
@@ -43,13 +45,21 @@ impl Watch {
                 "No reference was given, so later windows are tested against the first {first}."
             ));
         }
+        let lost = self.lost(plan);
+        let mut summary = summary(&windows, answered, plan.in_time);
+        let alarmed = with(WindowState::Alarm).next().is_some();
+        if let Some(lost) = &lost {
+            let doubt = if answered && !alarmed { " That does not rule drift out." } else { "" };
+            summary = format!("{lost} {summary}{doubt}");
+        }
         let accuracy = self.calibration.as_ref().err();
         Timeline {
             version: report::VERSION,
-            summary: summary(&windows, answered),
+            summary,
+            incomplete: lost.is_some(),
             alpha: self.options.alpha,
             baseline: self.baseline,
-            answered,
+            answered: answered && (alarmed || lost.is_none()),
             first_alarm: windows.iter().position(|it| it.state == WindowState::Alarm),
             models: models.iter().map(|it| it.0.clone()).collect(),
             rule,
@@ -77,12 +87,12 @@ fn choose(window: &mut TimelineWindow, candidates: &[Option<&Candidate>]) -> Opt
     (order.len() > 1).then_some(rule)
 }
 
-fn summary(windows: &[TimelineWindow], answered: bool) -> String {
+fn summary(windows: &[TimelineWindow], answered: bool, in_time: bool) -> String {
     let with = |state| windows.iter().filter(move |it| it.state == state);
     if !answered {
         return match with(WindowState::Untested).count() {
             0 => "The stream is too short to test against its own start. Give a reference, or smaller windows.",
-            _ => "No window has enough distinct samples to test. Give larger windows.",
+            _ => "No window has enough independent samples to test. Give larger windows.",
         }
         .into();
     }
@@ -90,6 +100,10 @@ fn summary(windows: &[TimelineWindow], answered: bool) -> String {
     let tested = count(alarms + with(WindowState::Quiet).count(), "window");
     let mut summary = match with(WindowState::Alarm).next() {
         None => format!("No drift was found in {tested}."),
+        Some(first) if !in_time => format!(
+            "Drift shows in {alarms} of {tested}, which are in no order of time. {}",
+            first.cause.as_deref().unwrap_or_default()
+        ),
         Some(first) => {
             let last = windows.iter().rfind(|it| it.threshold.is_some());
             let lasting = last.is_some_and(|it| it.state == WindowState::Alarm);
@@ -103,7 +117,7 @@ fn summary(windows: &[TimelineWindow], answered: bool) -> String {
     };
     if let untested @ 1.. = with(WindowState::Untested).count() {
         summary += &format!(
-            " Too few distinct samples left {} untested.",
+            " Too few independent samples left {} untested.",
             count(untested, "window")
         );
     }

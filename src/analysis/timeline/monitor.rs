@@ -10,6 +10,8 @@ use crate::{Error, Options, Result};
 pub struct Monitor {
     watch: Watch,
     size: usize,
+    /// How many samples have been observed.
+    seen: usize,
     /// The window that is being filled, and the name of its first sample.
     open: Profile,
     name: String,
@@ -41,6 +43,7 @@ impl Monitor {
         Ok(Self {
             watch: Watch::new(reference, None, options)?,
             size: window,
+            seen: 0,
             open,
             name: String::new(),
         })
@@ -48,13 +51,13 @@ impl Monitor {
 
     /// The finding, if this sample fills a window. An error concerns that sample alone.
     pub fn push(&mut self, observer: &Observer, sample: Sample) -> Result<Option<TimelineWindow>> {
-        let position = self.open.used();
-        let added = observer.add(position, &sample, &mut self.open);
+        let added = observer.add(self.seen, &sample, &mut self.open);
         added.map_err(|error| Error {
             subject: sample.name.clone(),
             ..error
         })?;
-        if position == 0 {
+        self.seen = self.seen.wrapping_add(1);
+        if self.open.used() == 1 {
             self.name = sample.name;
         }
         if self.open.used() < self.size {

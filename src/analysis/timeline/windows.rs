@@ -1,8 +1,12 @@
 //! A set of samples cut into windows.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
-use crate::data::Dataset;
+use super::order::{Stamp, across_classes, by_calendar, has_class_folders};
+use crate::data::{Dataset, calendar_key};
+use crate::profile::{Losses, Observer};
 use crate::report::Skipped;
 use crate::{Error, Result};
 
@@ -62,32 +66,47 @@ pub struct WindowPlan {
 }
 
 /// What a timeline observes: each window into a profile of its own.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct TimelinePlan {
     pub windows: Vec<WindowPlan>,
     /// What is in no window.
     pub skipped: Vec<Skipped>,
+    /// The files among them that held samples.
+    pub losses: Losses,
+    /// False where the windows are random draws, since nothing gives an order.
+    pub in_time: bool,
     pub notes: Vec<String>,
 }
 
-/// A sample's position, and its name, folder or date.
-type Stamp = (usize, String);
+const BY_FILE: &str = "The folders are classes, so the windows follow the files' names across them.";
+const NO_ORDER: &str = "The folders are classes, and the names give no order in time. Each window \
+    is a random draw. To follow time, cut by date, or put a folder for each period above the classes.";
 
 impl TimelinePlan {
-    pub fn new(data: &Dataset, options: &TimelineOptions) -> Result<Self> {
+    pub fn new(data: &Dataset, observer: &Observer, options: &TimelineOptions, seed: u32) -> Result<Self> {
         if options.window == Some(0) {
             return Err(Error::new("window", "0 is out of range", "Give 1 or more"));
         }
         let mut skipped: Vec<Skipped> = data.skipped().iter().map(Skipped::from).collect();
         let size = (options.window).unwrap_or(WINDOW.max(data.len().div_ceil(USUAL_WINDOWS)));
-        let names = || (0..data.len()).map(|position| (position, data.name(position)));
+        let names = || {
+            let mut names: Vec<Stamp> = (0..data.len()).map(|at| (at, data.name(at))).collect();
+            by_calendar(&mut names);
+            names
+        };
+        let (mut notes, mut in_time, mut losses) = (data.notes().to_vec(), true, Losses::default());
+        data.skipped().iter().for_each(|error| losses.add(error));
         let windows = match (options.by, options.period) {
-            (By::Folder, _) => folders(&names().collect::<Vec<_>>())?,
+            (By::Folder, _) => folders(&names(), || has_class_folders(data, observer))?,
             (_, Some(period)) => calendar(&dates(data, &mut skipped)?, period),
             (By::Date, None) => equal(&dates(data, &mut skipped)?, size),
             (By::Name, None) => {
-                let stamps: Vec<Stamp> = names().collect();
+                let mut stamps = names();
+                if has_class_folders(data, observer) {
+                    in_time = across_classes(&mut stamps, seed);
+                    notes.push(if in_time { BY_FILE } else { NO_ORDER }.into());
+                }
                 let root = root(&stamps);
                 let mut windows = equal(&stamps, size);
                 // The rows of a lone array keep its name.
@@ -110,7 +129,9 @@ impl TimelinePlan {
         Ok(Self {
             windows,
             skipped,
-            notes: data.notes().into(),
+            losses,
+            in_time,
+            notes,
         })
     }
 }
@@ -151,9 +172,15 @@ fn root(names: &[Stamp]) -> usize {
 }
 
 /// By the first folder in which the names differ, so that folders of classes may lie below it.
-fn folders(names: &[Stamp]) -> Result<Vec<WindowPlan>> {
+/// In a tree of years, months and days, by the day.
+fn folders(names: &[Stamp], has_classes: impl Fn() -> bool) -> Result<Vec<WindowPlan>> {
     let root = root(names);
+    let dated = names.iter().all(|(_, name)| date_folders(name, false).is_some_and(|date| date.end > root));
+    let classes = dated && has_classes();
     let folder = |(_, name): &Stamp| {
+        if let Some(date) = date_folders(name, classes).filter(|date| dated && date.end > root) {
+            return Some(name[date].to_owned());
+        }
         let rest = &name[root..];
         let row = rest.rfind('[').filter(|_| rest.ends_with(']'));
         rest.find('/').or(row).map(|end| rest[..end].to_owned())
@@ -166,6 +193,18 @@ fn folders(names: &[Stamp]) -> Result<Vec<WindowPlan>> {
     Ok(runs
         .map(|run| window(&folder(&run[0]).unwrap_or_default(), run))
         .collect())
+}
+
+/// Where a name has folders such as `2024/05/17` or `2024/May`. The last one may be a class.
+fn date_folders(name: &str, classes: bool) -> Option<Range<usize>> {
+    let mut folders: Vec<&str> = name.split('/').collect();
+    folders.truncate(folders.len().saturating_sub(1 + usize::from(classes)));
+    let within = |folder: &str, range: Range<u32>| folder.parse().is_ok_and(|it| range.contains(&it));
+    let is_month = |folder: &str| within(folder, 1..13) || calendar_key(folder).is_some();
+    let year = (folders.windows(2)).rposition(|pair| within(pair[0], 1900..2200) && is_month(pair[1]))?;
+    let day = folders.get(year + 2).is_some_and(|folder| within(folder, 1..32));
+    let length = |folders: &[&str]| folders.iter().map(|folder| folder.len() + 1).sum::<usize>();
+    Some(length(&folders[..year])..length(&folders[..year + 2 + usize::from(day)]) - 1)
 }
 
 /// In order of time, as `2024-05-17 09:30:00`.

@@ -10,7 +10,7 @@ use ndarray::ArrayD;
 use rayon::prelude::*;
 
 use crate::flags::{self, Attributing, Reading};
-use crate::output::Output;
+use crate::output::{Kind, Output};
 use crate::{Exit, input, observe, terminal};
 
 #[derive(clap::Args)]
@@ -34,12 +34,11 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit> {
     let options = flags::options(&[&args.attributing, &args.reading])?;
-    let inputs = || (args.data.iter().chain([&args.model])).chain(&args.reading.companion);
-    let output = Output::new(&args.output, inputs().chain(&args.names))?;
-    let listing = (args.names.as_ref().map(|it| Output::new(it, inputs()))).transpose()?;
+    let output = Output::new(&args.output, Kind::Other)?;
+    let listing = (args.names.as_ref().map(|it| Output::new(it, Kind::Other))).transpose()?;
     let draft = input::model(&args.model, &args.data, &args.reading.companion)?;
     let data = input::samples(&args.data, &draft.port(), &options)?;
-    let plan = Plan::profile(&options, true);
+    let plan = Plan::light(&options).with_gradients(&options);
     let setup = Setup::new(
         draft,
         &options.recipe,

@@ -9,7 +9,7 @@ use driftloupe::{Result, analysis};
 
 use crate::flags::{self, Attributing, Observing, Reading, Testing};
 use crate::input;
-use crate::output::Output;
+use crate::output::{Kind, Output};
 use crate::{Exit, observe, summary, terminal};
 
 #[derive(clap::Args)]
@@ -57,18 +57,9 @@ pub fn run(args: Args) -> Result<Exit> {
         &args.attributing,
         &args.reading,
     ])?;
-    let output = |path: &Option<PathBuf>, other: &Option<PathBuf>| {
-        let taken = (args
-            .target
-            .iter()
-            .chain(&args.reference)
-            .chain([&args.model]))
-        .chain(&args.reading.companion)
-        .chain(&args.observing.encoder)
-        .chain(other);
-        path.as_ref().map(|it| Output::new(it, taken)).transpose()
-    };
-    let (html, csv) = (output(&args.html, &args.csv)?, output(&args.csv, &None)?);
+    let output = |path: &Option<PathBuf>, kind| path.as_ref().map(|it| Output::new(it, kind));
+    let html = output(&args.html, Kind::Html).transpose()?;
+    let csv = output(&args.csv, Kind::Other).transpose()?;
 
     let draft = input::model(&args.model, &args.target, &args.reading.companion)?;
     let target = input::side(&args.target, &draft.port(), &options)?;
@@ -119,6 +110,7 @@ pub fn run(args: Args) -> Result<Exit> {
     Ok(match verdict.drift {
         _ if !verdict.answered => Exit::NoAnswer,
         Some(true) if verdict.level >= args.fail_on => Exit::Drift,
+        _ if report.sides().any(|(_, side)| side.incomplete) => Exit::NoAnswer,
         _ => Exit::Done,
     })
 }

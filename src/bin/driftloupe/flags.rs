@@ -12,6 +12,10 @@ pub struct Reading {
     /// A companion of the model that does not lie beside it, such as a config.json
     #[arg(long, value_name = "FILE", help_heading = "Recipe")]
     pub companion: Vec<PathBuf>,
+    /// What puts samples in groups: folder, a column, camera, day, none, or a pattern on the file
+    /// name [default: subfolders that are not classes]
+    #[arg(long, value_name = "NAME", help_heading = "Tests")]
+    group: Option<String>,
     #[command(flatten)]
     recipe: RecipeOptions,
     #[command(flatten)]
@@ -111,6 +115,7 @@ pub fn options(groups: &[&dyn Flags]) -> Result<Options> {
 
 impl Flags for Reading {
     fn set(&self, options: &mut Options) {
+        options.group = self.group.clone();
         options.recipe = self.recipe.clone();
         options.columns = self.columns.clone();
     }

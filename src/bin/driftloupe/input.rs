@@ -11,7 +11,7 @@ use driftloupe::profile::{Draft, Profile, Side};
 use driftloupe::{Error, Options, Result};
 use walkdir::WalkDir;
 
-use crate::terminal;
+use crate::{output, terminal};
 
 /// Opened for each read, since a folder may hold more files than a process can keep open.
 struct OnDisk(PathBuf);
@@ -41,9 +41,11 @@ pub fn name(path: &Path) -> String {
     (path.to_string_lossy()).replace(std::path::MAIN_SEPARATOR, "/")
 }
 
+/// Every input passes here, which keeps an output from replacing it.
 fn file(path: &Path) -> Result<File> {
     let cause = match fs::metadata(path) {
         Ok(found) if found.is_file() => {
+            output::protect(path)?;
             return Ok(File::new(name(path), found.len(), OnDisk(path.into())));
         }
         Ok(found) if found.is_dir() => "is a folder, not a file".into(),
@@ -74,6 +76,7 @@ fn files(paths: &[PathBuf]) -> Result<Vec<File>> {
             files.push(match entry {
                 Ok(entry) if entry.file_type().is_dir() => continue,
                 Ok(entry) => {
+                    output::protect(entry.path())?;
                     file(entry.path()).unwrap_or_else(|e| unreadable(entry.path(), e.cause))
                 }
                 Err(error) if error.loop_ancestor().is_some() => continue,
@@ -90,7 +93,7 @@ fn files(paths: &[PathBuf]) -> Result<Vec<File>> {
 }
 
 /// The model's file, where `path` is its folder.
-pub fn onnx(path: &Path) -> PathBuf {
+fn onnx(path: &Path) -> PathBuf {
     let inside = path.join("model.onnx");
     if inside.is_file() {
         inside
@@ -198,7 +201,7 @@ pub fn side(paths: &[PathBuf], port: &Port, options: &Options) -> Result<Side> {
         files(paths)?,
         named,
         port,
-        &options.columns,
+        options,
     )
 }
 

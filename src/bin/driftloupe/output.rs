@@ -1,15 +1,58 @@
 //! Files that are written whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Seek, Write};
+use std::io::{self, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use driftloupe::{Error, Result};
 use tempfile::TempPath;
 
-use crate::input;
+/// This run's outputs, and whether each would replace a file that could be an input.
+static PLANNED: Mutex<Vec<(Output, bool)>> = Mutex::new(Vec::new());
+
+fn planned() -> MutexGuard<'static, Vec<(Output, bool)>> {
+    PLANNED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Refuses an input that an output would replace: one that was named, lies in a folder of data, or
+/// was found beside the model.
+pub fn protect(input: &Path) -> Result<()> {
+    let planned = planned();
+    let mut replacing = planned.iter().filter(|(_, replaces)| *replaces);
+    match replacing.find(|(output, _)| output.path == real(input)) {
+        Some((output, _)) => Err(output.refused(TAKEN)),
+        None => Ok(()),
+    }
+}
+
+const TAKEN: &str = "is also an input or another output, and would be lost";
+
+/// What an output holds.
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Profile,
+    Html,
+    Other,
+}
+
+impl Kind {
+    /// An earlier profile or report may be made anew where it lies, even among the data.
+    fn is_earlier(self, path: &Path) -> bool {
+        let mut head = Vec::new();
+        let read = File::open(path).and_then(|file| file.take(1_024).read_to_end(&mut head));
+        let has = |text: &[u8]| head.windows(text.len()).any(|window| window == text);
+        read.is_ok()
+            && match self {
+                Self::Profile => has(b"{\"__metadata__\":{\"driftloupe\""),
+                Self::Html => has(b" driftloupe</title>"),
+                Self::Other => false,
+            }
+    }
+}
 
 /// A place to write that has been tried, so that a long run does not end on a wrong path.
+#[derive(Clone)]
 pub struct Output {
     name: String,
     path: PathBuf,
@@ -29,28 +72,28 @@ fn real(path: &Path) -> PathBuf {
 }
 
 impl Output {
-    /// `taken` are the command's inputs and other outputs, which this one must not replace.
-    pub fn new<'a>(path: &Path, taken: impl IntoIterator<Item = &'a PathBuf>) -> Result<Self> {
+    /// Outputs are planned before any input is opened.
+    pub fn new(path: &Path, kind: Kind) -> Result<Self> {
         // Writing through a link keeps the link.
         let output = Self {
             name: path.to_string_lossy().into(),
             path: real(path),
         };
-        let same = |other: &PathBuf| real(&input::onnx(other)) == output.path;
         let folder = output.name.ends_with(std::path::is_separator);
-        let cause = if folder || output.path.exists() && !output.path.is_file() {
-            "is a folder or a device"
-        } else if taken.into_iter().any(same) {
-            "is also an input or another output, and would be lost"
-        } else {
-            output.unnamed()?;
-            return Ok(output);
-        };
-        Err(Error::new(
-            output.name,
-            cause,
-            "Give the name of another file",
-        ))
+        if folder || output.path.exists() && !output.path.is_file() {
+            return Err(output.refused("is a folder or a device"));
+        }
+        if planned().iter().any(|(other, _)| other.path == output.path) {
+            return Err(output.refused(TAKEN));
+        }
+        output.unnamed()?;
+        let replaces = output.path.exists() && !kind.is_earlier(&output.path);
+        planned().push((output.clone(), replaces));
+        Ok(output)
+    }
+
+    fn refused(&self, cause: &str) -> Error {
+        Error::new(&self.name, cause, "Give the name of another file")
     }
 
     pub fn name(&self) -> &str {

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use driftloupe::Result;
-use driftloupe::profile::{Choice, Plan, Profile, Setup, Shard};
+use driftloupe::{Result, analysis};
+use driftloupe::profile::{Choice, Keep, Plan, Profile, Setup, Shard};
 
 use crate::flags::{self, Attributing, Observing, Reading};
-use crate::output::Output;
+use crate::output::{Kind, Output};
 use crate::{Exit, input, observe, summary, terminal};
 
 #[derive(clap::Args)]
@@ -25,6 +25,12 @@ pub struct Args {
     /// Keep attributions, which strengthen the test and show the outlines of samples
     #[arg(long)]
     with_attributions: bool,
+    /// Keep the rows of a table, which strengthens the test. By default only histograms are kept
+    #[arg(long)]
+    with_rows: bool,
+    /// Keep the names of groups
+    #[arg(long)]
+    with_group_names: bool,
     #[command(flatten)]
     observing: Observing,
     #[command(flatten)]
@@ -52,13 +58,15 @@ fn shard(text: &str) -> std::result::Result<(u32, u32), &'static str> {
 
 pub fn run(args: Args) -> Result<Exit> {
     let options = flags::options(&[&args.observing, &args.attributing, &args.reading])?;
-    let inputs = (args.data.iter().chain([&args.model]))
-        .chain(&args.reading.companion)
-        .chain(&args.observing.encoder);
-    let output = Output::new(&args.output, inputs)?;
+    let output = Output::new(&args.output, Kind::Profile)?;
     let draft = input::model(&args.model, &args.data, &args.reading.companion)?;
     let data = input::samples(&args.data, &draft.port(), &options)?;
-    let plan = Plan::profile(&options, args.with_attributions);
+    let keep = Keep {
+        with_attributions: args.with_attributions,
+        with_rows: args.with_rows,
+        with_group_names: args.with_group_names,
+    };
+    let plan = Plan::profile(&options, keep);
     // Every shard judges the recipe on the whole set, so that they all choose the same.
     let setup = Setup::new(
         draft,
@@ -79,13 +87,13 @@ pub fn run(args: Args) -> Result<Exit> {
 
 pub fn merge(args: MergeArgs) -> Result<Exit> {
     // A running total may be merged into itself.
-    let output = Output::new(&args.output, [])?;
+    let output = Output::new(&args.output, Kind::Profile)?;
     save(&input::profiles(&args.parts)?, None, &output)
 }
 
 fn save(profile: &Profile, shard: Option<Shard>, output: &Output) -> Result<Exit> {
     let what = (shard.as_ref()).map_or("a profile".into(), Shard::to_string);
-    output.write(&profile.save(shard)?)?;
+    output.write(&analysis::save(profile, shard)?)?;
     terminal::print(&summary::profile(profile, &what, output.name()))?;
     Ok(Exit::Done)
 }

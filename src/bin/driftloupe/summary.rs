@@ -90,6 +90,14 @@ pub fn report(report: &Report) -> String {
         bullets(report.causes.iter().map(|it| it.summary.clone())),
     );
 
+    let groups = report.groups.iter().map(|it| {
+        let index = or_dash(it.index, |index| format!("{index:.3}"));
+        vec![it.name.clone(), it.samples.to_string(), index, it.headline()]
+    });
+    text += &headed(&["Group", "samples", "index", "finding"], groups);
+    let moved = report.groups.iter().filter(|it| it.drift == Some(true)).take(SHOWN);
+    text += &bullets(moved.map(|it| format!("{}: {}", it.name, it.summary)));
+
     let tests = report.tests.iter();
     text += &headed(
         &["Test", "statistic", "p-value"],
@@ -139,7 +147,11 @@ pub fn profile(profile: &Profile, what: &str, file: &str) -> String {
     let (identity, (named, count)) = (profile.identity(), profile.skipped());
     let (used, kept) = (profile.used(), profile.observations().len());
     let notes = identity.notes.iter().chain(profile.notes()).cloned();
-    format!("Saved {what} to {file}: {used} samples, {kept} of them kept for tests.\n")
+    let kept = match profile.tally() {
+        Some(_) => "as a histogram of each column, without rows or attributions".into(),
+        None => format!("{kept} of them kept for tests"),
+    };
+    format!("Saved {what} to {file}: {used} samples, {kept}.\n")
         + &wrap("Recipe: ", &identity.recipe.to_string())
         + &section("Notes", bullets(notes))
         + &section("Skipped", skipped(&named, count))

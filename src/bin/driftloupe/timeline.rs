@@ -42,13 +42,13 @@ pub fn run(args: Args) -> Result<Exit> {
     let draft = input::model(&args.model, &args.data, &args.deciding.reading.companion)?;
     let data = input::samples(&args.data, &draft.port(), &options)?;
     let reference = input::reference(&args.reference, &draft.port(), &options)?;
-    let work = TimelinePlan::new(&data, &args.windows)?;
     let choice = reference
         .as_ref()
         .map_or(Choice::Target(&data), |it| it.choice());
     let plan = Plan::light(&options);
     let setup = Setup::new(draft, &options.recipe, plan.settings(), choice)?;
     let observer = Observer::new(setup, plan, None);
+    let work = TimelinePlan::new(&data, &observer, &args.windows, options.seed)?;
 
     let reference = reference.map(|side| observe::side("Reference", &observer, side));
     let mut watch = Watch::new(reference.transpose()?, Some(&work), &options)?;
@@ -86,6 +86,7 @@ pub fn run(args: Args) -> Result<Exit> {
     Ok(match timeline.answered {
         false => Exit::NoAnswer,
         true if alarms.any(|it| it.drift.level >= args.fail_on) => Exit::Drift,
+        true if timeline.incomplete => Exit::NoAnswer,
         true => Exit::Done,
     })
 }

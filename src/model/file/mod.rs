@@ -35,7 +35,15 @@ pub struct Onnx {
     pub(super) inputs: Inputs,
     pub(super) checkpoint: Option<Checkpoint>,
     metadata: BTreeMap<String, String>,
-    fingerprint: u128,
+    fingerprints: Fingerprints,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Fingerprints {
+    /// Of the file's bytes and its external weights.
+    pub file: u128,
+    /// Of what it computes: the operators and the weights, without metadata and remarks.
+    pub graph: u128,
 }
 
 impl Onnx {
@@ -47,8 +55,8 @@ impl Onnx {
         companion: &dyn Fn(&str) -> Option<Bytes>,
     ) -> Result<Self> {
         check_size(name, bytes.len() as u64)?;
-        let mut hash = Xxh3::new();
-        hash.update(&bytes);
+        let mut file = Xxh3::new();
+        file.update(&bytes);
         let mut proto = ModelProto::decode(bytes.clone())
             .ok()
             .filter(|proto| {
@@ -59,11 +67,15 @@ impl Onnx {
             })
             .ok_or_else(|| impostor::explain(name, &bytes))?;
         drop(bytes);
+        let mut computation = computation(&mut proto);
         let graph = proto.graph.as_mut().expect("checked above");
         sequence::bypass(graph);
         nodes::prune(name, graph)?;
         nodes::check(name, graph)?;
-        weights::gather(name, graph, companion, &mut hash)?;
+        weights::gather(name, graph, companion, &mut |external| {
+            file.update(external);
+            computation.update(external);
+        })?;
         let inputs = Inputs::read(name, graph)?;
         let checkpoint = Checkpoint::find(name, graph, companion)?;
         let metadata = proto
@@ -77,7 +89,10 @@ impl Onnx {
             inputs,
             checkpoint,
             metadata,
-            fingerprint: hash.digest128(),
+            fingerprints: Fingerprints {
+                file: file.digest128(),
+                graph: computation.digest128(),
+            },
         })
     }
 
@@ -89,9 +104,8 @@ impl Onnx {
         &self.metadata
     }
 
-    /// A hash of the graph and its weights.
-    pub fn fingerprint(&self) -> u128 {
-        self.fingerprint
+    pub fn fingerprints(&self) -> Fingerprints {
+        self.fingerprints
     }
 
     /// An estimate of the bytes that one built model needs.
@@ -114,6 +128,37 @@ impl Onnx {
         let directions = if settings.attribution.is_some() { 2 } else { 1 };
         directions * ENGINE_AND_ACTIVATIONS + (directions * packed).max(2 * raw)
     }
+}
+
+/// Hashes all of a model that bears on its results, but for external weights. Saved profiles hold
+/// the hash, so what goes into it is fixed.
+fn computation(proto: &mut ModelProto) -> Xxh3 {
+    let mut hash = Xxh3::new();
+    for opset in &proto.opset_import {
+        hash.update(&opset.encode_to_vec());
+    }
+    for graph in proto.graph.iter_mut() {
+        for node in &mut graph.node {
+            node.doc_string.clear();
+            hash.update(&node.encode_to_vec());
+        }
+        for tensor in &mut graph.initializer {
+            tensor.doc_string.clear();
+            // Spares a copy of the weights.
+            let weights = std::mem::take(&mut tensor.raw_data);
+            hash.update(&tensor.encode_to_vec());
+            hash.update(&weights);
+            tensor.raw_data = weights;
+        }
+        for value in graph.input.iter_mut().chain(&mut graph.output) {
+            value.doc_string.clear();
+            hash.update(&value.encode_to_vec());
+        }
+    }
+    for function in &proto.functions {
+        hash.update(&function.encode_to_vec());
+    }
+    hash
 }
 
 /// Refuses a model, or one file of it, that has this many bytes.

@@ -7,7 +7,6 @@ use tract_onnx::data_resolver::FopenDataResolver;
 use tract_onnx::pb::tensor_proto::{DataLocation, DataType};
 use tract_onnx::pb::{GraphProto, TensorProto};
 use tract_onnx::tensor::load_tensor;
-use xxhash_rust::xxh3::Xxh3;
 
 use super::{EXPORT_AGAIN, check_size};
 use crate::{Error, Result};
@@ -22,7 +21,7 @@ pub fn gather(
     model: &str,
     graph: &mut GraphProto,
     companion: &dyn Fn(&str) -> Option<Bytes>,
-    hash: &mut Xxh3,
+    on_external: &mut dyn FnMut(&[u8]),
 ) -> Result<()> {
     let tensors = tensors(graph);
     let counts = tensors
@@ -35,7 +34,7 @@ pub fn gather(
     let mut gatherer = Gatherer {
         model,
         companion,
-        hash,
+        on_external,
         files: HashMap::new(),
     };
     for (tensor, count) in tensors.into_iter().zip(counts) {
@@ -75,7 +74,7 @@ fn damaged(model: &str, tensor: &TensorProto) -> Error {
 struct Gatherer<'a> {
     model: &'a str,
     companion: &'a dyn Fn(&str) -> Option<Bytes>,
-    hash: &'a mut Xxh3,
+    on_external: &'a mut dyn FnMut(&[u8]),
     files: HashMap<String, Bytes>,
 }
 
@@ -83,7 +82,7 @@ impl Gatherer<'_> {
     fn tensor(&mut self, tensor: &mut TensorProto, count: u64) -> Result<()> {
         if tensor.data_location == Some(DataLocation::External as i32) {
             tensor.raw_data = self.external(tensor)?.to_vec();
-            self.hash.update(&tensor.raw_data);
+            (self.on_external)(&tensor.raw_data);
         }
         tensor.data_location = None;
         tensor.external_data.clear();

@@ -6,6 +6,7 @@ import { legend } from "../charts/plot.ts";
 import { count, number, percent } from "../format.ts";
 import type { Workspace } from "../workspace.ts";
 import { accuracyView } from "./accuracy.ts";
+import { groupsView } from "./groups.ts";
 import { layersView } from "./layers.ts";
 import { card, select, table } from "./parts.ts";
 import { galleryView, mapView } from "./samples.ts";
@@ -107,12 +108,13 @@ function recipeNote({ recipe: { origin, steps } }: Report): string {
 }
 
 export function checkView(report: Report, space: Workspace): TemplateResult {
-  const { causes, samples, layers, scores, map, tests } = report;
+  const { causes, groups, samples, layers, scores, map, tests } = report;
   const skipped = (["target", "reference"] as const).map((name) =>
     skippedView(name, report[name]?.skipped ?? [], report[name]?.skipped_count),
   );
   return html`${verdictView(report)}
     ${causes.length > 0 ? causesView(causes) : nothing}
+    ${groups.length > 0 ? groupsView(groups) : nothing}
     ${scores && layersView(layers, scores, space)}
     ${samples.length > 0 ? galleryView(report, space) : nothing}
     ${report.accuracy && accuracyView(report.accuracy)}

@@ -1,7 +1,7 @@
 import { html, nothing, type TemplateResult } from "lit";
 import { look, profile } from "../../api/jobs.ts";
 import { specOf } from "../../api/run.ts";
-import type { Look, Report } from "../../engine/driftloupe.js";
+import type { Keep, Look, Report } from "../../engine/driftloupe.js";
 import type { Workspace } from "../workspace.ts";
 import { checkbox } from "./parts.ts";
 
@@ -28,7 +28,9 @@ function htmlButton(report: Report, space: Workspace): TemplateResult {
 }
 
 function profileFields(space: Workspace): unknown {
-  const { withAttributions } = space.picks;
+  const { keep } = space.picks;
+  const option = (name: keyof Keep, words: string): TemplateResult =>
+    html`<label>${checkbox(keep[name] ?? false, (on) => space.pick({ keep: { ...keep, [name]: on } }))} ${words}</label>`;
   const inputs = space.slots.inputs();
   const buttons = (["reference", "target"] as const).map((side) => {
     const target = inputs?.[side];
@@ -36,19 +38,18 @@ function profileFields(space: Workspace): unknown {
     const start = () =>
       space.perform(async (run) => {
         const own = { ...inputs, target, reference: undefined };
-        save(`${side}.profile`, await profile(run, own, space.options, withAttributions));
+        save(`${side}.profile`, await profile(run, own, space.options, keep));
       });
     return html`<button @click=${start}>Profile of the ${side}</button>`;
   });
   if (buttons.every((button) => button === nothing)) return nothing;
   return html`<fieldset>
     <legend>Profile</legend>
-    <p class="hint">Stands for a set in later checks with this model. It holds no pixels and no file names.</p>
+    <p class="hint">Stands for a set in later checks with this model. It holds no pixels, rows or names.</p>
     <div class="row">${buttons}</div>
-    <label>
-      ${checkbox(withAttributions, (on) => space.pick({ withAttributions: on }))}
-      Keep attributions, which show the outlines of samples
-    </label>
+    ${option("withAttributions", "Keep attributions, which show the outlines of samples")}
+    ${space.recipe?.kind === "tensor" ? option("withRows", "Keep the rows, which strengthens the test") : nothing}
+    ${option("withGroupNames", "Keep the names of groups")}
   </fieldset>`;
 }
 

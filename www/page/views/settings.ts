@@ -129,6 +129,17 @@ function weightFields(space: Workspace): unknown {
     : nothing;
 }
 
+function groupField(space: Workspace): TemplateResult {
+  const change = (event: Event): void => space.configure({ group: typed(event).trim() || undefined });
+  const usual = ["folder", "camera", "day", "none"].map((name) => html`<option value=${name}></option>`);
+  return html`${field(
+    "Group by",
+    html`<input type="text" list="groupings" .value=${space.options.group ?? ""} placeholder="subfolders" @change=${change} />`,
+  )}
+    <datalist id="groupings">${usual}</datalist>
+    <p class="hint">Samples that were gathered together: folder, camera, day, none, a column, or a pattern on the file name.</p>`;
+}
+
 function methodFields(space: Workspace): TemplateResult {
   const { options } = space;
   const set = (change: Options): void => space.configure(change);
@@ -136,6 +147,7 @@ function methodFields(space: Workspace): TemplateResult {
   return html`<fieldset>
     <legend>Method</legend>
     ${[
+      groupField(space),
       numeric("False-alarm rate", options.alpha, "0.05", (alpha) => set({ alpha })),
       numeric("Permutations", options.permutations, "999", (permutations) => set({ permutations })),
       numeric("Samples tested", options.subset, "up to 1000", (subset) => set({ subset })),

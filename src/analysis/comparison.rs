@@ -1,0 +1,191 @@
+//! A target against a reference: whether it has drifted, then how much and why. A check, each point of
+//! a stress test and each window of a timeline is one of these.
+
+use super::feed::{self, Finding};
+use super::harm::{self, Loss};
+use super::pooled::can_reach;
+use super::segments::{self, Part};
+use super::units::{Basis, Groups, Paths, Scenes, arrange};
+use super::{Calibration, Doubts, Index, Pooled, Tested, causes, samples};
+use crate::Options;
+use crate::profile::{Pool, Profile};
+use crate::report::{Accuracy, Affected, Cause, Drift, Harm, Level};
+
+/// What a comparison needs beside its samples.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    pub options: &'a Options,
+    /// α, or a share of it.
+    pub threshold: f64,
+    pub noise: Option<&'a Pool>,
+    /// Of a reference with labels.
+    pub calibration: Option<&'a Calibration>,
+    /// The reference and the target that the samples were drawn from, for what they lost.
+    pub profiles: Option<[&'a Profile; 2]>,
+}
+
+impl<'a> Setting<'a> {
+    pub fn new(options: &'a Options) -> Self {
+        Self {
+            options,
+            threshold: options.alpha,
+            noise: None,
+            calibration: None,
+            profiles: None,
+        }
+    }
+}
+
+pub struct Comparison<'a> {
+    /// With the units that were shuffled.
+    pub pooled: Pooled<'a>,
+    /// `None` where the samples are too few.
+    pub tested: Option<Tested>,
+    /// Of all the evidence. `None` where drift can be neither shown nor ruled out.
+    pub p_value: Option<f64>,
+    pub(super) setting: Setting<'a>,
+    pub(super) basis: Basis,
+    pub(super) groups: Groups,
+    pub(super) scenes: Scenes,
+    /// One for each segment.
+    pub(super) parts: Vec<Part<'a>>,
+    /// Those that reach the threshold.
+    pub(super) findings: Vec<Finding>,
+    /// The usable samples themselves have drifted.
+    pub(super) moved: bool,
+}
+
+/// How much a target has drifted, and why.
+#[derive(Debug, Clone)]
+pub struct Explanation {
+    pub level: Level,
+    pub harm: Option<Harm>,
+    /// Empty without drift.
+    pub causes: Vec<Cause>,
+    pub affected: Option<Affected>,
+    pub accuracy: Option<Accuracy>,
+    pub groups: Vec<crate::report::GroupDrift>,
+}
+
+impl<'a> Comparison<'a> {
+    /// `paths` has each pooled sample's groups. Without groups it may be empty.
+    pub fn new(mut pooled: Pooled<'a>, paths: &Paths<'a>, setting: Setting<'a>) -> Self {
+        let Setting { options, threshold, .. } = setting;
+        let mut paths = paths.to_vec();
+        paths.resize(pooled.all.len(), &[]);
+        let mut findings = setting.profiles.map_or_else(Vec::new, |[old, new]| feed::losses(old, new));
+        let scenes = Scenes::find(&pooled);
+        let groups = Groups::find(&pooled, &paths, options.group.is_some());
+        let parts = segments::parts(&pooled, &paths, &groups, setting);
+        // The whole and its parts each get half of the threshold.
+        let halves = if parts.iter().any(Part::counts) { 2.0 } else { 1.0 };
+        let (units, basis) = arrange(&pooled, (&groups, &scenes), threshold / halves, options);
+        pooled.units = units;
+        let tested = Tested::new(&pooled, threshold / halves, options);
+
+        let whole = tested.as_ref().map(|tested| tested.p_value * halves);
+        let whole = whole.filter(|&p| basis != Basis::FewScenes || !can_reach(p, threshold));
+        let moved = whole.into_iter().chain(parts.iter().filter_map(Part::p_value)).reduce(f64::min);
+        let is_moved = moved.is_some_and(|p| can_reach(p, threshold));
+
+        let thinning = setting.profiles.map_or(1.0, |[old, new]| {
+            (old.used() as f64 / pooled.reference as f64) / (new.used() as f64 / pooled.target() as f64)
+        });
+        findings.extend(feed::repeats(&pooled, &scenes, thinning));
+        if let Some(tested) = tested.as_ref().filter(|_| !is_moved) {
+            findings.extend(harm::lost_answers(&pooled, &tested.splits, setting.calibration));
+            findings.extend(segments::new_mix(&pooled, &groups, options));
+        }
+        findings.retain(|finding| can_reach(finding.p_value, threshold));
+        let p_values = moved.into_iter().chain(findings.iter().map(|finding| finding.p_value));
+        Self {
+            p_value: p_values.reduce(f64::min).map(|p| p.min(1.0)),
+            moved: is_moved,
+            pooled,
+            tested,
+            setting,
+            basis,
+            groups,
+            scenes,
+            parts,
+            findings,
+        }
+    }
+
+    pub fn drift(&self) -> Option<bool> {
+        self.p_value.map(|p| can_reach(p, self.setting.threshold))
+    }
+
+    /// Whether the test of the usable samples gave an answer that holds.
+    pub(super) fn is_tested(&self) -> bool {
+        let holds = |tested: &Tested| {
+            self.basis != Basis::FewScenes || !can_reach(tested.p_value, self.setting.threshold)
+        };
+        self.tested.as_ref().is_some_and(holds)
+    }
+
+    pub fn explain(&self, index: Option<Index>) -> Explanation {
+        let pooled = &self.pooled;
+        let mut explanation = Explanation {
+            level: self.findings.iter().map(|it| it.level).max().unwrap_or(Level::Low),
+            harm: None,
+            causes: self.findings.iter().map(|it| it.cause.clone()).collect(),
+            affected: None,
+            accuracy: None,
+            groups: Vec::new(),
+        };
+        let mut doubts = Doubts { drifted: self.moved, broken: false };
+        if let Some(tested) = self.tested.as_ref().filter(|_| self.moved) {
+            let found = causes::find(pooled, &tested.splits);
+            doubts.broken = found.broken;
+            if explanation.causes.is_empty() || found.named {
+                explanation.causes.extend(found.causes);
+            }
+            // A tally's rows are made up, so no share of them means anything.
+            let scores = Some(&tested.combined.scores).filter(|_| pooled.bins.is_none());
+            explanation.affected = scores.and_then(|scores| samples::affected(pooled, scores));
+        }
+        let calibration = self.setting.calibration;
+        explanation.accuracy = calibration.and_then(|it| it.estimate(pooled.sides()[1], doubts));
+        if let Some(tested) = &self.tested {
+            let loss = self.moved.then(|| Loss {
+                calibration,
+                measured: explanation.accuracy.as_ref().and_then(|it| it.measured),
+                scores: &tested.combined.scores,
+                affected: explanation.affected.as_ref(),
+                broken: doubts.broken,
+            });
+            explanation.harm = Some(harm::with_loss(pooled, &tested.splits, loss));
+        }
+        if self.moved {
+            let by_index = index.and_then(|index| index.interval).map(|interval| interval.level);
+            let by_harm = explanation.harm.as_ref().map(|harm| harm.level);
+            explanation.level = [by_index, by_harm].into_iter().flatten().fold(explanation.level, Level::max);
+        }
+        segments::explain(self, &mut explanation);
+        explanation
+    }
+}
+
+impl Drift {
+    /// By the index alone, as without a reference.
+    pub(super) fn untested(samples: usize, index: Option<Index>) -> Self {
+        let interval = index.and_then(|it| it.interval);
+        Self {
+            samples,
+            index: interval.and(index).map(|it| it.value),
+            interval,
+            p_value: None,
+            level: None,
+        }
+    }
+
+    /// Adds a comparison's p-value and level, if it has any.
+    pub(super) fn tested(self, comparison: &Comparison, explanation: &Explanation) -> Self {
+        Self {
+            p_value: comparison.p_value,
+            level: comparison.p_value.map(|_| explanation.level),
+            ..self
+        }
+    }
+}

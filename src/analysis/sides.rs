@@ -1,0 +1,133 @@
+//! The samples that two profiles give to a comparison, with their groups.
+
+use std::borrow::Cow;
+
+use super::units::strip_shared;
+use super::{Index, Pooled, index, labels};
+use crate::data::Grouping;
+use crate::profile::{Group, Identity, Observation, Pool, Profile, Shard, Subset, as_tallied};
+use crate::{Options, Result};
+
+pub(super) struct Sides<'a> {
+    reference: Option<&'a Profile>,
+    target: &'a Profile,
+    identity: Cow<'a, Identity>,
+    subsets: [Subset<'a>; 2],
+    /// Where either side is a tally, the width of each column's bins.
+    bins: Option<Vec<u32>>,
+    /// The reference's group that the whole target lies in, as `today/camera-2/` does.
+    home: Vec<Group>,
+}
+
+impl<'a> Sides<'a> {
+    /// The reference gives no more than `most` samples.
+    pub fn new(
+        reference: Option<&'a Profile>,
+        target: &'a Profile,
+        most: usize,
+        options: &Options,
+    ) -> Self {
+        let draw = |side: &'a Profile, other: Option<&Profile>, most: usize| {
+            let mut subset = side.subset(most.min(options.subset), options.seed);
+            if let Some(had_room) = other.map(Profile::had_room)
+                && subset.iter().any(|sample| had_room(sample))
+            {
+                subset.retain(|sample| had_room(sample));
+            }
+            subset
+        };
+        let old = reference.map(|reference| draw(reference, Some(target), most));
+        let mut subsets = [old.unwrap_or_default(), draw(target, reference, usize::MAX)];
+        let tallies = reference.into_iter().chain([target]).filter_map(Profile::tally);
+        let bins = tallies.map(|tally| tally.widths()).reduce(|ours, theirs| {
+            ours.into_iter().zip(theirs).map(|(a, b)| a.max(b)).collect()
+        });
+        let mut identity = Cow::Borrowed(target.identity());
+        if bins.is_some() {
+            identity.to_mut().layers.clear();
+            for sample in subsets.iter_mut().flatten() {
+                *sample = Cow::Owned(as_tallied(sample));
+            }
+        }
+        Self {
+            home: home(&subsets),
+            reference,
+            target,
+            identity,
+            subsets,
+            bins,
+        }
+    }
+
+    /// Each sample is a unit.
+    pub fn pooled(&self) -> Pooled<'_> {
+        let [old, new] = self.subsets.each_ref().map(|subset| borrowed(subset));
+        let mut pooled = Pooled::new(&self.identity, &old, &new);
+        pooled.bins = self.bins.as_deref();
+        pooled
+    }
+
+    /// Each pooled sample's groups, without the folders that are classes.
+    pub fn paths(&self, options: &Options) -> Vec<&[Group]> {
+        let pooled = self.pooled();
+        let grouping = options.grouping().unwrap_or_default();
+        let classes = match self.reference {
+            Some(reference) => labels::folders_are_classes([reference, self.target]),
+            None => [false; 2],
+        };
+        let samples = self.subsets.iter().zip(classes).flat_map(|(subset, classes)| {
+            subset.iter().map(move |sample| (&sample.place, classes))
+        });
+        let paths = samples.enumerate().map(|(i, (place, classes))| {
+            let groups = &place.groups[..];
+            // Folders that the user calls groups are groups, unless there are others above them.
+            let kept = usize::from(matches!(grouping, Grouping::Folder));
+            let class = classes && place.foldered && place.folder_label && groups.len() > kept;
+            match &groups[..groups.len() - usize::from(class)] {
+                _ if matches!(grouping, Grouping::None) => &[][..],
+                [] if i >= pooled.reference => &self.home,
+                groups => groups,
+            }
+        });
+        let mut paths: Vec<&[Group]> = paths.collect();
+        strip_shared(&pooled, &mut paths);
+        paths
+    }
+
+    /// Against the reference, or else against the stored statistics.
+    pub fn index(&self, pooled: &Pooled, noise: Option<&Pool>, options: &Options) -> Option<Index> {
+        match self.bins {
+            Some(_) => index::of_moments(self.target, self.reference, options),
+            None => index(pooled, noise, options),
+        }
+    }
+}
+
+pub(super) fn borrowed<'a>(subset: &'a [Cow<Observation>]) -> Vec<&'a Observation> {
+    subset.iter().map(Cow::as_ref).collect()
+}
+
+fn home([reference, target]: &[Subset; 2]) -> Vec<Group> {
+    let names: Vec<&str> = (target.iter()).filter_map(|it| Some(&it.id.as_ref()?.name[..])).collect();
+    let first = names.first().copied().unwrap_or_default();
+    let shared = first.match_indices('/').map(|(end, _)| &first[..=end]);
+    let shared = shared.filter(|folder| names.iter().all(|name| name.starts_with(folder)));
+    let mut groups = shared.rev().filter_map(|folder| folder.rsplit('/').nth(1).map(Group::new));
+    let known = |group: &Group| {
+        let mut places = reference.iter().map(|sample| &sample.place);
+        places.any(|it| it.foldered && it.groups.first().is_some_and(|it| it.key == group.key))
+    };
+    Vec::from_iter(groups.find(known))
+}
+
+/// The file that a user keeps. Labels that are no classes are left out: they name days, sites or
+/// people, or are a column of the rows. A shard cannot judge its labels, so it keeps them until it
+/// is merged.
+pub fn save(profile: &Profile, shard: Option<Shard>) -> Result<Vec<u8>> {
+    if shard.is_some() || profile.labels().len() == 0 || labels::are_classes(profile) {
+        return profile.save(shard);
+    }
+    let mut profile = profile.clone();
+    profile.forget_labels();
+    profile.save(shard)
+}

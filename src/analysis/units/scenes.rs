@@ -1,0 +1,225 @@
+//! Images that are not independent: the frames of a scene, and near-copies.
+//!
+//! Joining too many costs a test only power, and joining too few makes it alarm.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use ndarray::{Array2, s};
+
+use crate::analysis::Pooled;
+use crate::stats::clusters::isolated;
+use crate::stats::columns::{means, squared_distances};
+use crate::stats::ranks::quantile;
+use crate::stats::units::{members, numbered};
+
+// Distances in a run are relative: 0 for equal images, and about 1 for unrelated ones. On MNIST,
+// Fashion-MNIST and CIFAR-100, half of the neighbours in a moving burst were within 0.2 and 99%
+// within 0.5. In a folder sorted by class, half were beyond 0.5.
+const NEAR: f32 = 0.25;
+const LINKED: f32 = 0.5;
+/// A frame that is this near to one of the last few belongs to its scene, whatever lies between.
+const BRIDGED: f32 = 0.15;
+const BRIDGE: usize = 8;
+/// A side has runs if its near neighbours exceed chance by this many standard errors.
+const SURE: f64 = 4.0;
+/// No set of classes was seen to make this share of the neighbours near.
+const BEYOND_CLASSES: f64 = 0.4;
+/// With no more classes than this, two images of one are often near.
+const FEW_CLASSES: usize = 20;
+/// The share of one side's links that are short enough to be looked for on the other side.
+const USUAL_LINKS: f64 = 0.75;
+
+/// Near-copies lie within this share of the side's median squared distance…
+const TIGHT: f64 = 0.1;
+/// …and this many times further from all other images than from each other.
+const GAP: f32 = 6.0;
+
+#[derive(Debug, Clone)]
+pub(in crate::analysis) struct Scenes {
+    /// Each pooled sample's scene.
+    pub of: Vec<usize>,
+    /// For each side, the samples of each picture with its near-copies. Rows and texts have none.
+    pub stills: [Vec<Vec<usize>>; 2],
+}
+
+/// Samples that have been joined, each with a way to the first of its scene.
+struct Joined(Vec<usize>);
+
+impl Joined {
+    fn first(&mut self, mut sample: usize) -> usize {
+        while self.0[sample] != sample {
+            self.0[sample] = self.0[self.0[sample]];
+            sample = self.0[sample];
+        }
+        sample
+    }
+
+    fn join(&mut self, a: usize, b: usize) {
+        let (a, b) = (self.first(a), self.first(b));
+        self.0[a.max(b)] = a.min(b);
+    }
+}
+
+/// One side's images, numbered from 0.
+struct Images {
+    start: usize,
+    distances: Array2<f32>,
+    /// Each one's squared distance from the side's mean.
+    sizes: Vec<f32>,
+    /// Those of each folder or array in name order. Empty where a profile kept no order.
+    series: Vec<Vec<usize>>,
+    classes: Vec<usize>,
+}
+
+impl Images {
+    fn new(pooled: &Pooled, portrait: &Array2<f32>, side: Range<usize>) -> Self {
+        let (rows, samples) = (portrait.slice(s![side.clone(), ..]), &pooled.all[side.clone()]);
+        let centred = &rows - &means(rows);
+        let mut ordered: Vec<usize> = (0..samples.len()).collect();
+        ordered.retain(|&i| samples[i].place.position.is_some());
+        ordered.sort_by_key(|&i| samples[i].place.position);
+        let series = members(&numbered(ordered.iter().map(|&i| samples[i].place.series)));
+        let classes = samples.iter().map(|sample| match sample.probabilities.len() {
+            0..=FEW_CLASSES => sample.prediction(),
+            _ => 0,
+        });
+        Self {
+            start: side.start,
+            distances: squared_distances(centred.view()),
+            sizes: centred.rows().into_iter().map(|row| row.dot(&row)).collect(),
+            series: (series.iter())
+                .map(|places| places.iter().map(|&place| ordered[place]).collect())
+                .collect(),
+            classes: classes.collect(),
+        }
+    }
+
+    fn relative(&self, a: usize, b: usize) -> f32 {
+        self.distances[(a, b)] / (self.sizes[a] + self.sizes[b]).max(f32::MIN_POSITIVE)
+    }
+
+    /// The pairs that lie so many places apart in their series.
+    fn pairs(&self, lag: usize) -> impl Iterator<Item = (usize, usize)> {
+        let runs = self.series.iter().flat_map(move |series| series.windows(lag + 1));
+        runs.map(move |run| (run[0], run[lag]))
+    }
+
+    /// By how many standard errors the near neighbours outnumber those that shuffling each series
+    /// would leave, if images changed places only with others of their `kind`.
+    fn excess(&self, kind: impl Fn(usize) -> usize) -> f64 {
+        let (mut excess, mut variance) = (0.0, 1.0);
+        for series in &self.series {
+            // For each pair of kinds: the pairs of images that are near, and all.
+            let mut chances = BTreeMap::<(usize, usize), [f64; 2]>::new();
+            let kinds = members(&numbered(series.iter().map(|&i| kind(i))));
+            for (ours, theirs) in kinds.iter().flat_map(|a| kinds.iter().map(move |b| (a, b))) {
+                let mut counts = [0.0; 2];
+                for &a in ours {
+                    for &b in theirs.iter().filter(|&&b| b != a) {
+                        counts[0] += f64::from(self.relative(series[a], series[b]) < NEAR);
+                        counts[1] += 1.0;
+                    }
+                }
+                chances.insert((kind(series[ours[0]]), kind(series[theirs[0]])), counts);
+            }
+            for pair in series.windows(2) {
+                let [near, all] = chances[&(kind(pair[0]), kind(pair[1]))];
+                excess += f64::from(self.relative(pair[0], pair[1]) < NEAR) - near / all;
+                variance += near / all * (1.0 - near / all);
+            }
+        }
+        excess / variance.sqrt()
+    }
+
+    /// Whether neighbours are nearer than chance, and than a folder sorted by class would make them.
+    fn has_runs(&self) -> bool {
+        let near = self.pairs(1).filter(|&(a, b)| self.relative(a, b) < NEAR);
+        let share = near.count() as f64 / self.pairs(1).count().max(1) as f64;
+        self.excess(|_| 0) > SURE
+            && (share >= BEYOND_CLASSES || self.excess(|i| self.classes[i]) > SURE)
+    }
+
+    /// The neighbours that pass one test, and the nearly neighbours that pass another.
+    fn links(
+        &self,
+        linked: impl Fn(usize, usize) -> bool,
+        bridged: impl Fn(usize, usize) -> bool,
+    ) -> Vec<(usize, usize)> {
+        let bridges = (2..=BRIDGE).flat_map(|lag| self.pairs(lag));
+        let links = self.pairs(1).filter(|&(a, b)| linked(a, b));
+        links.chain(bridges.filter(|&(a, b)| bridged(a, b))).collect()
+    }
+
+    /// The squared distance within which most neighbours of one scene lie.
+    fn reach(&self) -> f32 {
+        let links = self.pairs(1).filter(|&(a, b)| self.relative(a, b) < LINKED);
+        quantile(links.map(|pair| self.distances[pair].into()), USUAL_LINKS) as f32
+    }
+
+    /// A side that is a single scene, or has no order, shows no runs by itself. The other side's tell
+    /// how near its frames would be.
+    fn links_within(&self, reach: f32) -> Vec<(usize, usize)> {
+        let within = |share: f32| move |a, b| self.distances[(a, b)] <= share * reach;
+        if !self.series.is_empty() {
+            return self.links(within(1.5), within(0.5));
+        }
+        let pairs = (0..self.sizes.len()).flat_map(|a| (0..a).map(move |b| (a, b)));
+        pairs.filter(|&(a, b)| within(1.0)(a, b)).collect()
+    }
+
+    fn stills(&self) -> Vec<Vec<usize>> {
+        // Some thousand pairs settle the median.
+        let step = self.distances.len() / 10_000 * 2 + 1;
+        let usual = quantile(self.distances.iter().step_by(step).map(|&it| it.into()), 0.5);
+        let mut stills = isolated(self.distances.view(), (TIGHT * usual) as f32, GAP);
+        stills.iter_mut().flatten().for_each(|sample| *sample += self.start);
+        stills
+    }
+}
+
+impl Scenes {
+    pub fn find(pooled: &Pooled) -> Self {
+        let mut joined = Joined((0..pooled.all.len()).collect());
+        if pooled.identity.recipe.image().is_none() {
+            return Self { of: joined.0, stills: Default::default() };
+        }
+        let portrait = pooled.portrait();
+        let sides = pooled.spans().map(|side| Images::new(pooled, &portrait, side));
+        let reaches = sides.each_ref().map(|side| side.has_runs().then(|| side.reach()));
+        for (number, side) in sides.iter().enumerate() {
+            let under = |limit: f32| move |a, b| side.relative(a, b) < limit;
+            let links = match (reaches[number], reaches[1 - number]) {
+                (Some(_), _) => side.links(under(LINKED), under(BRIDGED)),
+                (None, Some(reach)) => side.links_within(reach),
+                (None, None) => Vec::new(),
+            };
+            for (a, b) in links {
+                joined.join(side.start + a, side.start + b);
+            }
+        }
+        let stills = sides.each_ref().map(Images::stills);
+        let others = pooled.spans().into_iter().rev();
+        for (stills, other) in stills.iter().zip(others) {
+            for still in stills.iter().filter(|still| still.len() > 1) {
+                if !recurs(&portrait, still, other.clone()) {
+                    still.iter().for_each(|&sample| joined.join(still[0], sample));
+                }
+            }
+        }
+        let of = numbered((0..pooled.all.len()).map(|sample| joined.first(sample)));
+        Self { of, stills }
+    }
+}
+
+/// A picture that the other side has too is no accident of one recording. It is a kind of sample, such
+/// as one product under a fixed camera, and how often it comes is for the test to judge.
+fn recurs(portrait: &Array2<f32>, still: &[usize], other: Range<usize>) -> bool {
+    let first = portrait.row(still[0]);
+    let distance = |sample: usize| {
+        let pairs = portrait.row(sample).into_iter().zip(&first);
+        pairs.map(|(a, b)| (a - b) * (a - b)).sum::<f32>()
+    };
+    let radius = still.iter().map(|&sample| distance(sample)).fold(0.0, f32::max);
+    other.into_iter().any(|sample| distance(sample) <= radius + 1e-9)
+}

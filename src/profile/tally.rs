@@ -1,0 +1,358 @@
+//! Rows of features as a histogram of each column, from which no row can be rebuilt.
+//!
+//! Nothing links the cells of a row with each other or with the model's answer. Bins are runs of
+//! neighbouring floats, and all double in width whenever too many are in use. So neither the order of
+//! the rows nor their division changes a histogram.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use rand_chacha::ChaCha8Rng;
+use serde::{Deserialize, Serialize};
+
+use super::{Observation, Place};
+
+/// With fewer rows, even the histograms and the pooled moments say too much of each.
+pub(super) const FEWEST_ROWS: usize = 20;
+/// A saved histogram has a bin for every so many rows, within these limits.
+const ROWS_IN_A_BIN: usize = 4;
+const FEWEST_BINS: usize = 16;
+const MOST_BINS: usize = 128;
+/// With more groups than this, they are only counted…
+const MOST_GROUPS: usize = 256;
+/// …and no further than the largest subset.
+const COUNTED_GROUPS: usize = 5_000;
+/// Confidence is kept in steps of this many log odds, up to this many steps.
+const CONFIDENCE_STEP: f32 = 0.25;
+const CONFIDENCE_STEPS: f32 = 48.0;
+/// Labels that outnumber the classes by more than this are no classes.
+const SPARE_LABELS: usize = 16;
+
+/// A float as a whole number of the same order.
+fn ordinal(value: f32) -> u32 {
+    // Adding zero makes one value of 0 and −0.
+    let bits = (value + 0.0).to_bits();
+    if bits >> 31 == 0 { bits | 1 << 31 } else { !bits }
+}
+
+/// The middle of a bin that spans 2 to the power of `width` floats.
+fn middle(bin: u32, width: u32) -> f32 {
+    let first = bin << width;
+    if first == ordinal(0.0) {
+        return 0.0;
+    }
+    let middle = first | (1 << width) >> 1;
+    let value = f32::from_bits(if middle >> 31 == 1 { middle ^ 1 << 31 } else { !middle });
+    if value.is_finite() { value } else { 0.0 }
+}
+
+/// The middle of the bin that holds a value.
+pub fn binned(value: f32, width: u32) -> f32 {
+    middle(ordinal(value) >> width, width)
+}
+
+/// How often each value occurs. It is a list of pairs in JSON, whose keys can only be texts.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(from = "Vec<(K, usize)>", into = "Vec<(K, usize)>")]
+struct Counts<K: Ord + Clone>(BTreeMap<K, usize>);
+
+impl<K: Ord + Clone> Default for Counts<K> {
+    fn default() -> Self {
+        Self(BTreeMap::new())
+    }
+}
+
+impl<K: Ord + Clone> From<Vec<(K, usize)>> for Counts<K> {
+    fn from(pairs: Vec<(K, usize)>) -> Self {
+        let mut counts = Self::default();
+        pairs.into_iter().for_each(|(key, count)| counts.add(key, count));
+        counts
+    }
+}
+
+impl<K: Ord + Clone> From<Counts<K>> for Vec<(K, usize)> {
+    fn from(counts: Counts<K>) -> Self {
+        counts.0.into_iter().collect()
+    }
+}
+
+impl<K: Ord + Clone> Counts<K> {
+    fn add(&mut self, key: K, count: usize) {
+        let sum = self.0.entry(key).or_default();
+        *sum = sum.saturating_add(count);
+    }
+
+    fn total(&self) -> usize {
+        self.0.values().fold(0, |sum, &count| sum.saturating_add(count))
+    }
+
+    fn map(&mut self, change: impl Fn(K) -> K) {
+        let pairs = std::mem::take(&mut self.0).into_iter();
+        pairs.for_each(|(key, count)| self.add(change(key), count));
+    }
+
+    /// `count` evenly spaced values in a random order. They add no sampling error of their own.
+    fn spaced(&self, count: usize, random: &mut ChaCha8Rng) -> Vec<&K> {
+        let (total, mut below, mut values) = (self.total() as f64, 0.0, Vec::with_capacity(count));
+        for (key, &times) in &self.0 {
+            below += times as f64;
+            values.resize(((below / total * count as f64).round() as usize).min(count), key);
+        }
+        values.shuffle(random);
+        values
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+struct Histogram {
+    width: u32,
+    bins: Counts<u32>,
+}
+
+impl Histogram {
+    fn widen(&mut self, width: u32) {
+        let by = width.saturating_sub(self.width);
+        if by > 0 {
+            self.bins.map(|bin| bin >> by);
+            self.width = width;
+        }
+    }
+
+    fn limit(&mut self, bins: usize) {
+        while self.bins.0.len() > bins {
+            self.widen(self.width + 1);
+        }
+    }
+
+    fn merge(&mut self, mut other: Self) {
+        self.widen(other.width);
+        other.widen(self.width);
+        other.bins.0.into_iter().for_each(|(bin, count)| self.bins.add(bin, count));
+        self.limit(MOST_BINS);
+    }
+}
+
+/// What is kept of the model's output for a row.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+struct Answer {
+    label: Option<String>,
+    class: usize,
+    /// In steps.
+    confidence: i8,
+}
+
+impl Answer {
+    fn of(row: &Observation) -> Self {
+        let odds = row.confidence() / (1.0 - row.confidence()).max(0.0);
+        let steps = (odds.ln() / CONFIDENCE_STEP).ceil();
+        Self {
+            label: row.label.clone(),
+            class: row.prediction(),
+            confidence: steps.clamp(-CONFIDENCE_STEPS, CONFIDENCE_STEPS) as i8,
+        }
+    }
+
+    /// The other classes share the rest evenly.
+    fn probabilities(&self, classes: usize) -> Vec<f32> {
+        let odds = ((f32::from(self.confidence) - 0.5) * CONFIDENCE_STEP).exp();
+        let top = (odds / (1.0 + odds)).max(1.001 / classes as f32).min(1.0);
+        let rest = (1.0 - top) / (classes - 1).max(1) as f32;
+        (0..classes).map(|class| if class == self.class { top } else { rest }).collect()
+    }
+}
+
+/// A row with no more of the model's output than a tally keeps, so that the two can be compared.
+pub fn as_tallied(row: &Observation) -> Observation {
+    Observation {
+        hash: row.hash,
+        copies: row.copies,
+        id: row.id.clone(),
+        label: row.label.clone(),
+        place: row.place.clone(),
+        pixels: row.pixels.clone(),
+        probabilities: Answer::of(row).probabilities(row.probabilities.len()),
+        ..Observation::default()
+    }
+}
+
+/// The rows of one group.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+struct Part {
+    place: Place,
+    columns: Vec<Histogram>,
+    answers: Counts<Answer>,
+}
+
+impl Part {
+    fn merge(&mut self, other: Self) {
+        self.columns.resize(other.columns.len().max(self.columns.len()), Histogram::default());
+        for (ours, theirs) in self.columns.iter_mut().zip(other.columns) {
+            ours.merge(theirs);
+        }
+        for (answer, count) in other.answers.0 {
+            self.answers.add(answer, count);
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tally {
+    classes: usize,
+    /// In the order of their places.
+    parts: Vec<Part>,
+    /// The groups were too many or too small to keep apart, so all rows are in one part.
+    folded: bool,
+    /// The keys of the groups. A saved profile keeps only their number, as `counted`.
+    keys: BTreeSet<u64>,
+    counted: usize,
+    /// The labels were too many to be classes.
+    unlabelled: bool,
+}
+
+impl Tally {
+    pub(super) fn add(&mut self, row: &Observation) {
+        self.classes = row.probabilities.len();
+        self.keys.extend(row.place.groups.last().map(|group| group.key));
+        let mut answer = Answer::of(row);
+        answer.label.take_if(|_| self.unlabelled);
+        let part = self.part(&row.place);
+        part.columns.resize(row.pixels.len(), Histogram::default());
+        for (column, &value) in part.columns.iter_mut().zip(&row.pixels) {
+            column.bins.add(ordinal(value) >> column.width, 1);
+            column.limit(MOST_BINS);
+        }
+        part.answers.add(answer, 1);
+    }
+
+    pub(super) fn merge(&mut self, other: Self) {
+        self.classes = self.classes.max(other.classes);
+        self.keys.extend(other.keys);
+        self.counted = self.counted.saturating_add(other.counted);
+        self.unlabelled |= other.unlabelled;
+        if other.folded {
+            self.fold();
+        }
+        for part in other.parts {
+            self.part(&part.place).merge(part);
+        }
+    }
+
+    /// Keeps the size bounded. `labels` is how many different ones the rows have.
+    pub(super) fn trim(&mut self, labels: usize) {
+        if self.unlabelled || labels > self.classes + SPARE_LABELS {
+            self.forget_labels();
+        }
+        if self.parts.len() > MOST_GROUPS {
+            self.fold();
+        }
+        while self.keys.len() > COUNTED_GROUPS {
+            self.keys.pop_last();
+        }
+    }
+
+    pub(super) fn forget_labels(&mut self) {
+        self.unlabelled = true;
+        for part in &mut self.parts {
+            if part.answers.0.keys().any(|answer| answer.label.is_some()) {
+                part.answers.map(|answer| Answer { label: None, ..answer });
+            }
+        }
+    }
+
+    fn part(&mut self, place: &Place) -> &mut Part {
+        let place = match self.folded {
+            true => Place::default(),
+            false => Place { position: None, series: 0, ..place.clone() },
+        };
+        let found = self.parts.binary_search_by(|part| part.place.cmp(&place));
+        let at = found.unwrap_or_else(|at| {
+            self.parts.insert(at, Part { place, ..Part::default() });
+            at
+        });
+        &mut self.parts[at]
+    }
+
+    fn fold(&mut self) {
+        self.folded = true;
+        for part in std::mem::take(&mut self.parts) {
+            self.part(&part.place).merge(part);
+        }
+    }
+
+    fn rows(&self) -> usize {
+        (self.parts.iter()).fold(0, |sum, part| sum.saturating_add(part.answers.total()))
+    }
+
+    /// As it may be saved: with no group of few rows, and no bin for each row.
+    pub(super) fn concealed(&self, names: bool) -> Self {
+        let mut tally = self.clone();
+        tally.parts.retain(|part| part.answers.total() >= FEWEST_ROWS);
+        if tally.rows() < self.rows() - self.rows() / 10 {
+            tally.parts.clone_from(&self.parts);
+            tally.fold();
+        }
+        let keys = std::mem::take(&mut tally.keys);
+        tally.counted = if tally.folded { tally.counted.saturating_add(keys.len()) } else { 0 };
+        for part in &mut tally.parts {
+            let bins = (part.answers.total() / ROWS_IN_A_BIN).clamp(FEWEST_BINS, MOST_BINS);
+            part.columns.iter_mut().for_each(|column| column.limit(bins));
+            if !names {
+                part.place = part.place.clone().without_names();
+            }
+        }
+        tally
+    }
+
+    /// Whether a file's tally agrees with itself and with rows of this many features.
+    pub(super) fn is_valid(&self, features: usize) -> bool {
+        let fits = |part: &Part| {
+            let whole = |column: &Histogram| {
+                let inside = |bin: &u32| bin.leading_zeros() >= column.width;
+                column.width < 31
+                    && column.bins.0.keys().all(inside)
+                    && column.bins.total() == part.answers.total()
+            };
+            part.answers.total() > 0
+                && part.columns.len() == features
+                && part.columns.iter().all(whole)
+                && part.answers.0.keys().all(|answer| answer.class < self.classes)
+        };
+        self.classes <= super::set::LABELS && self.parts.iter().all(fits)
+    }
+
+    /// The width of each column's bins.
+    pub fn widths(&self) -> Vec<u32> {
+        let columns = self.parts.first().map_or(0, |part| part.columns.len());
+        let widest = |column: usize| self.parts.iter().map(|part| part.columns[column].width).max();
+        (0..columns).filter_map(widest).collect()
+    }
+
+    /// About `most` made-up rows with the real ones' histograms. Their columns are independent. Where
+    /// groups were folded, there is no more than one row for each, since a group's rows are alike.
+    pub(super) fn stand_ins(&self, most: usize, seed: u32) -> Vec<Observation> {
+        let groups = Some(self.counted.saturating_add(self.keys.len()));
+        let most = groups.filter(|&groups| self.folded && groups > 0).map_or(most, |it| it.min(most));
+        let share = (most as f64 / self.rows() as f64).min(1.0);
+        let (mut random, mut rows) = (ChaCha8Rng::seed_from_u64(seed.into()), Vec::new());
+        for part in &self.parts {
+            let count = (share * part.answers.total() as f64).round() as usize;
+            let columns = part.columns.iter().map(|column| column.bins.spaced(count, &mut random));
+            let columns: Vec<Vec<&u32>> = columns.collect();
+            for (row, answer) in part.answers.spaced(count, &mut random).into_iter().enumerate() {
+                let cells = columns.iter().zip(&part.columns);
+                rows.push(Observation {
+                    hash: rows.len() as u128,
+                    copies: 1,
+                    label: answer.label.clone(),
+                    place: part.place.clone(),
+                    pixels: cells.map(|(bins, column)| middle(*bins[row], column.width)).collect(),
+                    probabilities: answer.probabilities(self.classes),
+                    ..Observation::default()
+                });
+            }
+        }
+        rows.shuffle(&mut random);
+        rows
+    }
+}
