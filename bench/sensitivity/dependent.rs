@@ -28,7 +28,9 @@ fn levels(image: &Pixels, mut level: impl FnMut(f32) -> f32) -> Pixels {
 }
 
 fn still(image: &Pixels, _: usize, random: &mut ChaCha8Rng) -> Pixels {
-    levels(image, |level| level + 2.0 * random.sample::<f32, _>(StandardNormal))
+    levels(image, |level| {
+        level + 2.0 * random.sample::<f32, _>(StandardNormal)
+    })
 }
 
 /// By up to a twenty-eighth of the image each way.
@@ -38,7 +40,9 @@ fn moved(image: &Pixels, _: usize, random: &mut ChaCha8Rng) -> Pixels {
         let most = side as u32 / 28;
         side + random.random_range(0..=2 * most) as usize - most as usize
     });
-    Pixels::from_shape_fn(image.dim(), |(y, x, c)| image[((y + down) % height, (x + right) % width, c)])
+    Pixels::from_shape_fn(image.dim(), |(y, x, c)| {
+        image[((y + down) % height, (x + right) % width, c)]
+    })
 }
 
 fn bracketed(image: &Pixels, _: usize, random: &mut ChaCha8Rng) -> Pixels {
@@ -71,7 +75,8 @@ fn film(
     let (observer, data) = (set.observer(), set.data());
     let preparer = &observer.setup().preparer;
     let mut reader = data.reader();
-    let scenes = (0..SCENES).map(|scene| preparer.prepare(reader.read(scene * data.len() / SCENES)?));
+    let scenes =
+        (0..SCENES).map(|scene| preparer.prepare(reader.read(scene * data.len() / SCENES)?));
     let scenes = scenes.collect::<driftloupe::Result<Vec<_>>>()?;
     let footage = scenes.par_iter().map(|scene| {
         let Content::Image(picture) = &scene.content else {
@@ -82,11 +87,22 @@ fn film(
             let frame = Body::Pixels(camera(&picture.pixels, number, &mut random));
             let mut sample = preparer.prepare(Raw::new("", frame))?;
             if let Some((shift, strength)) = shift(number) {
-                sample = observer.perturb(sample, &Perturbation { shift, strength, share: 1.0, seed: 0 })?;
+                sample = observer.perturb(
+                    sample,
+                    &Perturbation {
+                        shift,
+                        strength,
+                        share: 1.0,
+                        seed: 0,
+                    },
+                )?;
                 sample.hash ^= number as u128;
             }
             let observation = observer.observation(0, &sample)?;
-            Ok(Observation { pixels: Vec::new(), ..observation })
+            Ok(Observation {
+                pixels: Vec::new(),
+                ..observation
+            })
         });
         frames.collect::<driftloupe::Result<Vec<_>>>()
     });
@@ -105,8 +121,14 @@ fn rates(set: &Set, draw: impl Fn(&mut ChaCha8Rng) -> [Vec<Observation>; 2] + Sy
         set.pool(&old, &new, seed as u32).comparison.drift()
     });
     let verdicts: Vec<Option<bool>> = verdicts.collect();
-    let rate = |verdict| 100.0 * verdicts.iter().filter(|&&it| it == verdict).count() as f64 / TRIALS as f64;
-    format!("drift {:5.1}%, no answer {:.1}%", rate(Some(true)), rate(None))
+    let rate = |verdict| {
+        100.0 * verdicts.iter().filter(|&&it| it == verdict).count() as f64 / TRIALS as f64
+    };
+    format!(
+        "drift {:5.1}%, no answer {:.1}%",
+        rate(Some(true)),
+        rate(None)
+    )
 }
 
 /// So many scenes from some footage, each with a number of frames in this range.
@@ -115,11 +137,15 @@ type Take<'a> = (&'a Footage, usize, [u32; 2]);
 fn cut(takes: [Take; 2], random: &mut ChaCha8Rng) -> [Vec<Observation>; 2] {
     let mut scenes = shuffled(SCENES, SCENES, random.random()).into_iter();
     takes.map(|(footage, count, [fewest, most])| {
-        let frames = scenes.by_ref().take(count).flat_map(|scene| {
-            &footage[scene][..random.random_range(fewest..=most) as usize]
-        });
+        let frames = scenes
+            .by_ref()
+            .take(count)
+            .flat_map(|scene| &footage[scene][..random.random_range(fewest..=most) as usize]);
         let placed = frames.enumerate().map(|(position, frame)| Observation {
-            place: Place { position: Some(position), ..Place::default() },
+            place: Place {
+                position: Some(position),
+                ..Place::default()
+            },
             ..frame.clone()
         });
         placed.collect()
@@ -134,21 +160,42 @@ pub fn scenes(set: &Set) -> Result<()> {
     let darker = film(set, 6, &moved, &|_| Some((Shift::Darkness, 0.2)))?;
     let good = plain(1, &|like, _, random| washer(like, false, random))?;
     let cracked = plain(1, &|like, _, random| washer(like, random.random(), random))?;
-    let (bursts, singles) = (|footage| (footage, 25, [6; 2]), |footage, count| (footage, count, [1; 2]));
+    let (bursts, singles) = (
+        |footage| (footage, 25, [6; 2]),
+        |footage, count| (footage, count, [1; 2]),
+    );
     let cases: [(&str, [Take; 2]); 13] = [
         ("still bursts", [bursts(&stills); 2]),
         ("moving bursts", [bursts(&moving); 2]),
         ("bracketed bursts", [bursts(&brackets); 2]),
         ("uneven moving bursts", [(&moving, 20, [1, 14]); 2]),
-        ("bursts against singles", [singles(&moving, 150), bursts(&moving)]),
-        ("20 singles against bursts", [(&moving, 60, [6; 2]), singles(&moving, 20)]),
+        (
+            "bursts against singles",
+            [singles(&moving, 150), bursts(&moving)],
+        ),
+        (
+            "20 singles against bursts",
+            [(&moving, 60, [6; 2]), singles(&moving, 20)],
+        ),
         ("pairs among singles", [(&moving, 100, [1, 2]); 2]),
         ("panning video", [(&video, 10, [15; 2]); 2]),
-        ("one scene against 40", [(&moving, 40, [10; 2]), (&moving, 1, [14; 2])]),
+        (
+            "one scene against 40",
+            [(&moving, 40, [10; 2]), (&moving, 1, [14; 2])],
+        ),
         ("fixed camera", [singles(&good, 100), singles(&good, 60)]),
-        ("drift: moving bursts, darker", [bursts(&moving), bursts(&darker)]),
-        ("drift: 8 darker bursts against singles", [singles(&moving, 150), (&darker, 8, [6; 2])]),
-        ("drift: fixed camera, half cracked", [singles(&good, 100), singles(&cracked, 60)]),
+        (
+            "drift: moving bursts, darker",
+            [bursts(&moving), bursts(&darker)],
+        ),
+        (
+            "drift: 8 darker bursts against singles",
+            [singles(&moving, 150), (&darker, 8, [6; 2])],
+        ),
+        (
+            "drift: fixed camera, half cracked",
+            [singles(&good, 100), singles(&cracked, 60)],
+        ),
     ];
     for (name, takes) in cases {
         println!("{name:40} {}", rates(set, |random| cut(takes, random)));
@@ -159,13 +206,24 @@ pub fn scenes(set: &Set) -> Result<()> {
 /// The groups in `groups/NAME.npz`, whose array `group` has each sample's.
 fn population(set: &Set, name: &str) -> Result<Footage> {
     let path = set.folder.join(format!("groups/{name}.npz"));
-    let (file, setup) = (File::from_bytes("groups.npz", std::fs::read(path)?), set.observer().setup());
-    let data = Dataset::grouped(vec![file], &setup.port, &Default::default(), Grouping::new(Some("group"))?)?;
+    let (file, setup) = (
+        File::from_bytes("groups.npz", std::fs::read(path)?),
+        set.observer().setup(),
+    );
+    let data = Dataset::grouped(
+        vec![file],
+        &setup.port,
+        &Default::default(),
+        Grouping::new(Some("group"))?,
+    )?;
     let (mut reader, mut groups) = (data.reader(), BTreeMap::<_, Vec<_>>::new());
     for position in 0..data.len() {
         let sample = setup.preparer.prepare(reader.read(position)?)?;
         let observation = set.observer().observation(position, &sample)?;
-        groups.entry(sample.origin.groups).or_default().push(observation);
+        groups
+            .entry(sample.origin.groups)
+            .or_default()
+            .push(observation);
     }
     Ok(groups.into_values().collect())
 }
@@ -176,18 +234,29 @@ pub fn groups(set: &Set) -> Result<()> {
         return Ok(());
     }
     let (first, second) = (population(set, "first")?, population(set, "second")?);
-    for (name, groups, flat) in [("first", &first, false), ("second", &second, false), ("second", &second, true)] {
+    for (name, groups, flat) in [
+        ("first", &first, false),
+        ("second", &second, false),
+        ("second", &second, true),
+    ] {
         let rates = rates(set, |random| {
             let drawn: Vec<_> = groups.sample(random, 24).cloned().collect();
             let [mut old, new] = <[_; 2]>::from(drawn.split_at(16)).map(<[_]>::concat);
-            old.iter_mut().filter(|_| flat).for_each(|sample| sample.place.groups.clear());
+            old.iter_mut()
+                .filter(|_| flat)
+                .for_each(|sample| sample.place.groups.clear());
             [old, new]
         });
-        let how = if flat { ", the 16 without their groups" } else { "" };
+        let how = if flat {
+            ", the 16 without their groups"
+        } else {
+            ""
+        };
         println!("8 against 16 groups of the {name}{how}: {rates}");
     }
     let rates = rates(set, |random| {
-        [(&first, 24), (&second, 8)].map(|(groups, count)| groups.sample(random, count).flatten().cloned().collect())
+        [(&first, 24), (&second, 8)]
+            .map(|(groups, count)| groups.sample(random, count).flatten().cloned().collect())
     });
     println!("8 groups of the second against 24 of the first: {rates}");
     Ok(())

@@ -79,7 +79,9 @@ pub fn verdict(trial: &Trial) -> bool {
 }
 
 pub fn named_test(trial: &Trial, name: TestName, set: &Set) -> bool {
-    let test = trial.parts().map(|(pooled, splits)| named(pooled, splits, name, &set.options));
+    let test = trial
+        .parts()
+        .map(|(pooled, splits)| named(pooled, splits, name, &set.options));
     test.is_some_and(|test| test.is_ok_and(|test| test.drift))
 }
 

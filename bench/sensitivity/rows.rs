@@ -27,8 +27,7 @@ fn rate(
     trials: u32,
     test: impl Fn(&Trial) -> bool,
 ) -> f64 {
-    let passed =
-        (0..trials).filter(|&seed| test(&set.trial(case, sizes, seed)));
+    let passed = (0..trials).filter(|&seed| test(&set.trial(case, sizes, seed)));
     100.0 * passed.count() as f64 / f64::from(trials)
 }
 
@@ -87,10 +86,21 @@ pub fn level(set: &Set) -> Result<()> {
         fgsm(set),
     ];
     // On one camera of four.
-    let parts = [(Shift::Darkness, 0.85), (Shift::Noise, 60.0), (Shift::Blur, 2.0), (Shift::Jpeg, 20.0)];
-    let shifts = shifts.into_iter().chain([(Shift::Jpeg, 20.0)]).map(|shift| (shift, 1.0));
+    let parts = [
+        (Shift::Darkness, 0.85),
+        (Shift::Noise, 60.0),
+        (Shift::Blur, 2.0),
+        (Shift::Jpeg, 20.0),
+    ];
+    let shifts = shifts
+        .into_iter()
+        .chain([(Shift::Jpeg, 20.0)])
+        .map(|shift| (shift, 1.0));
     for ((shift, strength), share) in shifts.chain(parts.map(|shift| (shift, 0.25))) {
-        let case = Case { share, ..set.shift(shift, strength)? };
+        let case = Case {
+            share,
+            ..set.shift(shift, strength)?
+        };
         let clean: Vec<_> = set
             .clean
             .observations()
@@ -100,7 +110,10 @@ pub fn level(set: &Set) -> Result<()> {
         let (mut raised, mut means) = ([0; 2], [0.0; 5]);
         for trial in (0..TRIALS).map(|seed| set.trial(&case, [REFERENCE; 2], seed)) {
             let index = analysis::index(&trial.comparison.pooled, set.clean.noise(), &set.options);
-            let found = [trial.comparison.explain(index), with_labels(set, &trial.comparison.pooled)?];
+            let found = [
+                trial.comparison.explain(index),
+                with_labels(set, &trial.comparison.pooled)?,
+            ];
             for (count, explanation) in raised.iter_mut().zip(&found) {
                 *count += u32::from(explanation.level > Level::Low);
             }
@@ -129,14 +142,25 @@ pub fn level(set: &Set) -> Result<()> {
 fn with_labels(set: &Set, pooled: &Pooled) -> Result<Explanation> {
     let [old, new] = pooled.sides();
     let mut reference = set.observer().profile();
-    old.iter().try_for_each(|&sample| reference.keep(sample.clone()))?;
+    old.iter()
+        .try_for_each(|&sample| reference.keep(sample.clone()))?;
     let calibration = Calibration::new(&reference)?;
-    let unlabelled = new.iter().map(|&sample| Observation { label: None, ..sample.clone() });
+    let unlabelled = new.iter().map(|&sample| Observation {
+        label: None,
+        ..sample.clone()
+    });
     let unlabelled: Vec<Observation> = unlabelled.collect();
     let pooled = Pooled::new(pooled.identity, old, &Vec::from_iter(&unlabelled));
-    let setting = Setting { calibration: Some(&calibration), ..Setting::new(&set.options) };
+    let setting = Setting {
+        calibration: Some(&calibration),
+        ..Setting::new(&set.options)
+    };
     let comparison = Comparison::new(pooled, &[], setting);
-    Ok(comparison.explain(analysis::index(&comparison.pooled, set.clean.noise(), &set.options)))
+    Ok(comparison.explain(analysis::index(
+        &comparison.pooled,
+        set.clean.noise(),
+        &set.options,
+    )))
 }
 
 pub fn causes(set: &Set) -> Result<()> {
@@ -163,12 +187,18 @@ pub fn causes(set: &Set) -> Result<()> {
         let (mut first, mut others) = (BTreeMap::<String, u32>::new(), 0);
         for trial in (0..TRIALS).map(|seed| set.trial(&case, [REFERENCE, 50], seed)) {
             let causes = trial.comparison.explain(None).causes;
-            others += 100 / TRIALS * u32::from(causes.iter().skip(1).any(|it| it.property != "class mix"));
-            let named = causes.first().map_or("no drift".into(), |it| it.property.clone());
+            others += 100 / TRIALS
+                * u32::from(causes.iter().skip(1).any(|it| it.property != "class mix"));
+            let named = causes
+                .first()
+                .map_or("no drift".into(), |it| it.property.clone());
             *first.entry(named).or_default() += 100 / TRIALS;
         }
         let right = first.remove(property).unwrap_or_default();
-        println!("{:24} {right}%, else {first:?}; a second property in {others}%", case.name);
+        println!(
+            "{:24} {right}%, else {first:?}; a second property in {others}%",
+            case.name
+        );
     }
     Ok(())
 }

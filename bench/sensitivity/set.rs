@@ -72,7 +72,10 @@ impl Trial<'_> {
 
     /// What a named test takes, unless the samples are too few.
     pub fn parts(&self) -> Option<(&Pooled<'_>, &Splits)> {
-        Some((&self.comparison.pooled, &self.comparison.tested.as_ref()?.splits))
+        Some((
+            &self.comparison.pooled,
+            &self.comparison.tested.as_ref()?.splits,
+        ))
     }
 }
 
@@ -96,7 +99,12 @@ impl Set {
         let subject = Subject::open(folder, &folder.join("data"), plan, None, &cache)?;
         let mut set = Self {
             folder: folder.into(),
-            seeded: (0..SEEDS as u32).map(|seed| Options { seed, ..options.clone() }).collect(),
+            seeded: (0..SEEDS as u32)
+                .map(|seed| Options {
+                    seed,
+                    ..options.clone()
+                })
+                .collect(),
             options,
             clean: subject.observer.profile(),
             samples: Vec::new(),
@@ -105,7 +113,8 @@ impl Set {
         };
         set.clean = set.observe("clean", &set.subject.data, None)?;
         set.samples = set.clean.observations().map(|it| set.placed(it)).collect();
-        set.samples.sort_by_key(|it| xxh3_128(&it.hash.to_le_bytes()));
+        set.samples
+            .sort_by_key(|it| xxh3_128(&it.hash.to_le_bytes()));
         Ok(set)
     }
 
@@ -122,7 +131,10 @@ impl Set {
         if self.sorted {
             let before = class(&sample).unwrap_or_default() * self.subject.data.len();
             let position = sample.place.position.map(|position| before + position);
-            sample.place = Place { position, ..Place::default() };
+            sample.place = Place {
+                position,
+                ..Place::default()
+            };
         }
         sample
     }
@@ -210,14 +222,28 @@ impl Set {
         self.pool(&clean, &new, seed)
     }
 
-    pub fn pool<'a>(&'a self, reference: &[&'a Observation], target: &[&'a Observation], seed: u32) -> Trial<'a> {
+    pub fn pool<'a>(
+        &'a self,
+        reference: &[&'a Observation],
+        target: &[&'a Observation],
+        seed: u32,
+    ) -> Trial<'a> {
         let pooled = Pooled::new(self.clean.identity(), reference, target);
-        let paths: Vec<_> = pooled.all.iter().map(|it| match it.place.foldered {
-            // The sets' folders are classes.
-            true => &[][..],
-            false => &it.place.groups[..],
-        }).collect();
-        let setting = Setting { noise: self.clean.noise(), ..Setting::new(&self.seeded[seed as usize % SEEDS]) };
-        Trial { comparison: Comparison::new(pooled, &paths, setting) }
+        let paths: Vec<_> = pooled
+            .all
+            .iter()
+            .map(|it| match it.place.foldered {
+                // The sets' folders are classes.
+                true => &[][..],
+                false => &it.place.groups[..],
+            })
+            .collect();
+        let setting = Setting {
+            noise: self.clean.noise(),
+            ..Setting::new(&self.seeded[seed as usize % SEEDS])
+        };
+        Trial {
+            comparison: Comparison::new(pooled, &paths, setting),
+        }
     }
 }

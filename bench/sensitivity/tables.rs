@@ -31,12 +31,25 @@ pub fn alarms(set: &Set) -> Result<()> {
     let mut reader = set.data().reader();
     let rows = (0..set.data().len()).map(|position| reader.read(position));
     let rows = rows.collect::<driftloupe::Result<Vec<Raw>>>()?;
-    let tallied = Profile::new(set.clean.identity().clone(), Plan::profile(&set.options, Keep::default()));
+    let tallied = Profile::new(
+        set.clean.identity().clone(),
+        Plan::profile(&set.options, Keep::default()),
+    );
     for (name, [reference, target], wild, saved) in [
         ("500 + 200", [500, 200], [false; 2], false),
         ("5,000 + 100", [5_000, 100], [false; 2], false),
-        ("a wild cell in the reference", [500, 200], [true, false], false),
-        ("a wild cell in the target", [500, 200], [false, true], false),
+        (
+            "a wild cell in the reference",
+            [500, 200],
+            [true, false],
+            false,
+        ),
+        (
+            "a wild cell in the target",
+            [500, 200],
+            [false, true],
+            false,
+        ),
         ("a profile of 500 + 200", [500, 200], [false; 2], true),
     ] {
         let alarmed = (0..TRIALS).into_par_iter().map(|seed| {
@@ -44,14 +57,22 @@ pub fn alarms(set: &Set) -> Result<()> {
             let drawn: Vec<&Raw> = drawn.into_iter().map(|row| &rows[row]).collect();
             let (old, new) = drawn.split_at(reference);
             let old = match saved {
-                true => Profile::from_bytes("saved", &save(&observe(set, old, wild[0], tallied.clone()), None)?)?,
+                true => Profile::from_bytes(
+                    "saved",
+                    &save(&observe(set, old, wild[0], tallied.clone()), None)?,
+                )?,
                 false => observe(set, old, wild[0], set.observer().profile()),
             };
             let new = observe(set, new, wild[1], set.observer().profile());
-            Ok(u32::from(check(&new, Some(&old), &set.options)?.verdict.drift != Some(false)))
+            Ok(u32::from(
+                check(&new, Some(&old), &set.options)?.verdict.drift != Some(false),
+            ))
         });
         let alarms = alarmed.sum::<driftloupe::Result<u32>>()?;
-        println!("{name:30} {:.1}%", 100.0 * f64::from(alarms) / f64::from(TRIALS));
+        println!(
+            "{name:30} {:.1}%",
+            100.0 * f64::from(alarms) / f64::from(TRIALS)
+        );
     }
     Ok(())
 }

@@ -39,7 +39,12 @@ pub fn check(target: &Profile, reference: Option<&Profile>, options: &Options) -
             require_groups([reference, target], &sides.pooled(), options)?;
             let comparison = Comparison::new(sides.pooled(), &paths, setting);
             let index = sides.index(&comparison.pooled, noise, options);
-            describe(&mut report, &comparison.pooled, (target, Some(reference)), index);
+            describe(
+                &mut report,
+                &comparison.pooled,
+                (target, Some(reference)),
+                index,
+            );
             compare(&mut report, &comparison, index, options);
             add_accuracy(&mut report, reference, &calibration);
         }
@@ -100,7 +105,9 @@ fn describe(
         (0, "reference", report.reference.as_mut().zip(reference)),
     ];
     for (number, name, side) in sides {
-        let Some((side, profile)) = side else { continue };
+        let Some((side, profile)) = side else {
+            continue;
+        };
         let samples = pooled.sides()[number];
         let contents = numbered(samples.iter().map(|sample| sample.hash));
         side.tested = samples.len();
@@ -121,7 +128,10 @@ fn require_groups(profiles: [&Profile; 2], pooled: &Pooled, options: &Options) -
     if tallied || pooled.all.iter().any(|sample| declared(&sample.place)) {
         return Ok(());
     }
-    let cause = format!("{} gives no sample a group", options.group.as_deref().unwrap_or_default());
+    let cause = format!(
+        "{} gives no sample a group",
+        options.group.as_deref().unwrap_or_default()
+    );
     let remedy = "Give folder, none, a column, camera or day for photos with EXIF data, or a \
                   pattern such as ^([a-z]+)_ for the file names";
     Err(Error::new("group", cause, remedy))
@@ -225,14 +235,24 @@ fn compare(report: &mut Report, comparison: &Comparison, index: Option<Index>, o
     report.causes = explanation.causes;
     report.affected = explanation.affected;
     report.groups = explanation.groups;
-    let Some(tested) = comparison.tested.as_ref().filter(|_| comparison.is_tested()) else {
+    let Some(tested) = comparison
+        .tested
+        .as_ref()
+        .filter(|_| comparison.is_tested())
+    else {
         let why = summary::too_few(comparison);
         skip_comparison(report, &why, options);
-        report.not_run.retain(|part| part.what != "causes" || report.causes.is_empty());
+        report
+            .not_run
+            .retain(|part| part.what != "causes" || report.causes.is_empty());
         return;
     };
     let combined = &tested.combined;
-    report.tests.push(named::by_permutation("combined".into(), &combined.statistic, options.alpha));
+    report.tests.push(named::by_permutation(
+        "combined".into(),
+        &combined.statistic,
+        options.alpha,
+    ));
     for name in test_names(options) {
         match named::named(pooled, &tested.splits, name, options) {
             Ok(test) => report.tests.push(test),
@@ -243,7 +263,11 @@ fn compare(report: &mut Report, comparison: &Comparison, index: Option<Index>, o
         let parts = ["causes", "affected"].map(|what| NotRun::new(what, "No drift was found."));
         report.not_run.extend(parts);
     } else if report.affected.is_none() {
-        let why = if comparison.moved { named::NO_ROWS } else { "The usable samples show no drift." };
+        let why = if comparison.moved {
+            named::NO_ROWS
+        } else {
+            "The usable samples show no drift."
+        };
         report.not_run.push(NotRun::new("affected", why));
     }
     report.samples = samples::most_drifted(pooled, &combined.scores);
@@ -260,7 +284,9 @@ fn add_accuracy(
     let why = match (calibration, &mut report.accuracy) {
         (Err(why), _) => why,
         (_, None) => TOO_FEW,
-        (_, Some(accuracy)) if !accuracy.is_informative() && accuracy.measured.is_none() => UNKNOWABLE,
+        (_, Some(accuracy)) if !accuracy.is_informative() && accuracy.measured.is_none() => {
+            UNKNOWABLE
+        }
         (Ok(calibration), Some(accuracy)) => {
             accuracy.line = score.and_then(|score| calibration.line(reference, score));
             return;
@@ -293,7 +319,12 @@ fn skip_comparison(report: &mut Report, why: &str, options: &Options) {
 }
 
 /// Says why each of the remaining empty parts is empty.
-fn explain_gaps(report: &mut Report, target: &Profile, reference: Option<&Profile>, options: &Options) {
+fn explain_gaps(
+    report: &mut Report,
+    target: &Profile,
+    reference: Option<&Profile>,
+    options: &Options,
+) {
     let compared = report.reference.is_some();
     let mut gap = |what: &str, why: &str| report.not_run.push(NotRun::new(what, why));
     match &report.scores {
@@ -333,11 +364,21 @@ fn explain_gaps(report: &mut Report, target: &Profile, reference: Option<&Profil
     let sides = || reference.into_iter().chain([target]);
     if report.map.is_none() {
         let few = "There are too few different samples to draw, or nothing to compare them with.";
-        gap("map", if sides().any(|side| side.tally().is_some()) { named::NO_ROWS } else { few });
+        gap(
+            "map",
+            if sides().any(|side| side.tally().is_some()) {
+                named::NO_ROWS
+            } else {
+                few
+            },
+        );
     }
     let wordless = |side: &Profile| side.observations().all(|text| text.words.is_empty());
     let texts = matches!(report.recipe.steps, Steps::Text { .. });
     if texts && compared && report.verdict.drift == Some(true) && sides().any(wordless) {
-        gap("words", "A saved profile holds no words. Give the texts themselves.");
+        gap(
+            "words",
+            "A saved profile holds no words. Give the texts themselves.",
+        );
     }
 }

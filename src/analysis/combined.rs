@@ -141,8 +141,13 @@ fn families(pooled: &Pooled, splits: &Splits) -> [Families; 6] {
     let attribution = discrepancy(pooled.matrix(|it| &it.attribution), splits);
 
     let ([layers, layer_pairs], [joint, joint_pairs]) = (layers, joint);
-    let properties = [(4.0, joint), (1.5, joint_pairs), (1.5, single), (4.0, columns)]
-        .map(|(weight, family)| (weight * if rich { 1.0 } else { FEW_PROPERTIES }, family));
+    let properties = [
+        (4.0, joint),
+        (1.5, joint_pairs),
+        (1.5, single),
+        (4.0, columns),
+    ]
+    .map(|(weight, family)| (weight * if rich { 1.0 } else { FEW_PROPERTIES }, family));
     [
         (
             "properties",
@@ -192,7 +197,11 @@ fn tallied(pooled: &Pooled, splits: &Splits) -> Families {
         tails(columns.view(), splits, &mut family);
         shapes(columns.view(), splits, &mut family);
     }
-    ("properties", "the columns and the predictions, one at a time", vec![(1.0, family)])
+    (
+        "properties",
+        "the columns and the predictions, one at a time",
+        vec![(1.0, family)],
+    )
 }
 
 /// The whitened distance between the sides' means. With each sample's product with itself, a few

@@ -70,34 +70,52 @@ pub struct Explanation {
 impl<'a> Comparison<'a> {
     /// `paths` has each pooled sample's groups. Without groups it may be empty.
     pub fn new(mut pooled: Pooled<'a>, paths: &Paths<'a>, setting: Setting<'a>) -> Self {
-        let Setting { options, threshold, .. } = setting;
+        let Setting {
+            options, threshold, ..
+        } = setting;
         let mut paths = paths.to_vec();
         paths.resize(pooled.all.len(), &[]);
-        let mut findings = setting.profiles.map_or_else(Vec::new, |[old, new]| feed::losses(old, new));
+        let mut findings = setting
+            .profiles
+            .map_or_else(Vec::new, |[old, new]| feed::losses(old, new));
         let scenes = Scenes::find(&pooled);
         let groups = Groups::find(&pooled, &paths, options.group.is_some());
         let parts = segments::parts(&pooled, &paths, &groups, setting);
         // The whole and its parts each get half of the threshold.
-        let halves = if parts.iter().any(Part::counts) { 2.0 } else { 1.0 };
+        let halves = if parts.iter().any(Part::counts) {
+            2.0
+        } else {
+            1.0
+        };
         let (units, basis) = arrange(&pooled, (&groups, &scenes), threshold / halves, options);
         pooled.units = units;
         let tested = Tested::new(&pooled, threshold / halves, options);
 
         let whole = tested.as_ref().map(|tested| tested.p_value * halves);
         let whole = whole.filter(|&p| basis != Basis::FewScenes || !can_reach(p, threshold));
-        let moved = whole.into_iter().chain(parts.iter().filter_map(Part::p_value)).reduce(f64::min);
+        let moved = whole
+            .into_iter()
+            .chain(parts.iter().filter_map(Part::p_value))
+            .reduce(f64::min);
         let is_moved = moved.is_some_and(|p| can_reach(p, threshold));
 
         let thinning = setting.profiles.map_or(1.0, |[old, new]| {
-            (old.used() as f64 / pooled.reference as f64) / (new.used() as f64 / pooled.target() as f64)
+            (old.used() as f64 / pooled.reference as f64)
+                / (new.used() as f64 / pooled.target() as f64)
         });
         findings.extend(feed::repeats(&pooled, &scenes, thinning));
         if let Some(tested) = tested.as_ref().filter(|_| !is_moved) {
-            findings.extend(harm::lost_answers(&pooled, &tested.splits, setting.calibration));
+            findings.extend(harm::lost_answers(
+                &pooled,
+                &tested.splits,
+                setting.calibration,
+            ));
             findings.extend(segments::new_mix(&pooled, &groups, options));
         }
         findings.retain(|finding| can_reach(finding.p_value, threshold));
-        let p_values = moved.into_iter().chain(findings.iter().map(|finding| finding.p_value));
+        let p_values = moved
+            .into_iter()
+            .chain(findings.iter().map(|finding| finding.p_value));
         Self {
             p_value: p_values.reduce(f64::min).map(|p| p.min(1.0)),
             moved: is_moved,
@@ -127,14 +145,22 @@ impl<'a> Comparison<'a> {
     pub fn explain(&self, index: Option<Index>) -> Explanation {
         let pooled = &self.pooled;
         let mut explanation = Explanation {
-            level: self.findings.iter().map(|it| it.level).max().unwrap_or(Level::Low),
+            level: self
+                .findings
+                .iter()
+                .map(|it| it.level)
+                .max()
+                .unwrap_or(Level::Low),
             harm: None,
             causes: self.findings.iter().map(|it| it.cause.clone()).collect(),
             affected: None,
             accuracy: None,
             groups: Vec::new(),
         };
-        let mut doubts = Doubts { drifted: self.moved, broken: false };
+        let mut doubts = Doubts {
+            drifted: self.moved,
+            broken: false,
+        };
         if let Some(tested) = self.tested.as_ref().filter(|_| self.moved) {
             let found = causes::find(pooled, &tested.splits);
             doubts.broken = found.broken;
@@ -158,9 +184,14 @@ impl<'a> Comparison<'a> {
             explanation.harm = Some(harm::with_loss(pooled, &tested.splits, loss));
         }
         if self.moved {
-            let by_index = index.and_then(|index| index.interval).map(|interval| interval.level);
+            let by_index = index
+                .and_then(|index| index.interval)
+                .map(|interval| interval.level);
             let by_harm = explanation.harm.as_ref().map(|harm| harm.level);
-            explanation.level = [by_index, by_harm].into_iter().flatten().fold(explanation.level, Level::max);
+            explanation.level = [by_index, by_harm]
+                .into_iter()
+                .flatten()
+                .fold(explanation.level, Level::max);
         }
         segments::explain(self, &mut explanation);
         explanation

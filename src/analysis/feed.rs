@@ -72,7 +72,10 @@ impl Finding {
         let [old, new] = [before, after].map(Share::value);
         let [old_percent, new_percent] = percents([old, new]);
         let p_value = after.rise_from(before) * looked_at as f64;
-        let (summary, level) = (words(&new_percent, &old_percent), Level::of(new - old, BANDS));
+        let (summary, level) = (
+            words(&new_percent, &old_percent),
+            Level::of(new - old, BANDS),
+        );
         let mut finding = Self::new(property, summary, p_value, level);
         finding.cause.histograms = Some(Histograms {
             axis: "Share of the samples".into(),
@@ -87,7 +90,10 @@ impl Finding {
 
 fn share(profile: &Profile, count: usize) -> Share {
     let of = profile.used().saturating_add(profile.losses().samples);
-    Share { count: count.min(of), of }
+    Share {
+        count: count.min(of),
+        of,
+    }
 }
 
 /// Each column's gaps, and the samples that were lost in any way, each against the reference's.
@@ -122,13 +128,17 @@ pub(super) fn repeats(pooled: &Pooled, scenes: &Scenes, thinning: f64) -> Option
     }
     let copies = pooled.spans().map(|side| {
         let mut sets = members(&numbered(side.clone().map(|i| pooled.all[i].hash)));
-        sets.iter_mut().flatten().for_each(|sample| *sample += side.start);
+        sets.iter_mut()
+            .flatten()
+            .for_each(|sample| *sample += side.start);
         sets
     });
     if let Some((shares, stuck)) = stuck(pooled, &copies, thinning) {
         return Some(Finding::of_shares(REPEATED, shares, 2, |new, old| {
             let (what, how) = describe(pooled, stuck);
-            format!("One {what} makes up {new} of the samples{how}. In the reference, none makes up more than {old}.")
+            format!(
+                "One {what} makes up {new} of the samples{how}. In the reference, none makes up more than {old}."
+            )
         }));
     }
     let (shares, stuck) = stuck(pooled, &scenes.stills, thinning)?;
@@ -150,14 +160,23 @@ fn stuck<'a>(
     sets: &'a [Vec<Vec<usize>>; 2],
     thinning: f64,
 ) -> Option<([Share; 2], &'a [usize])> {
-    let [old, new] = sets.each_ref().map(|sets| sets.iter().max_by_key(|set| set.len()));
+    let [old, new] = sets
+        .each_ref()
+        .map(|sets| sets.iter().max_by_key(|set| set.len()));
     let (old, new) = (old?, new?);
-    let before = Share { count: old.len(), of: pooled.reference };
-    let after = Share { count: new.len(), of: pooled.target() };
+    let before = Share {
+        count: old.len(),
+        of: pooled.reference,
+    };
+    let after = Share {
+        count: new.len(),
+        of: pooled.target(),
+    };
     let as_burst = 1.0 + (old.len() - 1) as f64 * thinning.max(1.0);
     let expected = as_burst.max(before.value() * after.of as f64);
     // Against a small reference, even a target of one sample is less than so many times its share.
-    let least = (STUCK_TIMES * as_burst).max((STUCK_TIMES * expected).min(expected + 0.5 * after.of as f64));
+    let least = (STUCK_TIMES * as_burst)
+        .max((STUCK_TIMES * expected).min(expected + 0.5 * after.of as f64));
     (after.value() >= STUCK_SHARE && new.len() as f64 >= least).then_some(([before, after], new))
 }
 
@@ -169,11 +188,18 @@ fn describe(pooled: &Pooled, copies: &[usize]) -> (&'static str, &'static str) {
         Steps::Tensor { .. } => return ("sample", ""),
         Steps::Image(_) => {}
     }
-    let blank = pooled.property("range").is_some_and(|ranges| ranges[copies[0]] <= BLANK);
-    let places = pooled.spans()[1].clone().filter_map(|i| Some((pooled.all[i].place.position?, i)));
+    let blank = pooled
+        .property("range")
+        .is_some_and(|ranges| ranges[copies[0]] <= BLANK);
+    let places = pooled.spans()[1]
+        .clone()
+        .filter_map(|i| Some((pooled.all[i].place.position?, i)));
     let order: Vec<usize> = BTreeMap::from_iter(places).into_values().collect();
     let is_copy = |sample: &usize| copies.binary_search(sample).is_ok();
-    let in_a_row = order.windows(2).filter(|pair| pair.iter().all(is_copy)).count();
+    let in_a_row = order
+        .windows(2)
+        .filter(|pair| pair.iter().all(is_copy))
+        .count();
     match (blank, 4 * in_a_row >= 3 * copies.len()) {
         (true, _) => ("image", ", and it is blank, as from a dead camera"),
         (false, true) => ("image", ", frame after frame, as from a frozen camera"),

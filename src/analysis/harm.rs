@@ -38,7 +38,11 @@ pub(super) struct Sign {
 
 impl Sign {
     fn new(size: f64, bands: [f64; 2], sure: bool) -> Self {
-        let level = if sure { Level::of(size, bands) } else { Level::Low };
+        let level = if sure {
+            Level::of(size, bands)
+        } else {
+            Level::Low
+        };
         Self { size, level }
     }
 }
@@ -57,7 +61,13 @@ pub(super) struct Loss<'a> {
 
 /// The signs that need no estimate of accuracy.
 pub fn harm(pooled: &Pooled, splits: &Splits) -> Harm {
-    let ranks = fractions(&pooled.all.iter().map(|it| certainty(it)).collect::<Vec<_>>());
+    let ranks = fractions(
+        &pooled
+            .all
+            .iter()
+            .map(|it| certainty(it))
+            .collect::<Vec<_>>(),
+    );
     let columns = Array2::from_shape_fn((pooled.all.len(), 2), |(i, column)| match column {
         0 => ranks[i] as f32,
         _ => pooled.all[i].confidence(),
@@ -67,12 +77,20 @@ pub fn harm(pooled: &Pooled, splits: &Splits) -> Harm {
     let rises = splits.rises(&ranks);
     let (usual, error) = spread(&rises[1..]);
     let less_sure = usual - rises[0] > SURE * error;
-    let confidence = Sign::new((0.5 + rank_fall).clamp(0.0, 1.0), CONFIDENCE_BANDS, less_sure);
+    let confidence = Sign::new(
+        (0.5 + rank_fall).clamp(0.0, 1.0),
+        CONFIDENCE_BANDS,
+        less_sure,
+    );
     let classes = class_shift(pooled, splits);
     let embedding = Sign::new(embedding_shift(pooled, splits), EMBEDDING_SHIFT, true);
     let mean = Sign::new(confidence_fall, CONFIDENCE_LOSS, less_sure);
     Harm {
-        level: confidence.level.max(mean.level).max(classes.level).max(embedding.level),
+        level: confidence
+            .level
+            .max(mean.level)
+            .max(classes.level)
+            .max(embedding.level),
         confidence_drop: confidence.size,
         class_shift: classes.size,
         embedding_shift: embedding.size,
@@ -87,7 +105,11 @@ pub(super) fn with_loss(pooled: &Pooled, splits: &Splits, loss: Option<Loss>) ->
         return harm;
     };
     let accuracy = accuracy_loss(pooled, &loss);
-    let broken = if loss.broken && loss.measured.is_none() { Level::Moderate } else { Level::Low };
+    let broken = if loss.broken && loss.measured.is_none() {
+        Level::Moderate
+    } else {
+        Level::Low
+    };
     Harm {
         level: harm.level.max(accuracy.level).max(broken),
         accuracy_loss: accuracy.size,
@@ -98,7 +120,10 @@ pub(super) fn with_loss(pooled: &Pooled, splits: &Splits, loss: Option<Loss>) ->
 /// Without labels, the reference's own answers and confidence stand for its truth and accuracy.
 fn accuracy_loss(pooled: &Pooled, loss: &Loss) -> Sign {
     let [reference, target] = pooled.sides();
-    let own = loss.calibration.is_none().then(|| Calibration::unlabelled(reference));
+    let own = loss
+        .calibration
+        .is_none()
+        .then(|| Calibration::unlabelled(reference));
     let Some(calibration) = loss.calibration.or(own.as_ref().and_then(Option::as_ref)) else {
         return Sign::new(0.0, ACCURACY_BANDS, false);
     };
@@ -112,7 +137,10 @@ fn accuracy_loss(pooled: &Pooled, loss: &Loss) -> Sign {
             let mut answers = calibration.answers(target);
             // Damage to a part is lost in the mean of all, so that part is judged by itself.
             if let Some(parts) = parts(pooled, loss) {
-                let apart: Vec<f64> = parts.iter().flat_map(|part| calibration.answers(part)).collect();
+                let apart: Vec<f64> = parts
+                    .iter()
+                    .flat_map(|part| calibration.answers(part))
+                    .collect();
                 if spread(&apart).0 < spread(&answers).0 {
                     answers = apart;
                 }
@@ -123,7 +151,10 @@ fn accuracy_loss(pooled: &Pooled, loss: &Loss) -> Sign {
     };
     let size = (calibration.accuracy() - after).max(0.0);
     let error = (variance * (1.0 / m + 1.0 / n)).sqrt();
-    Sign { size, level: Level::of(size - error, bands) }
+    Sign {
+        size,
+        level: Level::of(size - error, bands),
+    }
 }
 
 /// The target's samples that stand out, and the rest, if there surely are both.
@@ -143,15 +174,27 @@ pub(super) fn lost_answers(
     calibration: Option<&Calibration>,
 ) -> Option<Finding> {
     let calibration = calibration?;
-    let measured = calibration.measure(pooled.sides()[1], Doubts::default())?.ok()?;
+    let measured = calibration
+        .measure(pooled.sides()[1], Doubts::default())?
+        .ok()?;
     let loss = calibration.accuracy() - measured;
-    let wrong = (pooled.all.iter())
-        .map(|sample| 1.0 - calibration.is_right(sample).map_or(calibration.accuracy(), f64::from));
+    let wrong = (pooled.all.iter()).map(|sample| {
+        1.0 - calibration
+            .is_right(sample)
+            .map_or(calibration.accuracy(), f64::from)
+    });
     (loss > NOTABLE_LOSS).then(|| {
         let [before, after] = percents([calibration.accuracy(), measured]);
-        let summary = format!("By the target's own labels, accuracy is {after}, against {before} on the reference.");
+        let summary = format!(
+            "By the target's own labels, accuracy is {after}, against {before} on the reference."
+        );
         let p_value = p_value(&splits.rises(&wrong.collect::<Vec<_>>()));
-        Finding::new("accuracy", summary, p_value, Level::of(loss, [NOTABLE_LOSS, 0.3]))
+        Finding::new(
+            "accuracy",
+            summary,
+            p_value,
+            Level::of(loss, [NOTABLE_LOSS, 0.3]),
+        )
     })
 }
 

@@ -7,8 +7,8 @@ use crate::Options;
 use crate::profile::{Identity, Observation, Pool, Profile, live};
 use crate::report::{Baseline, Interval, Level};
 use crate::stats::jackknife::{Estimate, LeftOut, correct};
-use crate::stats::units::members;
 use crate::stats::scores::Channel;
+use crate::stats::units::members;
 
 /// Where the levels `moderate` and `high` begin.
 const BANDS: [f64; 2] = [0.075, 0.2];
@@ -41,14 +41,25 @@ pub fn index(pooled: &Pooled, noise: Option<&Pool>, options: &Options) -> Option
     let mut sums = Sums {
         left_out: units.each_ref().map(|units| {
             let sizes = units.iter().map(Vec::len);
-            sizes.map(|size| LeftOut { estimate: 0.0, size }).collect()
+            sizes
+                .map(|size| LeftOut {
+                    estimate: 0.0,
+                    size,
+                })
+                .collect()
         }),
         ..Sums::default()
     };
     let identity = pooled.identity;
     for (l, (layer, span)) in identity.layers.iter().zip(identity.spans()).enumerate() {
         if layer.stored || !reference.is_empty() {
-            sums.add_layer(pooled, &units, (l, span), noise, weight(identity, l, options));
+            sums.add_layer(
+                pooled,
+                &units,
+                (l, span),
+                noise,
+                weight(identity, l, options),
+            );
         }
     }
     if sums.weight <= 0.0 {
@@ -90,8 +101,16 @@ pub(super) fn of_moments(
     let [low, value, high] = [-Z_95, 0.0, Z_95].map(|errors| {
         (square.sqrt() + errors * variance.sqrt()).max(0.0).powi(2) / 4.0 / FIXED_UNIT
     });
-    let interval = Interval { low, high, level: Level::of(low, BANDS), bands: BANDS };
-    Some(Index { value, interval: Some(interval) })
+    let interval = Interval {
+        low,
+        high,
+        level: Level::of(low, BANDS),
+        bands: BANDS,
+    };
+    Some(Index {
+        value,
+        interval: Some(interval),
+    })
 }
 
 /// What the jackknife leaves out in turn, on each side.
@@ -103,7 +122,8 @@ fn units<'a>(pooled: &Pooled<'a>) -> SideUnits<'a> {
         let side = usize::from(unit[0] >= pooled.reference);
         let samples: Vec<&Observation> = unit.iter().map(|&i| pooled.all[i]).collect();
         let large = samples.len() as f64 > LARGEST_UNIT * pooled.sides()[side].len() as f64;
-        let one = samples.len() < FEWEST_COPIES && samples.iter().all(|it| it.hash == samples[0].hash);
+        let one =
+            samples.len() < FEWEST_COPIES && samples.iter().all(|it| it.hash == samples[0].hash);
         match large && !one {
             true => units[side].extend(samples.into_iter().map(|sample| vec![sample])),
             false => units[side].push(samples),

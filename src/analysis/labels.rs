@@ -107,8 +107,9 @@ pub(super) fn are_class_names<'a>(
     identity: &Identity,
 ) -> bool {
     let named = Classes::named(identity);
-    let (names, others): (Vec<_>, Vec<_>) =
-        labels.into_iter().partition(|label| !is_number(label) && named.0.contains_key(&key(label)));
+    let (names, others): (Vec<_>, Vec<_>) = labels
+        .into_iter()
+        .partition(|label| !is_number(label) && named.0.contains_key(&key(label)));
     !names.is_empty() && names.len() >= others.len()
 }
 

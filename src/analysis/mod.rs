@@ -36,4 +36,6 @@ pub use rank::{Candidate, Votes, agreement, leep, rank, rank_positions};
 pub use sides::save;
 pub use stress::{StressOptions, StressPlan, stress, stress_point};
 pub use tested::Tested;
-pub use timeline::{By, Monitor, Period, TimelineOptions, TimelinePlan, Watch, WindowPlan, alarm_share};
+pub use timeline::{
+    By, Monitor, Period, TimelineOptions, TimelinePlan, Watch, WindowPlan, alarm_share,
+};

@@ -35,7 +35,10 @@ pub fn named(
         Method::Ks => {
             let units = splits.units();
             if units.is_stratified() {
-                return Err(NotRun::new(name, "It cannot compare group with group. Use mmd."));
+                return Err(NotRun::new(
+                    name,
+                    "It cannot compare group with group. Use mmd.",
+                ));
             }
             // It needs independent samples, so the first of each unit stands for it.
             let firsts: Vec<usize> = members(units.of()).iter().map(|unit| unit[0]).collect();

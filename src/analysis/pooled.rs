@@ -112,7 +112,11 @@ impl<'a> Pooled<'a> {
     /// The same, as finely as both sides know them.
     pub fn features(&self) -> Option<Array2<f32>> {
         let mut rows = self.exact_features()?;
-        for (mut column, &width) in rows.columns_mut().into_iter().zip(self.bins.unwrap_or_default()) {
+        for (mut column, &width) in rows
+            .columns_mut()
+            .into_iter()
+            .zip(self.bins.unwrap_or_default())
+        {
             column.mapv_inplace(|value| binned(value, width));
         }
         Some(rows)

@@ -45,10 +45,7 @@ pub(super) fn own_scores(pooled: &Pooled) -> Vec<f64> {
 }
 
 /// The target's highest-scoring samples that have names.
-pub(super) fn most_drifted(
-    pooled: &Pooled,
-    scores: &[f64],
-) -> Vec<DriftedSample> {
+pub(super) fn most_drifted(pooled: &Pooled, scores: &[f64]) -> Vec<DriftedSample> {
     let outline = pooled.outline();
     let (mean, deviation) = match pooled.reference {
         0 | 1 => (0.0, 1.0),
@@ -104,8 +101,7 @@ pub(super) fn affected(pooled: &Pooled, scores: &[f64]) -> Option<Affected> {
 }
 
 /// Subtle drift does not show in the leading components, so its scores are an axis where there is any.
-pub(super) fn map(pooled: &Pooled, drift: Option<&[f64]>
-) -> Option<Map> {
+pub(super) fn map(pooled: &Pooled, drift: Option<&[f64]>) -> Option<Map> {
     let components = principal(pooled.outline().view(), 2).mapv(f64::from);
     let drift = drift.map(|scores| ("Drift score", ArrayView1::from(scores)));
     let names = [

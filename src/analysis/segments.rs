@@ -49,7 +49,10 @@ impl Part<'_> {
 /// From whichever side has its name. A saved profile may keep none.
 fn name(paths: &Paths, samples: &[usize], depth: usize, number: usize) -> String {
     let spelt = |&sample: &usize| {
-        let names = paths[sample].iter().take(depth).map(|group| group.name.as_deref());
+        let names = paths[sample]
+            .iter()
+            .take(depth)
+            .map(|group| group.name.as_deref());
         Some(names.collect::<Option<Vec<_>>>()?.join("/"))
     };
     (samples.iter().rev().find_map(spelt)).unwrap_or_else(|| format!("group {}", number + 1))
@@ -61,15 +64,28 @@ pub(super) fn parts<'a>(
     groups: &Groups,
     setting: Setting<'a>,
 ) -> Vec<Part<'a>> {
-    let matched = groups.segments.iter().map(|it| (it.samples.clone(), it.depth, true));
-    let is_matched = |sample| groups.segments.iter().any(|it| it.samples.binary_search(sample).is_ok());
-    let unmatched = groups.innermost[1].iter().filter(|group| !is_matched(&group[0]));
-    let mut sets: Vec<_> = matched.chain(unmatched.map(|it| (it.clone(), usize::MAX, false))).collect();
+    let matched = groups
+        .segments
+        .iter()
+        .map(|it| (it.samples.clone(), it.depth, true));
+    let is_matched = |sample| {
+        groups
+            .segments
+            .iter()
+            .any(|it| it.samples.binary_search(sample).is_ok())
+    };
+    let unmatched = groups.innermost[1]
+        .iter()
+        .filter(|group| !is_matched(&group[0]));
+    let mut sets: Vec<_> = matched
+        .chain(unmatched.map(|it| (it.clone(), usize::MAX, false)))
+        .collect();
     // One group alone is the whole, and classes are no groups.
     if sets.len() < 2 || groups.segments.is_empty() && groups.pure && !groups.matter {
         return Vec::new();
     }
-    let in_target = |samples: &[usize]| samples.len() - samples.partition_point(|&i| i < pooled.reference);
+    let in_target =
+        |samples: &[usize]| samples.len() - samples.partition_point(|&i| i < pooled.reference);
     sets.sort_by_key(|(samples, ..)| usize::MAX - in_target(samples));
     sets.truncate(MOST_PARTS);
     let factor = 2.0 * sets.len() as f64;
@@ -78,22 +94,31 @@ pub(super) fn parts<'a>(
         profiles: None,
         ..setting
     };
-    let parts = sets.into_iter().enumerate().map(|(number, (own, depth, matched))| {
-        let others = if matched { 0 } else { pooled.reference.min(UNMATCHED_REFERENCE) };
-        let samples: Vec<usize> = (0..others).chain(own.iter().copied()).collect();
-        let inner = samples.iter().map(|&i| paths[i].get(depth..).unwrap_or_default());
-        let (part, inner): (Pooled, Vec<_>) = (pooled.among(&samples), inner.collect());
-        Part {
-            name: name(paths, &own, depth, number),
-            samples: in_target(&own),
-            comparison: matched.then(|| Comparison::new(part.clone(), &inner, setting).into()),
-            pooled: part,
-            paths: inner,
-            matched,
-            setting,
-            factor,
-        }
-    });
+    let parts = sets
+        .into_iter()
+        .enumerate()
+        .map(|(number, (own, depth, matched))| {
+            let others = if matched {
+                0
+            } else {
+                pooled.reference.min(UNMATCHED_REFERENCE)
+            };
+            let samples: Vec<usize> = (0..others).chain(own.iter().copied()).collect();
+            let inner = samples
+                .iter()
+                .map(|&i| paths[i].get(depth..).unwrap_or_default());
+            let (part, inner): (Pooled, Vec<_>) = (pooled.among(&samples), inner.collect());
+            Part {
+                name: name(paths, &own, depth, number),
+                samples: in_target(&own),
+                comparison: matched.then(|| Comparison::new(part.clone(), &inner, setting).into()),
+                pooled: part,
+                paths: inner,
+                matched,
+                setting,
+                factor,
+            }
+        });
     parts.collect()
 }
 
@@ -103,7 +128,12 @@ pub(super) fn new_mix(pooled: &Pooled, groups: &Groups, options: &Options) -> Op
     if !pooled.units.is_stratified() || !groups.pure || options.group.is_some() {
         return None;
     }
-    let splits = Splits::new(pooled.reference, pooled.target(), options.permutations, options.seed);
+    let splits = Splits::new(
+        pooled.reference,
+        pooled.target(),
+        options.permutations,
+        options.seed,
+    );
     let level = harm::class_shift(pooled, &splits).level;
     let cause = causes::class_mix(pooled, &splits).filter(|_| level > Level::Low)?;
     let finding = Finding::new("", String::new(), cause.p_value?, level);
@@ -120,7 +150,11 @@ pub(super) fn explain(whole: &Comparison, explanation: &mut Explanation) {
     let rows = whole.parts.iter().map(|part| {
         let late = (by_samples && !part.matched)
             .then(|| Comparison::new(part.pooled.clone(), &part.paths, part.setting));
-        row(part, part.comparison.as_deref().or(late.as_ref()), whole.moved)
+        row(
+            part,
+            part.comparison.as_deref().or(late.as_ref()),
+            whole.moved,
+        )
     });
     let mut rows: Vec<(GroupDrift, Vec<Cause>)> = rows.collect();
     if rows.iter().all(|(group, _)| group.drift.is_none()) && whole.groups.segments.is_empty() {
@@ -129,16 +163,25 @@ pub(super) fn explain(whole: &Comparison, explanation: &mut Explanation) {
     rows.sort_by(|(a, _), (b, _)| {
         let by_index = b.index.unwrap_or(0.0).total_cmp(&a.index.unwrap_or(0.0));
         let by_name = || crate::data::natural(&a.name, &b.name);
-        (b.drift, b.level).cmp(&(a.drift, a.level)).then(by_index).then_with(by_name)
+        (b.drift, b.level)
+            .cmp(&(a.drift, a.level))
+            .then(by_index)
+            .then_with(by_name)
     });
     let moved = rows.iter().filter(|(group, _)| group.drift == Some(true));
     for (group, _) in moved.clone() {
         let large = group.samples as f64 >= LARGE_SHARE * whole.pooled.target() as f64;
         let most = if large { Level::High } else { Level::Moderate };
-        explanation.level = explanation.level.max(group.level.unwrap_or(Level::Low).min(most));
+        explanation.level = explanation
+            .level
+            .max(group.level.unwrap_or(Level::Low).min(most));
     }
     // A cause in a few groups is plainer there than in the whole.
-    if let Some((group, causes)) = moved.clone().next().filter(|_| 2 * moved.count() <= rows.len()) {
+    if let Some((group, causes)) = moved
+        .clone()
+        .next()
+        .filter(|_| 2 * moved.count() <= rows.len())
+    {
         let placed = causes.iter().map(|cause| Cause {
             summary: format!("In “{}”, {}", group.name, continued(&cause.summary)),
             ..cause.clone()
@@ -156,7 +199,11 @@ fn continued(sentence: &str) -> String {
     first.chain(letters).collect()
 }
 
-fn row(part: &Part, comparison: Option<&Comparison>, whole_moved: bool) -> (GroupDrift, Vec<Cause>) {
+fn row(
+    part: &Part,
+    comparison: Option<&Comparison>,
+    whole_moved: bool,
+) -> (GroupDrift, Vec<Cause>) {
     let mut group = GroupDrift {
         name: part.name.clone(),
         samples: part.samples,
@@ -169,7 +216,9 @@ fn row(part: &Part, comparison: Option<&Comparison>, whole_moved: bool) -> (Grou
         return (group, Vec::new());
     };
     let index = index(&comparison.pooled, part.setting.noise, part.setting.options);
-    group.index = index.filter(|index| index.interval.is_some()).map(|index| index.value);
+    group.index = index
+        .filter(|index| index.interval.is_some())
+        .map(|index| index.value);
     group.drift = comparison.drift();
     match group.drift {
         None => group.summary = "It has too few independent samples to test.".into(),

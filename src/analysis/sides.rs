@@ -1,6 +1,7 @@
 //! The samples that two profiles give to a comparison, with their groups.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use super::units::strip_shared;
 use super::{Index, Pooled, index, labels};
@@ -38,9 +39,15 @@ impl<'a> Sides<'a> {
         };
         let old = reference.map(|reference| draw(reference, Some(target), most));
         let mut subsets = [old.unwrap_or_default(), draw(target, reference, usize::MAX)];
-        let tallies = reference.into_iter().chain([target]).filter_map(Profile::tally);
+        let tallies = reference
+            .into_iter()
+            .chain([target])
+            .filter_map(Profile::tally);
         let bins = tallies.map(|tally| tally.widths()).reduce(|ours, theirs| {
-            ours.into_iter().zip(theirs).map(|(a, b)| a.max(b)).collect()
+            ours.into_iter()
+                .zip(theirs)
+                .map(|(a, b)| a.max(b))
+                .collect()
         });
         let mut identity = Cow::Borrowed(target.identity());
         if bins.is_some() {
@@ -75,14 +82,20 @@ impl<'a> Sides<'a> {
             Some(reference) => labels::folders_are_classes([reference, self.target]),
             None => [false; 2],
         };
-        let samples = self.subsets.iter().zip(classes).flat_map(|(subset, classes)| {
-            subset.iter().map(move |sample| (&sample.place, classes))
-        });
-        let paths = samples.enumerate().map(|(i, (place, classes))| {
-            let groups = &place.groups[..];
+        let samples = (self.subsets.iter().zip(classes))
+            .flat_map(|(subset, classes)| subset.iter().map(move |sample| (sample, classes)));
+        // What holds class folders on one side is no class on the other, where it holds files.
+        let holders: BTreeSet<u64> = (pooled.all.iter())
+            .filter_map(|sample| Some(sample.place.groups.iter().nth_back(1)?.key))
+            .collect();
+        let paths = samples.enumerate().map(|(i, (sample, classes))| {
+            let (place, groups) = (&sample.place, &sample.place.groups[..]);
+            let holder = groups.last().is_some_and(|it| holders.contains(&it.key))
+                && !sample.label.as_deref().is_some_and(labels::is_number);
             // Folders that the user calls groups are groups, unless there are others above them.
             let kept = usize::from(matches!(grouping, Grouping::Folder));
-            let class = classes && place.foldered && place.folder_label && groups.len() > kept;
+            let class =
+                classes && place.foldered && place.folder_label && !holder && groups.len() > kept;
             match &groups[..groups.len() - usize::from(class)] {
                 _ if matches!(grouping, Grouping::None) => &[][..],
                 [] if i >= pooled.reference => &self.home,
@@ -108,11 +121,15 @@ pub(super) fn borrowed<'a>(subset: &'a [Cow<Observation>]) -> Vec<&'a Observatio
 }
 
 fn home([reference, target]: &[Subset; 2]) -> Vec<Group> {
-    let names: Vec<&str> = (target.iter()).filter_map(|it| Some(&it.id.as_ref()?.name[..])).collect();
+    let names: Vec<&str> = (target.iter())
+        .filter_map(|it| Some(&it.id.as_ref()?.name[..]))
+        .collect();
     let first = names.first().copied().unwrap_or_default();
     let shared = first.match_indices('/').map(|(end, _)| &first[..=end]);
     let shared = shared.filter(|folder| names.iter().all(|name| name.starts_with(folder)));
-    let mut groups = shared.rev().filter_map(|folder| folder.rsplit('/').nth(1).map(Group::new));
+    let mut groups = shared
+        .rev()
+        .filter_map(|folder| folder.rsplit('/').nth(1).map(Group::new));
     let known = |group: &Group| {
         let mut places = reference.iter().map(|sample| &sample.place);
         places.any(|it| it.foldered && it.groups.first().is_some_and(|it| it.key == group.key))

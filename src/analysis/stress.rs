@@ -191,7 +191,8 @@ pub fn stress_point(
     };
     let comparison = Comparison::new(sides.pooled(), &sides.paths(options), setting);
     let index = sides.index(&comparison.pooled, noise, options);
-    let drift = Drift::untested(perturbed.used(), index).tested(&comparison, &comparison.explain(index));
+    let drift =
+        Drift::untested(perturbed.used(), index).tested(&comparison, &comparison.explain(index));
     let new = comparison.pooled.sides()[1];
     let classes = classes(reference, clean).ok();
     let quality = classes.and_then(|it| quality(&it.label(new.iter().copied())));

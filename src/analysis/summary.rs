@@ -35,7 +35,10 @@ pub(super) fn verdict(comparison: &Comparison, explanation: &Explanation) -> Str
     if comparison.moved {
         let cause = explanation.causes.get(findings.len());
         // The copies of a stuck sample are the drift, and the other causes only describe them.
-        if findings.iter().all(|finding| finding.cause.property != feed::REPEATED) {
+        if findings
+            .iter()
+            .all(|finding| finding.cause.property != feed::REPEATED)
+        {
             sentences.push(lead(explanation));
             sentences.extend(cause.map(|cause| cause.summary.clone()));
         }
@@ -57,22 +60,40 @@ pub(super) fn verdict(comparison: &Comparison, explanation: &Explanation) -> Str
 
 fn lead(explanation: &Explanation) -> String {
     let (groups, size) = (&explanation.groups, size(explanation.level));
-    let moved: Vec<_> = groups.iter().filter(|group| group.drift == Some(true)).collect();
-    let names: Vec<String> = moved.iter().take(NAMED_GROUPS).map(|it| format!("“{}”", it.name)).collect();
+    let moved: Vec<_> = groups
+        .iter()
+        .filter(|group| group.drift == Some(true))
+        .collect();
+    let names: Vec<String> = moved
+        .iter()
+        .take(NAMED_GROUPS)
+        .map(|it| format!("“{}”", it.name))
+        .collect();
     let part = match (&moved[..], &explanation.affected) {
         ([], Some(affected)) if affected.is_partial() => {
-            format!(", and about {} of its samples stand out", percent(affected.share))
+            format!(
+                ", and about {} of its samples stand out",
+                percent(affected.share)
+            )
         }
         ([], _) => String::new(),
         _ if moved.len() == groups.len() && moved[0].level == moved[moved.len() - 1].level => {
             format!(" in all of its {} groups", groups.len())
         }
-        _ if moved.len() == groups.len() => format!(" in all of its {} groups, most in {}", groups.len(), names[0]),
+        _ if moved.len() == groups.len() => format!(
+            " in all of its {} groups, most in {}",
+            groups.len(),
+            names[0]
+        ),
         _ => format!(
             " in {} of its {} groups{} {}",
             moved.len(),
             groups.len(),
-            if moved.len() > NAMED_GROUPS { ", most in" } else { ":" },
+            if moved.len() > NAMED_GROUPS {
+                ", most in"
+            } else {
+                ":"
+            },
             names.join(", ")
         ),
     };
@@ -83,11 +104,18 @@ fn lead(explanation: &Explanation) -> String {
 fn effect(explanation: &Explanation) -> Option<String> {
     let harm = explanation.harm.as_ref()?;
     let calm = harm.level == Level::Low && explanation.level == Level::Low;
-    let cost = explanation.accuracy.as_ref().and_then(|accuracy| cost(accuracy, calm));
+    let cost = explanation
+        .accuracy
+        .as_ref()
+        .and_then(|accuracy| cost(accuracy, calm));
     cost.or_else(|| match harm.level {
         Level::Low => calm.then(|| "The model's outputs show no sign of harm.".into()),
-        _ if harm.confidence_drop > 0.55 => Some("The model is less sure, and probably less accurate.".into()),
-        _ if harm.class_shift > 0.0 || harm.embedding_shift > 0.0 => Some("The model responds differently to it.".into()),
+        _ if harm.confidence_drop > 0.55 => {
+            Some("The model is less sure, and probably less accurate.".into())
+        }
+        _ if harm.class_shift > 0.0 || harm.embedding_shift > 0.0 => {
+            Some("The model responds differently to it.".into())
+        }
         _ => None,
     })
 }
@@ -96,7 +124,9 @@ fn effect(explanation: &Explanation) -> Option<String> {
 fn cost(accuracy: &Accuracy, calm: bool) -> Option<String> {
     let before = percent(accuracy.reference);
     if let Some(measured) = accuracy.measured.map(percent) {
-        return Some(format!("By its own labels, accuracy is {measured}, against {before} on the reference."));
+        return Some(format!(
+            "By its own labels, accuracy is {measured}, against {before} on the reference."
+        ));
     }
     if !accuracy.is_informative() {
         return Some(UNKNOWABLE.into());
@@ -105,8 +135,12 @@ fn cost(accuracy: &Accuracy, calm: bool) -> Option<String> {
     let fallen = accuracy.reference - accuracy.estimate >= NOTABLE_LOSS;
     match (accuracy.high - accuracy.low > WIDE, fallen) {
         (_, false) if !calm => None,
-        (true, _) => Some(format!("Accuracy is likely between {low} and {high}, against {before} on the reference.")),
-        (false, true) => Some(format!("Accuracy has likely fallen from {before} to about {likely}.")),
+        (true, _) => Some(format!(
+            "Accuracy is likely between {low} and {high}, against {before} on the reference."
+        )),
+        (false, true) => Some(format!(
+            "Accuracy has likely fallen from {before} to about {likely}."
+        )),
         (false, false) => Some(format!("Accuracy likely holds, at about {likely}.")),
     }
 }
@@ -119,21 +153,31 @@ fn among_groups(comparison: &Comparison) -> Option<String> {
         Basis::FewGroups(Some(_)) => "further",
         _ => return None,
     };
-    Some(format!("It is {how} off than the reference's own {groups} groups are from each other."))
+    Some(format!(
+        "It is {how} off than the reference's own {groups} groups are from each other."
+    ))
 }
 
 pub(super) fn too_few(comparison: &Comparison) -> String {
     let (pooled, alpha) = (&comparison.pooled, comparison.setting.threshold);
     let scenes = members(&comparison.scenes.of);
-    let old = scenes.iter().filter(|scene| scene[0] < pooled.reference).count();
+    let old = scenes
+        .iter()
+        .filter(|scene| scene[0] < pooled.reference)
+        .count();
     let new = scenes.len() - old;
     // One sample on the other side would need the most: 1/α.
     let enough = |least_p: &dyn Fn(usize) -> f64| {
         let reaches = |&size: &usize| can_reach(least_p(size), alpha);
-        (1..=(1.0 / alpha).ceil() as usize).find(reaches).unwrap_or_default()
+        (1..=(1.0 / alpha).ceil() as usize)
+            .find(reaches)
+            .unwrap_or_default()
     };
     let (what, which) = match scenes.len() < pooled.all.len() {
-        true => ("scene", " The other images are duplicates or frames of the same scenes."),
+        true => (
+            "scene",
+            " The other images are duplicates or frames of the same scenes.",
+        ),
         false => ("sample", ""),
     };
     format!(
@@ -174,20 +218,29 @@ pub(super) const NO_BASELINE: &str = "Drift cannot be judged: this model stores 
 
 /// A sentence, if most of a side or a whole file of it was lost.
 pub(super) fn grave_losses(name: &str, losses: &Losses, used: usize) -> Option<String> {
-    losses.are_grave(used).then(|| match (losses.files, &losses.first_file) {
-        (0, _) => format!(
-            "Only {used} of the {name}'s {} samples could be used.",
-            used.saturating_add(losses.samples)
-        ),
-        (1, Some(file)) => format!("All samples in {file} are missing from the {name}, since it could not be read."),
-        (files, _) => format!("The samples of {} are missing from the {name}, since they could not be read.", count(files, "whole file")),
-    })
+    losses
+        .are_grave(used)
+        .then(|| match (losses.files, &losses.first_file) {
+            (0, _) => format!(
+                "Only {used} of the {name}'s {} samples could be used.",
+                used.saturating_add(losses.samples)
+            ),
+            (1, Some(file)) => format!(
+                "All samples in {file} are missing from the {name}, since it could not be read."
+            ),
+            (files, _) => format!(
+                "The samples of {} are missing from the {name}, since they could not be read.",
+                count(files, "whole file")
+            ),
+        })
 }
 
 /// What is left of a side that was mostly lost can show drift, but cannot rule it out.
 pub(super) fn add_losses(report: &mut Report, target: &Profile, reference: Option<&Profile>) {
     let sides = [("target", Some(target)), ("reference", reference)];
-    let grave = sides.into_iter().filter_map(|(name, side)| grave_losses(name, side?.losses(), side?.used()));
+    let grave = sides
+        .into_iter()
+        .filter_map(|(name, side)| grave_losses(name, side?.losses(), side?.used()));
     let grave = grave.collect::<Vec<_>>().join(" ");
     let led = report.causes.first().is_some_and(feed::is_loss);
     let verdict = &mut report.verdict;
@@ -201,7 +254,9 @@ pub(super) fn add_losses(report: &mut Report, target: &Profile, reference: Optio
             verdict.summary = format!("{grave} {}", verdict.summary);
         }
     } else {
-        verdict.summary = format!("{grave} The rest shows no drift, which does not rule it out. Mend what was skipped.");
+        verdict.summary = format!(
+            "{grave} The rest shows no drift, which does not rule it out. Mend what was skipped."
+        );
         (verdict.drift, verdict.level, verdict.answered) = (None, None, false);
     }
 }

@@ -35,7 +35,9 @@ fn fisher(count: usize, logarithms: f64) -> f64 {
 /// The samples of every `count`th unit.
 fn piece(units: &Units, number: usize, count: usize) -> Vec<usize> {
     let samples = 0..units.of().len();
-    samples.filter(|&i| units.of()[i] % count == number).collect()
+    samples
+        .filter(|&i| units.of()[i] % count == number)
+        .collect()
 }
 
 /// Into how many pieces both sides must be cut for their tests together to reach the threshold.
@@ -71,7 +73,11 @@ impl Tested {
         if coarse && p_value <= threshold + RANKS * step {
             p_value = closer_look(pooled, threshold, options.seed)?;
         }
-        Some(Self { splits, combined, p_value })
+        Some(Self {
+            splits,
+            combined,
+            p_value,
+        })
     }
 }
 

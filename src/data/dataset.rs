@@ -8,7 +8,10 @@ use super::array::Array;
 use super::drop::{Kind, foreign, is_clutter, loss};
 use super::lines::Lines;
 use super::table::Table;
-use super::{Body, Columns, File, Grouping, Origin, Port, Raw, TextPer, archive, composed, limits, natural, picture, records, sidecar};
+use super::{
+    Body, Columns, File, Grouping, Origin, Port, Raw, TextPer, archive, composed, limits, natural,
+    picture, records, sidecar,
+};
 use crate::{Error, Loss, Result};
 
 /// A sample as its container holds it.
@@ -293,9 +296,11 @@ impl Dataset {
         // A video among the photos is not read to the end.
         if Kind::of(file) != Kind::Image {
             let head = file.range(0, 32).map_err(|error| file.unreadable(&error))?;
-            picture::format(file.name(), &head).map_err(|error| match file.extension().as_str() {
-                "" => error,
-                _ => error.losing(Loss::Nothing),
+            picture::format(file.name(), &head).map_err(|error| {
+                match file.extension().as_str() {
+                    "" => error,
+                    _ => error.losing(Loss::Nothing),
+                }
             })?;
         }
         file.read(limits::IMAGE_BYTES).map(Body::Encoded)
@@ -343,7 +348,8 @@ impl Unpacked {
                 }
                 Ok(())
             });
-            self.skipped.extend(added.err().map(|error| error.losing(Loss::File)));
+            self.skipped
+                .extend(added.err().map(|error| error.losing(Loss::File)));
         }
     }
 
@@ -441,4 +447,3 @@ fn tidy(label: &str) -> Option<String> {
     let absent = matches!(label, "" | "nan" | "NaN" | "null" | "n/a");
     (!absent).then(|| whole.map_or_else(|| composed(label), |it| it.to_string()))
 }
-

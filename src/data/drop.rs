@@ -37,11 +37,12 @@ impl Kind {
             "json" | "jsonl" | "ndjson" => Self::Json,
             "xlsx" | "xls" | "ods" | "numbers" => Self::Foreign("a spreadsheet", "Save it as CSV"),
             "parquet" | "arrow" | "feather" => Self::Foreign("a columnar table", "Save it as CSV"),
-            "tar" | "gz" | "tgz" | "bz2" | "xz" | "7z" | "rar" => Self::Foreign(ARCHIVE, "Unpack it first"),
-            "pt" | "pth" | "ckpt" | "h5" | "keras" | "tflite" | "pb" | "pkl" => Self::Foreign(
-                FRAMEWORK,
-                "Export a model to ONNX, and save data as .npy",
-            ),
+            "tar" | "gz" | "tgz" | "bz2" | "xz" | "7z" | "rar" => {
+                Self::Foreign(ARCHIVE, "Unpack it first")
+            }
+            "pt" | "pth" | "ckpt" | "h5" | "keras" | "tflite" | "pb" | "pkl" => {
+                Self::Foreign(FRAMEWORK, "Export a model to ONNX, and save data as .npy")
+            }
             _ => Self::Unknown,
         }
     }
@@ -60,7 +61,9 @@ pub(super) fn foreign(file: &File) -> Option<Error> {
 /// no loss.
 pub(super) fn loss(file: &File, port: &Port) -> Loss {
     let (stem, images) = (file.stem(), matches!(port, Port::Image { .. }));
-    let remarks = ["readme", "license", "licence", "notes", "metadata", "classes"];
+    let remarks = [
+        "readme", "license", "licence", "notes", "metadata", "classes",
+    ];
     let holds_samples = match Kind::of(file) {
         _ if remarks.contains(&stem.as_str()) => false,
         Kind::Npy | Kind::Text if LABELS.contains(&stem.as_str()) => false,
@@ -69,7 +72,11 @@ pub(super) fn loss(file: &File, port: &Port) -> Loss {
         Kind::Table | Kind::Text | Kind::Foreign(..) => !images,
         Kind::Json => matches!(port, Port::Text { .. }) && !COMPANIONS.contains(&file.base()),
     };
-    if holds_samples { Loss::File } else { Loss::Nothing }
+    if holds_samples {
+        Loss::File
+    } else {
+        Loss::Nothing
+    }
 }
 
 /// What operating systems and editors leave in folders. Hidden folders above the data do not count,

@@ -6,7 +6,9 @@ use exif::{DateTime, Exif, In, Reader, Tag, Value};
 fn parse(block: &[u8]) -> Option<Exif> {
     let tiff = block.strip_prefix(b"Exif\0\0").unwrap_or(block);
     let parsed = Reader::new().continue_on_error(true).read_raw(tiff.into());
-    parsed.or_else(|error| error.distill_partial_result(drop)).ok()
+    parsed
+        .or_else(|error| error.distill_partial_result(drop))
+        .ok()
 }
 
 fn ascii(exif: &Exif, tag: Tag) -> Option<&[u8]> {

@@ -215,7 +215,12 @@ impl Layout {
     }
 
     /// `features` is how many numbers the model takes, where it says.
-    pub fn of_numbers(file: &File, columns: &Columns, group: Option<&str>, features: Option<usize>) -> Result<Self> {
+    pub fn of_numbers(
+        file: &File,
+        columns: &Columns,
+        group: Option<&str>,
+        features: Option<usize>,
+    ) -> Result<Self> {
         let head = Head::most_even(Head::all(file)?).ok_or_else(|| empty(file))?;
         let numbers = |record: &Record| record.cells.iter().filter(|c| numeric(c)).count();
         let words = |r: &Record| {

@@ -44,7 +44,9 @@ pub(super) fn field<'a>(object: &'a Map<String, Value>, name: &str) -> Option<&'
 
 /// A value as a cell of a table would hold it.
 pub(super) fn spelt(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), String::from)
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), String::from)
 }
 
 impl Lines {
@@ -149,7 +151,11 @@ impl Fields {
             );
             Error::new(file.name(), cause, "Name it with --text-column")
         })?;
-        Ok(Self { text, label, group: None })
+        Ok(Self {
+            text,
+            label,
+            group: None,
+        })
     }
 }
 

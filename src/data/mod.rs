@@ -31,12 +31,12 @@ mod tokenizer;
 
 pub use config::Config;
 pub use dataset::{Cursor, Dataset, Reader};
-pub use order::{calendar_key, natural};
 pub use drop::{ModelFiles, Sorted, is_clutter_name, sort};
 pub use file::{File, Source, Stream};
 pub use grouping::{Grouping, Origin};
 pub use input::{Input, Port};
 pub use options::{Columns, RecipeOptions, Scaling, TextPer};
+pub use order::{calendar_key, natural};
 pub use perturb::{Perturbation, Shift};
 pub use prepare::Preparer;
 pub use recipe::{Fit, ImageSteps, Interpolation, Recipe, Steps};

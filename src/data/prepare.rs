@@ -89,7 +89,12 @@ impl Preparer {
 
     /// An error concerns that sample alone, and has its name as the subject.
     pub fn prepare(&self, raw: Raw) -> Result<Sample> {
-        let Raw { name, label, origin, body } = raw;
+        let Raw {
+            name,
+            label,
+            origin,
+            body,
+        } = raw;
         let (hash, input, content) = match (body, &self.recipe.steps, &self.tokenizer) {
             (Body::Encoded(bytes), Steps::Image(steps), _) => {
                 image(&name, picture::decode(&name, &bytes)?, steps)?
@@ -199,7 +204,13 @@ fn image(name: &str, decoded: Decoded, steps: &ImageSteps) -> Result<Prepared> {
     Ok((hash, input, Content::Image(picture)))
 }
 
-fn tokens(name: &str, source: Option<&str>, mut ids: Vec<u32>, tokenizer: &Tokenizer, limit: usize) -> Result<Prepared> {
+fn tokens(
+    name: &str,
+    source: Option<&str>,
+    mut ids: Vec<u32>,
+    tokenizer: &Tokenizer,
+    limit: usize,
+) -> Result<Prepared> {
     let bytes: Vec<u8> = ids.iter().flat_map(|id| id.to_le_bytes()).collect();
     let text = tokenizer.fit(name, source, &mut ids, limit)?;
     Ok((xxh3_128(&bytes), Input::Tokens(ids), Content::Text(text)))

@@ -65,7 +65,12 @@ impl Table {
         })
     }
 
-    pub fn of_numbers(file: File, columns: &Columns, group: Option<&str>, features: Option<usize>) -> Result<Self> {
+    pub fn of_numbers(
+        file: File,
+        columns: &Columns,
+        group: Option<&str>,
+        features: Option<usize>,
+    ) -> Result<Self> {
         let layout = Layout::of_numbers(&file, columns, group, features)?;
         // The first cell that cannot be read with a decimal point, and with a decimal comma.
         let mut unread: [Option<Error>; 2] = [None, None];

@@ -10,7 +10,10 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 use super::observation::ROWS;
 use super::shard::Roll;
 use super::tally::FEWEST_ROWS;
-use super::{Group, Identity, Losses, Observation, Place, Plan, Pool, Probe, Profile, Rows, Shard, Tally, probed_channels};
+use super::{
+    Group, Identity, Losses, Observation, Place, Plan, Pool, Probe, Profile, Rows, Shard, Tally,
+    probed_channels,
+};
 use crate::data::{File, limits, properties};
 use crate::report::{SampleId, Skipped};
 use crate::{Error, Result};
@@ -132,7 +135,10 @@ impl Profile {
 
     fn concealed(&self) -> Result<Self> {
         if (1..FEWEST_ROWS).contains(&self.used()) {
-            let cause = format!("has {} rows, which their profile would give away", self.used());
+            let cause = format!(
+                "has {} rows, which their profile would give away",
+                self.used()
+            );
             let remedy = format!("Give at least {FEWEST_ROWS}, or keep them with --with-rows");
             return Err(Error::new("the data", cause, remedy));
         }

@@ -52,7 +52,9 @@ impl Identity {
 
     /// What makes observations of `other` incomparable with ours, as clauses for an error.
     pub fn differences(&self, other: &Self) -> Vec<String> {
-        if self.fingerprint != other.fingerprint && (self.graph.is_none() || self.graph != other.graph) {
+        if self.fingerprint != other.fingerprint
+            && (self.graph.is_none() || self.graph != other.graph)
+        {
             let named = |it: &Self| format!("{} ({:.8})", it.model, it.fingerprint);
             return vec![format!("model {} against {}", named(self), named(other))];
         }

@@ -7,7 +7,11 @@ use serde::{Deserialize, Serialize};
 use crate::{Error, Loss};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null, hashmap_as_object))]
+#[cfg_attr(
+    target_arch = "wasm32",
+    derive(tsify::Tsify),
+    tsify(missing_as_null, hashmap_as_object)
+)]
 #[serde(default)]
 pub struct Losses {
     pub samples: usize,
@@ -49,6 +53,11 @@ impl Losses {
             let sum = self.cells.entry(column).or_default();
             *sum = sum.saturating_add(count);
         }
-        self.first_file = self.first_file.take().into_iter().chain(other.first_file).min();
+        self.first_file = self
+            .first_file
+            .take()
+            .into_iter()
+            .chain(other.first_file)
+            .min();
     }
 }

@@ -108,7 +108,11 @@ impl Plan {
         Self {
             attributions: Self::wanted(options).filter(|_| keep.with_attributions),
             attributed: options.attributions && keep.with_attributions,
-            rows: if keep.with_rows { Rows::Kept } else { Rows::Tallied },
+            rows: if keep.with_rows {
+                Rows::Kept
+            } else {
+                Rows::Tallied
+            },
             group_names: keep.with_group_names,
             ..Self::light(options)
         }
@@ -116,7 +120,11 @@ impl Plan {
 
     /// As it applies to the samples of a recipe.
     pub(super) fn fitted(self, recipe: &Recipe) -> Self {
-        let rows = if recipe.is_row() { self.rows } else { Rows::Observed };
+        let rows = if recipe.is_row() {
+            self.rows
+        } else {
+            Rows::Observed
+        };
         Self {
             rows,
             attributed: self.attributed && rows != Rows::Tallied,

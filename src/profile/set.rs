@@ -201,7 +201,10 @@ impl Profile {
             ));
         }
         self.add_labels(observation.label.clone());
-        match (&mut self.tally, self.kept.entry(observation.key(self.plan.seed))) {
+        match (
+            &mut self.tally,
+            self.kept.entry(observation.key(self.plan.seed)),
+        ) {
             (Some(tally), _) => tally.add(&observation),
             (None, Entry::Vacant(place)) => drop(place.insert(observation)),
             (None, Entry::Occupied(mut kept)) => kept.get_mut().absorb(observation),
@@ -275,8 +278,14 @@ impl Profile {
     fn views(&self) -> [(&'static str, Option<String>); 2] {
         let encoder = self.identity.encoder.as_ref();
         [
-            ("attributions", self.plan.kept_attributions().map(|made| made.to_string())),
-            ("encoder", encoder.map(|fingerprint| format!("{fingerprint:.8}"))),
+            (
+                "attributions",
+                self.plan.kept_attributions().map(|made| made.to_string()),
+            ),
+            (
+                "encoder",
+                encoder.map(|fingerprint| format!("{fingerprint:.8}")),
+            ),
         ]
     }
 

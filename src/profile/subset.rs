@@ -36,7 +36,11 @@ impl Profile {
     /// subset.
     pub fn subset(&self, most: usize, seed: u32) -> Subset<'_> {
         if let Some(tally) = &self.tally {
-            return tally.stand_ins(most, seed).into_iter().map(Cow::Owned).collect();
+            return tally
+                .stand_ins(most, seed)
+                .into_iter()
+                .map(Cow::Owned)
+                .collect();
         }
         let mut kept: Vec<&Observation> = self.observations().collect();
         kept.sort_by_cached_key(|sample| sample.key(seed));
@@ -57,8 +61,13 @@ impl Profile {
     /// contents with all their copies, so a frequent value may be missing from it. The other side's
     /// frequencies can be compared with its own only among the contents that it could have kept.
     pub fn had_room(&self) -> impl Fn(&Observation) -> bool + use<> {
-        let copies = self.observations().map(|sample| sample.copies as f64).sum::<f64>();
-        let by_content = self.observations().all(|sample| sample.place.position.is_none())
+        let copies = self
+            .observations()
+            .map(|sample| sample.copies as f64)
+            .sum::<f64>();
+        let by_content = self
+            .observations()
+            .all(|sample| sample.place.position.is_none())
             && copies < self.used() as f64
             && copies > MANY_COPIES * self.kept.len() as f64;
         let last = self.kept.keys().next_back().copied().filter(|_| by_content);

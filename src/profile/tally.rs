@@ -33,7 +33,11 @@ const SPARE_LABELS: usize = 16;
 fn ordinal(value: f32) -> u32 {
     // Adding zero makes one value of 0 and −0.
     let bits = (value + 0.0).to_bits();
-    if bits >> 31 == 0 { bits | 1 << 31 } else { !bits }
+    if bits >> 31 == 0 {
+        bits | 1 << 31
+    } else {
+        !bits
+    }
 }
 
 /// The middle of a bin that spans 2 to the power of `width` floats.
@@ -43,7 +47,11 @@ fn middle(bin: u32, width: u32) -> f32 {
         return 0.0;
     }
     let middle = first | (1 << width) >> 1;
-    let value = f32::from_bits(if middle >> 31 == 1 { middle ^ 1 << 31 } else { !middle });
+    let value = f32::from_bits(if middle >> 31 == 1 {
+        middle ^ 1 << 31
+    } else {
+        !middle
+    });
     if value.is_finite() { value } else { 0.0 }
 }
 
@@ -66,7 +74,9 @@ impl<K: Ord + Clone> Default for Counts<K> {
 impl<K: Ord + Clone> From<Vec<(K, usize)>> for Counts<K> {
     fn from(pairs: Vec<(K, usize)>) -> Self {
         let mut counts = Self::default();
-        pairs.into_iter().for_each(|(key, count)| counts.add(key, count));
+        pairs
+            .into_iter()
+            .for_each(|(key, count)| counts.add(key, count));
         counts
     }
 }
@@ -84,7 +94,9 @@ impl<K: Ord + Clone> Counts<K> {
     }
 
     fn total(&self) -> usize {
-        self.0.values().fold(0, |sum, &count| sum.saturating_add(count))
+        self.0
+            .values()
+            .fold(0, |sum, &count| sum.saturating_add(count))
     }
 
     fn map(&mut self, change: impl Fn(K) -> K) {
@@ -97,7 +109,10 @@ impl<K: Ord + Clone> Counts<K> {
         let (total, mut below, mut values) = (self.total() as f64, 0.0, Vec::with_capacity(count));
         for (key, &times) in &self.0 {
             below += times as f64;
-            values.resize(((below / total * count as f64).round() as usize).min(count), key);
+            values.resize(
+                ((below / total * count as f64).round() as usize).min(count),
+                key,
+            );
         }
         values.shuffle(random);
         values
@@ -128,7 +143,11 @@ impl Histogram {
     fn merge(&mut self, mut other: Self) {
         self.widen(other.width);
         other.widen(self.width);
-        other.bins.0.into_iter().for_each(|(bin, count)| self.bins.add(bin, count));
+        other
+            .bins
+            .0
+            .into_iter()
+            .for_each(|(bin, count)| self.bins.add(bin, count));
         self.limit(MOST_BINS);
     }
 }
@@ -158,7 +177,9 @@ impl Answer {
         let odds = ((f32::from(self.confidence) - 0.5) * CONFIDENCE_STEP).exp();
         let top = (odds / (1.0 + odds)).max(1.001 / classes as f32).min(1.0);
         let rest = (1.0 - top) / (classes - 1).max(1) as f32;
-        (0..classes).map(|class| if class == self.class { top } else { rest }).collect()
+        (0..classes)
+            .map(|class| if class == self.class { top } else { rest })
+            .collect()
     }
 }
 
@@ -186,7 +207,10 @@ struct Part {
 
 impl Part {
     fn merge(&mut self, other: Self) {
-        self.columns.resize(other.columns.len().max(self.columns.len()), Histogram::default());
+        self.columns.resize(
+            other.columns.len().max(self.columns.len()),
+            Histogram::default(),
+        );
         for (ours, theirs) in self.columns.iter_mut().zip(other.columns) {
             ours.merge(theirs);
         }
@@ -213,7 +237,8 @@ pub struct Tally {
 impl Tally {
     pub(super) fn add(&mut self, row: &Observation) {
         self.classes = row.probabilities.len();
-        self.keys.extend(row.place.groups.last().map(|group| group.key));
+        self.keys
+            .extend(row.place.groups.last().map(|group| group.key));
         let mut answer = Answer::of(row);
         answer.label.take_if(|_| self.unlabelled);
         let part = self.part(&row.place);
@@ -255,7 +280,10 @@ impl Tally {
         self.unlabelled = true;
         for part in &mut self.parts {
             if part.answers.0.keys().any(|answer| answer.label.is_some()) {
-                part.answers.map(|answer| Answer { label: None, ..answer });
+                part.answers.map(|answer| Answer {
+                    label: None,
+                    ..answer
+                });
             }
         }
     }
@@ -263,11 +291,21 @@ impl Tally {
     fn part(&mut self, place: &Place) -> &mut Part {
         let place = match self.folded {
             true => Place::default(),
-            false => Place { position: None, series: 0, ..place.clone() },
+            false => Place {
+                position: None,
+                series: 0,
+                ..place.clone()
+            },
         };
         let found = self.parts.binary_search_by(|part| part.place.cmp(&place));
         let at = found.unwrap_or_else(|at| {
-            self.parts.insert(at, Part { place, ..Part::default() });
+            self.parts.insert(
+                at,
+                Part {
+                    place,
+                    ..Part::default()
+                },
+            );
             at
         });
         &mut self.parts[at]
@@ -287,16 +325,24 @@ impl Tally {
     /// As it may be saved: with no group of few rows, and no bin for each row.
     pub(super) fn concealed(&self, names: bool) -> Self {
         let mut tally = self.clone();
-        tally.parts.retain(|part| part.answers.total() >= FEWEST_ROWS);
+        tally
+            .parts
+            .retain(|part| part.answers.total() >= FEWEST_ROWS);
         if tally.rows() < self.rows() - self.rows() / 10 {
             tally.parts.clone_from(&self.parts);
             tally.fold();
         }
         let keys = std::mem::take(&mut tally.keys);
-        tally.counted = if tally.folded { tally.counted.saturating_add(keys.len()) } else { 0 };
+        tally.counted = if tally.folded {
+            tally.counted.saturating_add(keys.len())
+        } else {
+            0
+        };
         for part in &mut tally.parts {
             let bins = (part.answers.total() / ROWS_IN_A_BIN).clamp(FEWEST_BINS, MOST_BINS);
-            part.columns.iter_mut().for_each(|column| column.limit(bins));
+            part.columns
+                .iter_mut()
+                .for_each(|column| column.limit(bins));
             if !names {
                 part.place = part.place.clone().without_names();
             }
@@ -316,7 +362,11 @@ impl Tally {
             part.answers.total() > 0
                 && part.columns.len() == features
                 && part.columns.iter().all(whole)
-                && part.answers.0.keys().all(|answer| answer.class < self.classes)
+                && part
+                    .answers
+                    .0
+                    .keys()
+                    .all(|answer| answer.class < self.classes)
         };
         self.classes <= super::set::LABELS && self.parts.iter().all(fits)
     }
@@ -324,7 +374,12 @@ impl Tally {
     /// The width of each column's bins.
     pub fn widths(&self) -> Vec<u32> {
         let columns = self.parts.first().map_or(0, |part| part.columns.len());
-        let widest = |column: usize| self.parts.iter().map(|part| part.columns[column].width).max();
+        let widest = |column: usize| {
+            self.parts
+                .iter()
+                .map(|part| part.columns[column].width)
+                .max()
+        };
         (0..columns).filter_map(widest).collect()
     }
 
@@ -332,21 +387,33 @@ impl Tally {
     /// groups were folded, there is no more than one row for each, since a group's rows are alike.
     pub(super) fn stand_ins(&self, most: usize, seed: u32) -> Vec<Observation> {
         let groups = Some(self.counted.saturating_add(self.keys.len()));
-        let most = groups.filter(|&groups| self.folded && groups > 0).map_or(most, |it| it.min(most));
+        let most = groups
+            .filter(|&groups| self.folded && groups > 0)
+            .map_or(most, |it| it.min(most));
         let share = (most as f64 / self.rows() as f64).min(1.0);
         let (mut random, mut rows) = (ChaCha8Rng::seed_from_u64(seed.into()), Vec::new());
         for part in &self.parts {
             let count = (share * part.answers.total() as f64).round() as usize;
-            let columns = part.columns.iter().map(|column| column.bins.spaced(count, &mut random));
+            let columns = part
+                .columns
+                .iter()
+                .map(|column| column.bins.spaced(count, &mut random));
             let columns: Vec<Vec<&u32>> = columns.collect();
-            for (row, answer) in part.answers.spaced(count, &mut random).into_iter().enumerate() {
+            for (row, answer) in part
+                .answers
+                .spaced(count, &mut random)
+                .into_iter()
+                .enumerate()
+            {
                 let cells = columns.iter().zip(&part.columns);
                 rows.push(Observation {
                     hash: rows.len() as u128,
                     copies: 1,
                     label: answer.label.clone(),
                     place: part.place.clone(),
-                    pixels: cells.map(|(bins, column)| middle(*bins[row], column.width)).collect(),
+                    pixels: cells
+                        .map(|(bins, column)| middle(*bins[row], column.width))
+                        .collect(),
                     probabilities: answer.probabilities(self.classes),
                     ..Observation::default()
                 });

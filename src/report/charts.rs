@@ -85,20 +85,36 @@ pub(super) fn groups(groups: &[super::GroupDrift]) -> String {
     );
     for (at, group) in groups.iter().enumerate() {
         let span = [0.15, 0.85].map(|edge| (at as f64 + edge) / count);
-        let class = if group.drift == Some(true) { "target" } else { "reference" };
-        body += &bar(class, size, span, group.index.unwrap_or(0.0) / most, &group.name);
+        let class = if group.drift == Some(true) {
+            "target"
+        } else {
+            "reference"
+        };
+        body += &bar(
+            class,
+            size,
+            span,
+            group.index.unwrap_or(0.0) / most,
+            &group.name,
+        );
     }
     body += &names(groups.iter().map(|group| &group.name), size);
     svg(size[0], size[1], "The index of each group", &body)
 }
 
 /// A label under each of some equal bands, cut to fit.
-fn names<'a>(names: impl ExactSizeIterator<Item = &'a String>, [width, height]: [f64; 2]) -> String {
+fn names<'a>(
+    names: impl ExactSizeIterator<Item = &'a String>,
+    [width, height]: [f64; 2],
+) -> String {
     let band = width / names.len() as f64;
     let labels = names.enumerate().map(|(at, name)| {
         let name: String = name.chars().take((band / 6.5) as usize).collect();
         let (x, y) = ((at as f64 + 0.5) * band, height + 16.0);
-        format!("<text x='{x:.1}' y='{y}' text-anchor='middle'>{}</text>", escape(&name))
+        format!(
+            "<text x='{x:.1}' y='{y}' text-anchor='middle'>{}</text>",
+            escape(&name)
+        )
     });
     labels.collect()
 }

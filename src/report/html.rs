@@ -141,8 +141,16 @@ fn causes(report: &Report) -> String {
 
 fn groups(report: &Report) -> String {
     let rows = report.groups.iter().map(|group| {
-        let index = group.index.map_or("–".into(), |index| format!("{index:.3}"));
-        [group.name.clone(), group.samples.to_string(), index, group.headline(), group.summary.clone()]
+        let index = group
+            .index
+            .map_or("–".into(), |index| format!("{index:.3}"));
+        [
+            group.name.clone(),
+            group.samples.to_string(),
+            index,
+            group.headline(),
+            group.summary.clone(),
+        ]
     });
     let table = table(["Group", "Samples", "Index", "Finding", "Why"], rows);
     match report.groups.iter().any(|group| group.index.is_some()) {

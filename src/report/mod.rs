@@ -21,7 +21,8 @@ use serde::{Deserialize, Serialize};
 pub use accuracy::{Accuracy, AccuracyLine, AccuracyPoint};
 pub use csv::csv;
 pub use evidence::{
-    Affected, Cause, DriftedSample, GroupDrift, Histogram, Histograms, Map, MapPoint, SampleId, Test, View,
+    Affected, Cause, DriftedSample, GroupDrift, Histogram, Histograms, Map, MapPoint, SampleId,
+    Test, View,
 };
 pub use html::html;
 pub use look::{Heatmap, Look, Token};

@@ -25,13 +25,20 @@ pub fn percent(share: f64) -> String {
 fn apart(pair: [f64; 2], least: usize) -> [String; 2] {
     let written = |decimals: usize| pair.map(|value| format!("{value:.decimals$}"));
     let differ = |texts: &[String; 2]| texts[0].parse::<f64>() != texts[1].parse::<f64>();
-    (least..least + 12).map(written).find(differ).unwrap_or_else(|| written(least))
+    (least..least + 12)
+        .map(written)
+        .find(differ)
+        .unwrap_or_else(|| written(least))
 }
 
 /// Two [`figure`]s that show a change, with as many more digits as that takes.
 pub fn figures(pair: [f64; 2]) -> [String; 2] {
     let short = pair.map(figure);
-    if short[0].parse::<f64>() != short[1].parse::<f64>() { short } else { apart(pair, 0) }
+    if short[0].parse::<f64>() != short[1].parse::<f64>() {
+        short
+    } else {
+        apart(pair, 0)
+    }
 }
 
 /// The same for whole numbers.
@@ -95,7 +102,10 @@ impl Side {
         };
         for (count, what) in [
             (tested, "tested"),
-            (self.units.filter(|&units| units < self.tested).unwrap_or(0), "units"),
+            (
+                self.units.filter(|&units| units < self.tested).unwrap_or(0),
+                "units",
+            ),
             (self.duplicates, "repeated"),
             (self.truncated, "truncated"),
             (self.skipped_count, "skipped"),

@@ -127,12 +127,16 @@ impl Splits {
         rises.iter_mut().for_each(|rise| *rise *= self.scale());
         let kinds = self.units.kinds();
         if let Some(mixes) = self.mixes(&kinds) {
-            let squares = within(&centred, &kinds).into_iter().map(|value| value * value);
+            let squares = within(&centred, &kinds)
+                .into_iter()
+                .map(|value| value * value);
             let variances = variances(kinds.iter().copied().zip(squares));
             let [small, large] = self.sides();
             studentise(&mut rises, &mixes, |mix| {
                 let terms = mix.iter().zip(&variances);
-                terms.map(|([a, b], v)| v * (a / small.powi(2) + b / large.powi(2))).sum()
+                terms
+                    .map(|([a, b], v)| v * (a / small.powi(2) + b / large.powi(2)))
+                    .sum()
             });
         }
         rises
@@ -147,7 +151,10 @@ impl Splits {
             .collect();
         let (all, [small, large]) = (others.iter().sum::<f64>(), self.sides());
         let count = |units: f64| (units * (units - 1.0)).max(1.0);
-        let sums = self.pair_sums(pairs.view()).into_iter().zip(self.sums(&others));
+        let sums = self
+            .pair_sums(pairs.view())
+            .into_iter()
+            .zip(self.sums(&others));
         let distances = sums.map(|(within, touching)| {
             let across = touching - within;
             let rest = all - within - 2.0 * across;
@@ -156,7 +163,10 @@ impl Splits {
         let mut distances: Vec<f64> = distances.collect();
         if self.members.ncols() == 1 {
             let own = self.sums(&self.own_pairs(kernel, pairs.view(), &others));
-            distances.iter_mut().zip(own).for_each(|(sum, own)| *sum += own);
+            distances
+                .iter_mut()
+                .zip(own)
+                .for_each(|(sum, own)| *sum += own);
         } else {
             self.studentise_pairs(&mut distances, pairs.view(), &others);
         }
@@ -170,25 +180,44 @@ impl Splits {
         let diagonal: Vec<f64> = kernel.diag().iter().map(|&it| it.into()).collect();
         let own = self.units.among_equals(&diagonal);
         let (pairs, own) = if self.units.are_mostly_singles() && !self.units.is_stratified() {
-            (self.pair_sums(self.units.pairs(kernel).view()), self.sums(&self.units.means(&own)))
+            (
+                self.pair_sums(self.units.pairs(kernel).view()),
+                self.sums(&self.units.means(&own)),
+            )
         } else {
             let [reference, target] = self.units.counts().map(|count| count as f64);
             let rises = self.rises(&own).into_iter();
-            (self.distances(kernel), rises.map(|rise| rise * (1.0 / target - 1.0 / reference)).collect())
+            (
+                self.distances(kernel),
+                rises
+                    .map(|rise| rise * (1.0 / target - 1.0 / reference))
+                    .collect(),
+            )
         };
-        let whole = pairs.iter().zip(own).map(|(pairs, own)| pairs + own).collect();
+        let whole = pairs
+            .iter()
+            .zip(own)
+            .map(|(pairs, own)| pairs + own)
+            .collect();
         [pairs, whole]
     }
 
     /// A side of one unit has no pairs of units, so those of its samples stand in. A single sample
     /// is taken to be as like itself as it is like the others.
-    fn own_pairs(&self, kernel: ArrayView2<f32>, pairs: ArrayView2<f32>, others: &[f64]) -> Vec<f64> {
+    fn own_pairs(
+        &self,
+        kernel: ArrayView2<f32>,
+        pairs: ArrayView2<f32>,
+        others: &[f64],
+    ) -> Vec<f64> {
         let diagonal: Vec<f64> = kernel.diag().iter().map(|&it| it.into()).collect();
         let units = self.units.sizes().iter().zip(self.units.means(&diagonal));
-        let own = units.enumerate().map(|(unit, (&size, diagonal))| match size as f64 {
-            1.0 => others[unit] / self.sides()[1],
-            size => (size * f64::from(pairs[(unit, unit)]) - diagonal) / (size - 1.0),
-        });
+        let own = units
+            .enumerate()
+            .map(|(unit, (&size, diagonal))| match size as f64 {
+                1.0 => others[unit] / self.sides()[1],
+                size => (size * f64::from(pairs[(unit, unit)]) - diagonal) / (size - 1.0),
+            });
         own.collect()
     }
 
@@ -314,7 +343,9 @@ fn variances(squares: impl Iterator<Item = (usize, f64)>) -> Vec<f64> {
         }
     }
     let prior = PRIOR_TERMS * all[0] / all[1];
-    let variances = cells.into_iter().map(|[sum, count]| (sum + prior) / (count + PRIOR_TERMS));
+    let variances = cells
+        .into_iter()
+        .map(|[sum, count]| (sum + prior) / (count + PRIOR_TERMS));
     variances.collect()
 }
 

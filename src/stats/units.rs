@@ -104,8 +104,13 @@ impl Units {
 
     /// The units of these samples alone, which must be in rising order.
     pub fn among(&self, samples: &[usize]) -> Self {
-        let keys = samples.iter().map(|&i| (self.strata[self.of[i]], self.of[i]));
-        Self::new(keys, samples.partition_point(|&i| i < self.reference_samples))
+        let keys = samples
+            .iter()
+            .map(|&i| (self.strata[self.of[i]], self.of[i]));
+        Self::new(
+            keys,
+            samples.partition_point(|&i| i < self.reference_samples),
+        )
     }
 
     /// Each sample's unit.

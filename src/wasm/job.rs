@@ -176,7 +176,8 @@ impl Job {
         let (ours, theirs) = (&self.request.options, &request.options);
         Ok([built, plan.with_gradients(theirs)].contains(&self.built)
             && (self.request.purpose, &self.request.model) == (request.purpose, &request.model)
-            && (&ours.recipe, &ours.columns, &ours.group) == (&theirs.recipe, &theirs.columns, &theirs.group))
+            && (&ours.recipe, &ours.columns, &ours.group)
+                == (&theirs.recipe, &theirs.columns, &theirs.group))
     }
 
     /// Jobs with the same key make the same profile of the same files.

@@ -132,7 +132,9 @@ impl Calibration {
         let balanced = balance(&plain, &self.probabilities, limit);
         [plain, balanced].map(|probabilities| {
             let answers = target.iter().enumerate();
-            answers.map(|(row, it)| probabilities[(row, it.prediction())].into()).collect()
+            answers
+                .map(|(row, it)| probabilities[(row, it.prediction())].into())
+                .collect()
         })
     }
 
@@ -143,7 +145,11 @@ impl Calibration {
 
     /// The accuracy by the target's own labels, if it has any. The error is a clause that says why
     /// they are no classes.
-    pub(super) fn measure(&self, target: &[&Observation], doubts: Doubts) -> Option<Result<f64, String>> {
+    pub(super) fn measure(
+        &self,
+        target: &[&Observation],
+        doubts: Doubts,
+    ) -> Option<Result<f64, String>> {
         let truth = self.truth.as_ref()?;
         let labelled = truth.classes.label(target.iter().copied());
         if labelled.is_empty() || 2 * labelled.len() < target.len() {
@@ -164,7 +170,9 @@ impl Calibration {
         if target.len() < FEWEST_IN_TARGET {
             return None;
         }
-        let [hopeful, estimate] = self.chances(target).map(|chances| mean(chances.into_iter()));
+        let [hopeful, estimate] = self
+            .chances(target)
+            .map(|chances| mean(chances.into_iter()));
 
         let variance = |share: f64, count: usize| {
             let padded = count as f64 + 4.0;
@@ -179,7 +187,11 @@ impl Calibration {
         let high = (estimate + chance.hypot(above)).min(1.0);
 
         // Far outside the reference, a model is as sure of wrong answers as of right ones.
-        let unknown = if doubts.broken { 1.0 } else { self.centres.outside(target) };
+        let unknown = if doubts.broken {
+            1.0
+        } else {
+            self.centres.outside(target)
+        };
         let measured = self.measure(target, doubts);
         let mut accuracy = Accuracy {
             estimate: (1.0 - unknown) * estimate + unknown * 0.5,
@@ -192,12 +204,17 @@ impl Calibration {
         };
         let reference = percent(self.accuracy);
         accuracy.summary = match accuracy.is_informative() {
-            true => format!("Accuracy is likely {}, against {reference} on the reference.", accuracy.range()),
+            true => format!(
+                "Accuracy is likely {}, against {reference} on the reference.",
+                accuracy.range()
+            ),
             false => UNKNOWABLE.into(),
         };
         accuracy.summary += &match measured {
             Some(Ok(measured)) => format!(" The target's own labels give {}.", percent(measured)),
-            Some(Err(fault)) => format!(" The target's folders were not taken for classes: as such, {fault}."),
+            Some(Err(fault)) => {
+                format!(" The target's folders were not taken for classes: as such, {fault}.")
+            }
             None => String::new(),
         };
         Some(accuracy)
@@ -210,6 +227,8 @@ impl Calibration {
     }
 }
 
-pub(super) const NO_LABELS: &str = "It needs a reference with labels, such as a folder for each class.";
+pub(super) const NO_LABELS: &str =
+    "It needs a reference with labels, such as a folder for each class.";
 pub(super) const TOO_FEW: &str = "It needs at least 2 samples in the target.";
-pub(super) const UNKNOWABLE: &str = "The target is too unlike the reference for its accuracy to be estimated.";
+pub(super) const UNKNOWABLE: &str =
+    "The target is too unlike the reference for its accuracy to be estimated.";

@@ -80,7 +80,9 @@ impl Centres {
     /// The share of the samples that lie far outside the reference.
     pub fn outside(&self, target: &[&Observation]) -> f64 {
         let lengths = lengths(&embeddings(target));
-        let outside = lengths.iter().filter(|&&length| self.longest > 0.0 && length > OUTSIDE * self.longest);
+        let outside = lengths
+            .iter()
+            .filter(|&&length| self.longest > 0.0 && length > OUTSIDE * self.longest);
         outside.count() as f64 / target.len() as f64
     }
 

@@ -99,34 +99,44 @@ fn by_kind(pooled: &Pooled, places: &Array2<f32>) -> Vec<Group> {
     // A class goes whole to the kind that has most of it, so that a kind's share is that of its classes.
     let mut kinds = vec![Vec::new(); clusters.len()];
     for Group { members, .. } in by_class(pooled) {
-        let held = |kind: &usize| members.iter().filter(|i| clusters[*kind].binary_search(i).is_ok()).count();
+        let held = |kind: &usize| {
+            members
+                .iter()
+                .filter(|i| clusters[*kind].binary_search(i).is_ok())
+                .count()
+        };
         let kind = (0..clusters.len()).max_by_key(held).unwrap_or_default();
         kinds[kind].extend(members);
     }
-    let groups = kinds.into_iter().filter(|members| !members.is_empty()).map(|mut members| {
-        members.sort_unstable();
-        let direction = members.iter().map(|&i| places.row(i).to_owned());
-        let direction = direction.reduce(|sum, it| sum + it).unwrap_or_default();
-        // Summed by class, so that a frequent class wins over an odd sample.
-        let mut weights = BTreeMap::<usize, f32>::new();
-        for &i in &members {
-            *weights.entry(pooled.all[i].prediction()).or_default() +=
-                places.row(i).dot(&direction);
-        }
-        let typical = weights.iter().max_by(|a, b| a.1.total_cmp(b.1));
-        Group {
-            class: typical.map_or(0, |(&class, _)| class),
-            kind: weights.len() > 1,
-            members,
-        }
-    });
+    let groups = kinds
+        .into_iter()
+        .filter(|members| !members.is_empty())
+        .map(|mut members| {
+            members.sort_unstable();
+            let direction = members.iter().map(|&i| places.row(i).to_owned());
+            let direction = direction.reduce(|sum, it| sum + it).unwrap_or_default();
+            // Summed by class, so that a frequent class wins over an odd sample.
+            let mut weights = BTreeMap::<usize, f32>::new();
+            for &i in &members {
+                *weights.entry(pooled.all[i].prediction()).or_default() +=
+                    places.row(i).dot(&direction);
+            }
+            let typical = weights.iter().max_by(|a, b| a.1.total_cmp(b.1));
+            Group {
+                class: typical.map_or(0, |(&class, _)| class),
+                kind: weights.len() > 1,
+                members,
+            }
+        });
     groups.collect()
 }
 
 /// `shown` has each group's share of the reference and of the target, the largest change first.
 fn describe(pooled: &Pooled, shown: &[(&Group, [f64; 2])], p_value: f64) -> Cause {
     let class = |group: &Group| pooled.identity.class_name(group.class);
-    let changed = shown.iter().filter(|(_, [old, new])| (new - old).abs() > 1e-9);
+    let changed = shown
+        .iter()
+        .filter(|(_, [old, new])| (new - old).abs() > 1e-9);
     let changes = changed.take(2).map(|(group, shares)| {
         let [old, new] = percents(*shares);
         let others = if group.kind { " and its like" } else { "" };

@@ -71,7 +71,9 @@ impl Evidence<'_> {
         let means = units.means(&within(scores, &classes));
         // A unit of several samples has no one class.
         let strata = members(units.of()).into_iter().zip(units.strata());
-        let strata = numbered(strata.map(|(unit, stratum)| (stratum, (unit.len() == 1).then(|| classes[unit[0]]))));
+        let strata = numbered(
+            strata.map(|(unit, stratum)| (stratum, (unit.len() == 1).then(|| classes[unit[0]]))),
+        );
         let (mut excess, mut variance) = (0.0, 0.0);
         for stratum in members(&strata) {
             let values: Vec<f64> = stratum.iter().map(|&unit| means[unit]).collect();

@@ -41,18 +41,31 @@ impl Values<'_> {
     /// The standard deviation without the outer twentieths, so that one wild cell does not count.
     fn width(&self) -> f64 {
         let [least, most] = [0.05, 0.95].map(|share| self.quantile(share));
-        spread(&self.0.iter().map(|value| value.clamp(least, most)).collect::<Vec<_>>()).1
+        spread(
+            &self
+                .0
+                .iter()
+                .map(|value| value.clamp(least, most))
+                .collect::<Vec<_>>(),
+        )
+        .1
     }
 
     fn share(&self, value: f64) -> Share {
-        Share { count: self.0.iter().filter(|&&it| it == value).count(), of: self.0.len() }
+        Share {
+            count: self.0.iter().filter(|&&it| it == value).count(),
+            of: self.0.len(),
+        }
     }
 
     /// Each different value with its count, in rising order.
     fn counted(&self) -> Vec<(f64, usize)> {
         let mut sorted = self.0.to_vec();
         sorted.sort_by(f64::total_cmp);
-        sorted.chunk_by(|a, b| a == b).map(|run| (run[0], run.len())).collect()
+        sorted
+            .chunk_by(|a, b| a == b)
+            .map(|run| (run[0], run.len()))
+            .collect()
     }
 }
 
@@ -86,27 +99,46 @@ pub(super) fn causes(evidence: &Evidence, features: &Array2<f32>, splits: &Split
     let exact = pooled.exact_features().unwrap_or_default();
     let (mut found, mut broken) = (Vec::new(), false);
     for change in &changes {
-        let values: Vec<f64> = exact.column(change.place).iter().map(|&it| it.into()).collect();
+        let values: Vec<f64> = exact
+            .column(change.place)
+            .iter()
+            .map(|&it| it.into())
+            .collect();
         let (how, is_broken) = describe(change, &values, pooled.reference);
         broken |= is_broken;
         if found.len() < SHOWN {
             let name = format!("Feature {}", name(change));
             let summary = format!("{name} {how}.");
-            found.push(change.clue.cause("input", summary, (&name, Scale::Linear), looked_at));
+            found.push(
+                change
+                    .clue
+                    .cause("input", summary, (&name, Scale::Linear), looked_at),
+            );
         }
     }
     if let Some(rest) = changes.get(SHOWN..).filter(|rest| !rest.is_empty()) {
         let names: Vec<String> = rest.iter().take(LISTED).map(name).collect();
-        let end = if rest.len() > LISTED { " and others" } else { "" };
+        let end = if rest.len() > LISTED {
+            " and others"
+        } else {
+            ""
+        };
         let (count, plural) = (rest.len(), if rest.len() == 1 { "" } else { "s" });
         let cause = Cause {
             property: "input".into(),
-            summary: format!("{count} more feature{plural} changed: {}{end}.", names.join(", ")),
+            summary: format!(
+                "{count} more feature{plural} changed: {}{end}.",
+                names.join(", ")
+            ),
             size: None,
             p_value: None,
             histograms: None,
         };
-        found.push(Found { cause, z: 0.0, separation: 0.0 });
+        found.push(Found {
+            cause,
+            z: 0.0,
+            separation: 0.0,
+        });
     }
     Columns { found, broken }
 }
@@ -124,31 +156,55 @@ fn change(
     let sure = |scores: &[f64]| {
         let z = evidence.rise(scores);
         let rare = Clue::p_value_of(z, looked_at) <= ALPHA && {
-            let rises: Vec<f64> = splits.rises(scores).iter().map(|it| it * z.signum()).collect();
+            let rises: Vec<f64> = splits
+                .rises(scores)
+                .iter()
+                .map(|it| it * z.signum())
+                .collect();
             p_value(&rises) <= (ALPHA / 2.0).max(1.0 / splits.count() as f64)
         };
         rare.then_some(z.abs())
     };
     let ranks = fractions(&clue.values);
     let moved = sure(&ranks);
-    let widened = sure(&ranks.iter().map(|rank| (rank - 0.5).powi(2)).collect::<Vec<_>>());
+    let widened = sure(
+        &ranks
+            .iter()
+            .map(|rank| (rank - 0.5).powi(2))
+            .collect::<Vec<_>>(),
+    );
     let [old, new] = <[_; 2]>::from(clue.values.split_at(reference)).map(Values);
     let before = old.counted();
     let gain = |&(value, count): &(f64, usize)| {
         let found = before.binary_search_by(|known| known.0.total_cmp(&value));
-        count as f64 / new.0.len() as f64 - found.map_or(0.0, |at| before[at].1 as f64) / reference as f64
+        count as f64 / new.0.len() as f64
+            - found.map_or(0.0, |at| before[at].1 as f64) / reference as f64
     };
-    let (value, _) = new.counted().into_iter().max_by(|a, b| gain(a).total_cmp(&gain(b)))?;
+    let (value, _) = new
+        .counted()
+        .into_iter()
+        .max_by(|a, b| gain(a).total_cmp(&gain(b)))?;
     let shares = [old.share(value), new.share(value)];
     // The value was chosen among all that the target has.
     let chosen = shares[1].rise_from(shares[0]) * (new.0.len() * looked_at) as f64 <= ALPHA;
-    let is_value: Vec<f64> = clue.values.iter().map(|&it| f64::from(it == value)).collect();
-    let two_valued = clue.values.iter().all(|&it| it == value || it == before[0].0 || it == before[before.len() - 1].0) && before.len() <= 2;
+    let is_value: Vec<f64> = clue
+        .values
+        .iter()
+        .map(|&it| f64::from(it == value))
+        .collect();
+    let two_valued = clue
+        .values
+        .iter()
+        .all(|&it| it == value || it == before[0].0 || it == before[before.len() - 1].0)
+        && before.len() <= 2;
     let piled = (chosen || two_valued).then(|| sure(&is_value)).flatten();
     let row = reference + new.0.iter().position(|&it| it == value)?;
     let shares = shares.map(Share::value);
     let notable = two_valued || shares[1] - shares[0] >= FREQUENT || moved.or(widened).is_none();
-    clue.z = [moved, widened, piled].into_iter().flatten().reduce(f64::max)?;
+    clue.z = [moved, widened, piled]
+        .into_iter()
+        .flatten()
+        .reduce(f64::max)?;
     Some(Change {
         place,
         clue,
@@ -168,10 +224,14 @@ fn describe(change: &Change, values: &[f64], reference: usize) -> (String, bool)
         let (value, [before, after]) = (values[row] as f32, percents(shares));
         let stuck = shares[1] >= STUCK && shares[0] < 0.5;
         let verb = if stuck { "is stuck at" } else { "is" };
-        let how = format!("{verb} {value} in {after} of the rows, against {before} in the reference");
+        let how =
+            format!("{verb} {value} in {after} of the rows, against {before} in the reference");
         return (how, stuck && old.counted().len() > 2);
     }
-    let (medians, widths) = ([&old, &new].map(|side| side.quantile(0.5)), [old.width(), new.width()]);
+    let (medians, widths) = (
+        [&old, &new].map(|side| side.quantile(0.5)),
+        [old.width(), new.width()],
+    );
     let factor = widths[1] / widths[0];
     let beyond = |limit: f64| factor.is_normal() && factor.ln().abs() >= limit.ln();
     let times = |factor: f64| match factor >= 1.0 {
@@ -184,14 +244,22 @@ fn describe(change: &Change, values: &[f64], reference: usize) -> (String, bool)
     let away = medians[0].abs() > widths[0];
     if beyond(WIDER) && away && scaled > 0.0 && (scaled / factor).ln().abs() < WIDER.ln() {
         let [before, after] = figures(medians);
-        let how = format!("is about {} large, as after a change of unit: typically {after} against {before}", times(scaled));
+        let how = format!(
+            "is about {} large, as after a change of unit: typically {after} against {before}",
+            times(scaled)
+        );
         return (how, true);
     }
-    let [low, high] = [0.05, 0.95].map(|share| [&old, &new].map(|side| figure(side.quantile(share))));
+    let [low, high] =
+        [0.05, 0.95].map(|share| [&old, &new].map(|side| figure(side.quantile(share))));
     let spread_words = match beyond(1.05) {
         true => format!(
             "varies about {} much: mostly from {} to {}, against {} to {}",
-            times(factor), low[1], high[1], low[0], high[0]
+            times(factor),
+            low[1],
+            high[1],
+            low[0],
+            high[0]
         ),
         false => "has changed the shape of its distribution".into(),
     };

@@ -28,7 +28,9 @@ pub(super) fn causes(evidence: &Evidence) -> Vec<Found> {
         .filter_map(|(name, with)| evidence.clue(name, with));
     let mut clues = strongest(clues, CLUES.len());
     // Sharpness is a ratio, which also rises where fog or glare leaves only rounding for detail.
-    let detailed = evidence.clue("detail", &[]).is_some_and(|detail| detail.z > MOVED);
+    let detailed = evidence
+        .clue("detail", &[])
+        .is_some_and(|detail| detail.z > MOVED);
     clues.retain(|clue| clue.name != "sharpness" || clue.z < 0.0 || detailed);
     let all = clues.clone();
     let z = |name: &str| all.iter().find(|it| it.name == name).map_or(0.0, |it| it.z);

@@ -53,14 +53,19 @@ pub(super) fn class_mix(pooled: &Pooled, splits: &Splits) -> Option<Cause> {
 pub(super) fn find(pooled: &Pooled, splits: &Splits) -> Causes {
     let mix = classes::class_mix(pooled, splits);
     let (classes, strata) = mix.map_or((None, None), |it| (Some(it.found), it.strata));
-    let mut evidence = clue::Evidence { pooled, units: splits.units(), strata: None };
+    let mut evidence = clue::Evidence {
+        pooled,
+        units: splits.units(),
+        strata: None,
+    };
     let mut broken = false;
     let found = match (&pooled.identity.recipe.steps, pooled.features()) {
         // The columns are the whole input, so they cause the predictions and never the reverse.
         (_, Some(features)) => {
             let mut columns = columns::causes(&evidence, &features, splits);
             broken = columns.broken;
-            let notable = |classes: &Found| columns.found.is_empty() || classes.separation >= NOTABLE;
+            let notable =
+                |classes: &Found| columns.found.is_empty() || classes.separation >= NOTABLE;
             columns.found.extend(classes.filter(notable));
             columns.found
         }
@@ -75,7 +80,10 @@ pub(super) fn find(pooled: &Pooled, splits: &Splits) -> Causes {
             };
             let mut all = beside_classes(properties, classes, evidence.strata.is_some());
             // Longer texts or other tokens bring other words with them, and words bring the classes.
-            let place = all.iter().take_while(|it| it.cause.property != classes::PROPERTY).count();
+            let place = all
+                .iter()
+                .take_while(|it| it.cause.property != classes::PROPERTY)
+                .count();
             all.splice(place..place, found.take());
             all
         }
@@ -85,7 +93,11 @@ pub(super) fn find(pooled: &Pooled, splits: &Splits) -> Causes {
     if !named {
         causes.push(unexplained(&evidence));
     }
-    Causes { causes, named, broken }
+    Causes {
+        causes,
+        named,
+        broken,
+    }
 }
 
 /// Damage changes the predictions, and other classes look different. So beside a new class mix, a
@@ -95,7 +107,11 @@ fn beside_classes(mut found: Vec<Found>, classes: Option<Found>, within: bool) -
     let Some(classes) = classes else {
         return found;
     };
-    let enough = if within { SURE.min(classes.z) } else { classes.z };
+    let enough = if within {
+        SURE.min(classes.z)
+    } else {
+        classes.z
+    };
     let own = |it: &Found| it.z >= enough || it.separation >= APART;
     found.truncate(found.iter().rposition(own).map_or(0, |last| last + 1));
     if found.is_empty() || classes.separation >= NOTABLE {
@@ -150,11 +166,17 @@ fn text(evidence: &clue::Evidence) -> Vec<Found> {
 fn numbers(evidence: &clue::Evidence) -> Vec<Found> {
     let clues = every_property(evidence);
     let looked_at = clues.len();
-    let causes = strongest(clues, looked_at).into_iter().take(PROPERTIES).map(|clue| {
-        let ([old, new], name) = (figures(clue.means), format!("The input's {}", clue.name));
-        let summary = format!("{name} is {}: {new} on average against {old}.", clue.word("lower", "higher"));
-        clue.cause("input", summary, (&name, Scale::Linear), looked_at)
-    });
+    let causes = strongest(clues, looked_at)
+        .into_iter()
+        .take(PROPERTIES)
+        .map(|clue| {
+            let ([old, new], name) = (figures(clue.means), format!("The input's {}", clue.name));
+            let summary = format!(
+                "{name} is {}: {new} on average against {old}.",
+                clue.word("lower", "higher")
+            );
+            clue.cause("input", summary, (&name, Scale::Linear), looked_at)
+        });
     causes.collect()
 }
 

@@ -39,7 +39,14 @@ impl Term<'_> {
 pub(super) fn cause(evidence: &Evidence) -> Option<Found> {
     let mut terms = changed(evidence)?;
     // A phrase goes before its words only if it holds most of their change.
-    let weight = |term: &Term| term.rise().abs() / if term.words.len() > 1 { MOST_OF_IT } else { 1.0 };
+    let weight = |term: &Term| {
+        term.rise().abs()
+            / if term.words.len() > 1 {
+                MOST_OF_IT
+            } else {
+                1.0
+            }
+    };
     terms.sort_by(|a, b| weight(b).total_cmp(&weight(a)));
     let mut shown: Vec<Term> = Vec::new();
     for term in terms {
@@ -48,10 +55,16 @@ pub(super) fn cause(evidence: &Evidence) -> Option<Found> {
         }
     }
     let sentences = [("more", 1.0), ("less", -1.0)].map(|(word, sign)| {
-        let terms = shown.iter().filter(|term| term.rise() * sign > 0.0).take(NAMED);
+        let terms = shown
+            .iter()
+            .filter(|term| term.rise() * sign > 0.0)
+            .take(NAMED);
         let named = terms.map(|term| {
             let [before, after] = percents(term.shares);
-            format!("“{}” (in {after} of the texts, against {before})", term.words.join(" "))
+            format!(
+                "“{}” (in {after} of the texts, against {before})",
+                term.words.join(" ")
+            )
         });
         let named: Vec<String> = named.collect();
         (!named.is_empty()).then(|| format!("Now {word} common: {}.", named.join(", ")))
@@ -59,7 +72,11 @@ pub(super) fn cause(evidence: &Evidence) -> Option<Found> {
     let first = shown.first()?;
     let cause = Cause {
         property: "words".into(),
-        summary: sentences.into_iter().flatten().collect::<Vec<_>>().join(" "),
+        summary: sentences
+            .into_iter()
+            .flatten()
+            .collect::<Vec<_>>()
+            .join(" "),
         size: None,
         p_value: Some(first.p_value),
         histograms: Some(Histograms {
@@ -70,7 +87,11 @@ pub(super) fn cause(evidence: &Evidence) -> Option<Found> {
             target: shown.iter().map(|term| term.shares[1]).collect(),
         }),
     };
-    Some(Found { cause, z: first.z, separation: first.rise().abs() })
+    Some(Found {
+        cause,
+        z: first.z,
+        separation: first.rise().abs(),
+    })
 }
 
 /// The words and pairs of words whose change is sure. `None` unless both sides have their words.
@@ -78,18 +99,41 @@ fn changed<'a>(evidence: &Evidence<'a>) -> Option<Vec<Term<'a>>> {
     let pooled = evidence.pooled;
     let (mut texts, mut totals) = (BTreeMap::<&[String], Vec<usize>>::new(), [0; 2]);
     for (i, sample) in pooled.all.iter().enumerate() {
-        let terms: BTreeSet<_> = sample.words.windows(1).chain(sample.words.windows(2)).collect();
+        let terms: BTreeSet<_> = sample
+            .words
+            .windows(1)
+            .chain(sample.words.windows(2))
+            .collect();
         totals[usize::from(i >= pooled.reference)] += terms.len();
-        terms.into_iter().for_each(|term| texts.entry(term).or_default().push(i));
+        terms
+            .into_iter()
+            .for_each(|term| texts.entry(term).or_default().push(i));
     }
     texts.retain(|_, texts| texts.len() >= FEWEST_TEXTS);
     let looked_at = 2 * texts.len();
     let terms = texts.into_iter().filter_map(|(words, texts)| {
         let old = texts.partition_point(|&i| i < pooled.reference);
-        let shares = |of: [usize; 2]| [Share { count: old, of: of[0] }, Share { count: texts.len() - old, of: of[1] }];
+        let shares = |of: [usize; 2]| {
+            [
+                Share {
+                    count: old,
+                    of: of[0],
+                },
+                Share {
+                    count: texts.len() - old,
+                    of: of[1],
+                },
+            ]
+        };
         let of_texts = shares([pooled.reference, pooled.target()]);
         let rose = of_texts[1].value() > of_texts[0].value();
-        let test = |[old, new]: [Share; 2]| if rose { new.rise_from(old) } else { old.rise_from(new) };
+        let test = |[old, new]: [Share; 2]| {
+            if rose {
+                new.rise_from(old)
+            } else {
+                old.rise_from(new)
+            }
+        };
         let p_value = test(of_texts) * looked_at as f64;
         // Longer texts have more of every word, so its share of all terms must have moved too.
         if p_value > ALPHA || test(shares(totals)) > ALPHA / (looked_at as f64).sqrt() {
@@ -98,7 +142,12 @@ fn changed<'a>(evidence: &Evidence<'a>) -> Option<Vec<Term<'a>>> {
         let mut has = vec![0.0; pooled.all.len()];
         texts.iter().for_each(|&i| has[i] = 1.0);
         let z = evidence.rise(&has).abs();
-        (z >= SURE).then(|| Term { words, shares: of_texts.map(Share::value), p_value, z })
+        (z >= SURE).then(|| Term {
+            words,
+            shares: of_texts.map(Share::value),
+            p_value,
+            z,
+        })
     });
     (!totals.contains(&0)).then(|| terms.collect())
 }

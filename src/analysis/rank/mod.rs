@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Pooled;
 use super::check::admit;
+use super::labels::{Classes, accuracy, mean};
 use super::layers::scores;
 use super::sides::borrowed;
-use super::labels::{Classes, accuracy, mean};
 use crate::profile::{Profile, shuffled};
 use crate::report::{self, Drift, NotRun, RankedModel, Ranking, Rule, Skipped, percent};
 use crate::{Error, Options, Result};
@@ -43,7 +43,10 @@ impl Candidate {
             cause: format!("{}: {}", error.subject, error.cause),
             ..error
         })?;
-        let (identity, subset) = (profile.identity(), profile.subset(options.subset, options.seed));
+        let (identity, subset) = (
+            profile.identity(),
+            profile.subset(options.subset, options.seed),
+        );
         let samples = borrowed(&subset);
         let pooled = Pooled::new(identity, &[], &samples).in_scenes();
         let index = super::index(&pooled, profile.noise(), options);

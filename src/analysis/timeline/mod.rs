@@ -49,7 +49,11 @@ impl Watch {
         let mut summary = summary(&windows, answered, plan.in_time);
         let alarmed = with(WindowState::Alarm).next().is_some();
         if let Some(lost) = &lost {
-            let doubt = if answered && !alarmed { " That does not rule drift out." } else { "" };
+            let doubt = if answered && !alarmed {
+                " That does not rule drift out."
+            } else {
+                ""
+            };
             summary = format!("{lost} {summary}{doubt}");
         }
         let accuracy = self.calibration.as_ref().err();

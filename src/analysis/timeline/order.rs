@@ -27,9 +27,16 @@ pub(super) fn has_class_folders(data: &Dataset, observer: &Observer) -> bool {
     let (mut profile, mut reader) = (observer.profile(), data.reader());
     let count = EXAMPLES.min(data.len());
     for position in (0..count).map(|step| step * (data.len() / count)) {
-        let raw = reader.read(position).ok().filter(|raw| raw.origin.folder_label);
+        let raw = reader
+            .read(position)
+            .ok()
+            .filter(|raw| raw.origin.folder_label);
         if let Some(raw) = raw {
-            observer.observe(position, observer.setup().preparer.prepare(raw), &mut profile);
+            observer.observe(
+                position,
+                observer.setup().preparer.prepare(raw),
+                &mut profile,
+            );
         }
     }
     profile.add_labels(labels);
@@ -42,7 +49,10 @@ pub(super) fn by_calendar(stamps: &mut [Stamp]) {
     for (_, name) in stamps.iter() {
         for (folder, entry) in entries(name) {
             let known = keys.entry(folder).or_insert_with(|| Some(BTreeMap::new()));
-            if let Some(entries) = known.as_mut().filter(|entries| !entries.contains_key(entry)) {
+            if let Some(entries) = known
+                .as_mut()
+                .filter(|entries| !entries.contains_key(entry))
+            {
                 match calendar_key(entry) {
                     Some(key) => drop(entries.insert(entry, key)),
                     None => *known = None,
@@ -61,10 +71,14 @@ pub(super) fn by_calendar(stamps: &mut [Stamp]) {
         });
         parts.collect::<String>()
     };
-    let mut keyed: Vec<(String, Stamp)> = stamps.iter().map(|it| (key(&it.1), it.clone())).collect();
+    let mut keyed: Vec<(String, Stamp)> =
+        stamps.iter().map(|it| (key(&it.1), it.clone())).collect();
     // The rows of one file keep their order.
     keyed.sort_by(|a, b| natural(&a.0, &b.0));
-    stamps.iter_mut().zip(keyed).for_each(|(stamp, (_, sorted))| *stamp = sorted);
+    stamps
+        .iter_mut()
+        .zip(keyed)
+        .for_each(|(stamp, (_, sorted))| *stamp = sorted);
 }
 
 /// Each folder on the way to a sample, with the entry in it. A row's number is left out.
@@ -91,9 +105,15 @@ pub(super) fn across_classes(stamps: &mut [Stamp], seed: u32) -> bool {
     let mut in_time = around_class(&stamps[0].1)[0] != around_class(&stamps[stamps.len() - 1].1)[0];
     for folder in stamps.chunk_by_mut(|a, b| around_class(&a.1)[0] == around_class(&b.1)[0]) {
         let classes = folder.chunk_by(|a, b| around_class(&a.1)[1] == around_class(&b.1)[1]);
-        let same: f64 = classes.map(|class| (class.len() as f64 / folder.len() as f64).powi(2)).sum();
+        let same: f64 = classes
+            .map(|class| (class.len() as f64 / folder.len() as f64).powi(2))
+            .sum();
         folder.sort_by(|a, b| natural(around_class(&a.1)[2], around_class(&b.1)[2]));
-        let pairs = || folder.windows(2).map(|pair| [0, 1].map(|at| around_class(&pair[at].1)));
+        let pairs = || {
+            folder
+                .windows(2)
+                .map(|pair| [0, 1].map(|at| around_class(&pair[at].1)))
+        };
         let changes = pairs().filter(|[a, b]| a[1] != b[1]).count() as f64;
         let unique = pairs().all(|[a, b]| a[2] != b[2]);
         if unique && changes >= MINGLED * (1.0 - same) * (folder.len() - 1) as f64 {

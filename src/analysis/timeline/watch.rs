@@ -69,7 +69,11 @@ impl Watch {
         Ok(Self {
             options: options.clone(),
             given: reference.is_some(),
-            joining: if reference.is_some() { 0 } else { joining(planned) },
+            joining: if reference.is_some() {
+                0
+            } else {
+                joining(planned)
+            },
             planned,
             tested: 0,
             seen: 0,
@@ -110,12 +114,20 @@ impl Watch {
             && interval.high < RECOVERED * self.start_index
         {
             (self.reference, self.dismissed) = (None, self.seen - 1);
-            self.joining = joining(self.planned.map(|planned| planned.saturating_sub(self.tested)));
+            self.joining = joining(
+                self.planned
+                    .map(|planned| planned.saturating_sub(self.tested)),
+            );
         }
-        let judged = self.reference.as_ref().map(|reference| self.judge(name, reference, window, &alone));
+        let judged = self
+            .reference
+            .as_ref()
+            .map(|reference| self.judge(name, reference, window, &alone));
         let sound = window.used() > 0 && !window.losses().are_grave(window.used());
         match (judged, alone) {
-            (Some(found), _) if self.joining == 0 || found.state == WindowState::Alarm || !sound => {
+            (Some(found), _)
+                if self.joining == 0 || found.state == WindowState::Alarm || !sound =>
+            {
                 self.tested += usize::from(found.state != WindowState::Untested);
                 if found.state == WindowState::Alarm {
                     self.joining = 0;
@@ -134,7 +146,11 @@ impl Watch {
     /// Against the stored statistics, where the model has them.
     fn alone(&self, window: &Profile) -> Drift {
         let sides = Sides::new(None, window, 0, &self.options);
-        let index = sides.index(&sides.pooled().in_scenes(), self.noise.as_ref(), &self.options);
+        let index = sides.index(
+            &sides.pooled().in_scenes(),
+            self.noise.as_ref(),
+            &self.options,
+        );
         Drift::untested(window.used(), index)
     }
 
@@ -144,11 +160,22 @@ impl Watch {
             Some(_) => self.start_index.min(index),
             None => index,
         };
-        let reference = self.reference.get_or_insert_with(|| Profile::new(window.identity().clone(), *window.plan()));
+        let reference = self
+            .reference
+            .get_or_insert_with(|| Profile::new(window.identity().clone(), *window.plan()));
         reference.merge(name, window.clone())?;
-        self.joining = if reference.used() < FIRST_SAMPLES { self.joining - 1 } else { 0 };
+        self.joining = if reference.used() < FIRST_SAMPLES {
+            self.joining - 1
+        } else {
+            0
+        };
         self.planned = self.planned.map(|it| it.saturating_sub(1));
-        Ok(finding(name, WindowState::Reference, drift, "serves as the reference.".into()))
+        Ok(finding(
+            name,
+            WindowState::Reference,
+            drift,
+            "serves as the reference.".into(),
+        ))
     }
 
     /// Windows that came before the reference were far from the model's training data, and later
@@ -156,10 +183,15 @@ impl Watch {
     pub(super) fn revise(&self, windows: &mut [TimelineWindow]) {
         for window in windows.iter_mut().take(self.dismissed) {
             let level = window.drift.interval.map(|interval| interval.level);
-            if let Some(level) = level.filter(|&it| it > Level::Low && window.state != WindowState::Alarm) {
-                (window.state, window.drift.level, window.drift.p_value) = (WindowState::Alarm, Some(level), None);
+            if let Some(level) =
+                level.filter(|&it| it > Level::Low && window.state != WindowState::Alarm)
+            {
+                (window.state, window.drift.level, window.drift.p_value) =
+                    (WindowState::Alarm, Some(level), None);
                 window.summary = format!("{} shows {level} drift.", window.name);
-                window.cause = Some("It is further from the model's training data than later windows are.".into());
+                window.cause = Some(
+                    "It is further from the model's training data than later windows are.".into(),
+                );
             }
         }
     }
@@ -173,7 +205,13 @@ impl Watch {
             .or_else(|| reference.and_then(|it| grave_losses("reference", it.losses(), it.used())))
     }
 
-    fn judge(&self, name: &str, reference: &Profile, window: &Profile, alone: &Option<Drift>) -> TimelineWindow {
+    fn judge(
+        &self,
+        name: &str,
+        reference: &Profile,
+        window: &Profile,
+        alone: &Option<Drift>,
+    ) -> TimelineWindow {
         let (options, noise) = (&self.options, self.noise.as_ref());
         let most = REFERENCE_SAMPLES.max(REFERENCE_WINDOWS * window.used().min(options.subset));
         let sides = Sides::new(Some(reference), window, most, options);
@@ -202,18 +240,29 @@ impl Watch {
         }
         let explanation = comparison.explain(index);
         let drift = drift.tested(&comparison, &explanation);
-        let accuracy = explanation.accuracy.filter(|accuracy| accuracy.is_informative());
+        let accuracy = explanation
+            .accuracy
+            .filter(|accuracy| accuracy.is_informative());
         let (state, words) = match alarm {
             false => (WindowState::Quiet, "shows no drift.".into()),
             true => {
-                let cost = (accuracy.as_ref()).map(|it| format!(", with a likely accuracy of {}", it.range()));
-                let words = format!("shows {} drift{}.", explanation.level, cost.unwrap_or_default());
+                let cost = (accuracy.as_ref())
+                    .map(|it| format!(", with a likely accuracy of {}", it.range()));
+                let words = format!(
+                    "shows {} drift{}.",
+                    explanation.level,
+                    cost.unwrap_or_default()
+                );
                 (WindowState::Alarm, words)
             }
         };
         TimelineWindow {
             threshold: Some(threshold),
-            cause: explanation.causes.into_iter().next().map(|cause| cause.summary),
+            cause: explanation
+                .causes
+                .into_iter()
+                .next()
+                .map(|cause| cause.summary),
             accuracy,
             ..finding(name, state, drift, words)
         }

@@ -79,12 +79,18 @@ pub struct TimelinePlan {
     pub notes: Vec<String>,
 }
 
-const BY_FILE: &str = "The folders are classes, so the windows follow the files' names across them.";
+const BY_FILE: &str =
+    "The folders are classes, so the windows follow the files' names across them.";
 const NO_ORDER: &str = "The folders are classes, and the names give no order in time. Each window \
     is a random draw. To follow time, cut by date, or put a folder for each period above the classes.";
 
 impl TimelinePlan {
-    pub fn new(data: &Dataset, observer: &Observer, options: &TimelineOptions, seed: u32) -> Result<Self> {
+    pub fn new(
+        data: &Dataset,
+        observer: &Observer,
+        options: &TimelineOptions,
+        seed: u32,
+    ) -> Result<Self> {
         if options.window == Some(0) {
             return Err(Error::new("window", "0 is out of range", "Give 1 or more"));
         }
@@ -175,7 +181,9 @@ fn root(names: &[Stamp]) -> usize {
 /// In a tree of years, months and days, by the day.
 fn folders(names: &[Stamp], has_classes: impl Fn() -> bool) -> Result<Vec<WindowPlan>> {
     let root = root(names);
-    let dated = names.iter().all(|(_, name)| date_folders(name, false).is_some_and(|date| date.end > root));
+    let dated = names
+        .iter()
+        .all(|(_, name)| date_folders(name, false).is_some_and(|date| date.end > root));
     let classes = dated && has_classes();
     let folder = |(_, name): &Stamp| {
         if let Some(date) = date_folders(name, classes).filter(|date| dated && date.end > root) {
@@ -199,10 +207,14 @@ fn folders(names: &[Stamp], has_classes: impl Fn() -> bool) -> Result<Vec<Window
 fn date_folders(name: &str, classes: bool) -> Option<Range<usize>> {
     let mut folders: Vec<&str> = name.split('/').collect();
     folders.truncate(folders.len().saturating_sub(1 + usize::from(classes)));
-    let within = |folder: &str, range: Range<u32>| folder.parse().is_ok_and(|it| range.contains(&it));
+    let within =
+        |folder: &str, range: Range<u32>| folder.parse().is_ok_and(|it| range.contains(&it));
     let is_month = |folder: &str| within(folder, 1..13) || calendar_key(folder).is_some();
-    let year = (folders.windows(2)).rposition(|pair| within(pair[0], 1900..2200) && is_month(pair[1]))?;
-    let day = folders.get(year + 2).is_some_and(|folder| within(folder, 1..32));
+    let year =
+        (folders.windows(2)).rposition(|pair| within(pair[0], 1900..2200) && is_month(pair[1]))?;
+    let day = folders
+        .get(year + 2)
+        .is_some_and(|folder| within(folder, 1..32));
     let length = |folders: &[&str]| folders.iter().map(|folder| folder.len() + 1).sum::<usize>();
     Some(length(&folders[..year])..length(&folders[..year + 2 + usize::from(day)]) - 1)
 }

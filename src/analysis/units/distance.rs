@@ -30,7 +30,9 @@ fn scaled(view: &Array2<f32>, reference: usize) -> Option<Array2<f32>> {
     let own = view.slice(s![..reference, ..]);
     let floor = view.std_axis(Axis(0), 0.0) * LEAST_DEVIATION + 1e-9;
     let mut deviations = own.std_axis(Axis(0), 0.0);
-    deviations.zip_mut_with(&floor, |deviation, &least| *deviation = deviation.max(least));
+    deviations.zip_mut_with(&floor, |deviation, &least| {
+        *deviation = deviation.max(least)
+    });
     let centre = own.mean_axis(Axis(0)).filter(|centre| !centre.is_empty())?;
     Some((view - &centre) / deviations)
 }
@@ -48,6 +50,9 @@ pub(super) fn standings(
     [reference, target]: [&[Vec<usize>]; 2],
     threshold: f64,
 ) -> Vec<Standing> {
+    if target.is_empty() {
+        return Vec::new();
+    }
     let mut standings = vec![Standing::default(); target.len()];
     let views = [pooled.outline(), pooled.plain()].map(|view| scaled(view, pooled.reference));
     for view in views.iter().flatten() {

@@ -61,7 +61,8 @@ impl Groups {
         let innermost = pooled.spans().map(|side| {
             let grouped: Vec<usize> = side.filter(|&i| !paths[i].is_empty()).collect();
             let groups = members(&numbered(grouped.iter().map(|&i| keys(paths[i]))));
-            let samples = |group: Vec<usize>| group.into_iter().map(|place| grouped[place]).collect();
+            let samples =
+                |group: Vec<usize>| group.into_iter().map(|place| grouped[place]).collect();
             groups.into_iter().map(samples).collect::<Vec<Vec<usize>>>()
         });
         let mut groups = Self {
@@ -77,7 +78,9 @@ impl Groups {
         };
         // Drift in some of the target's groups sets them apart too, so the reference is asked first.
         sides.truncate(if first.len() >= TELLING { 1 } else { 2 });
-        groups.matter = sides.iter().any(|(groups, side)| differ(pooled, groups, side.clone()));
+        groups.matter = sides
+            .iter()
+            .any(|(groups, side)| differ(pooled, groups, side.clone()));
         groups.pure = agreement(pooled, first) >= CLASS_LIKE;
         groups.segments = ([usize::MAX, 1].into_iter())
             .find_map(|depth| segments(pooled, paths, depth))
@@ -93,13 +96,23 @@ impl Groups {
 /// The groups of this depth that both sides have, if they hold at least half of the target.
 fn segments(pooled: &Pooled, paths: &Paths, depth: usize) -> Option<Vec<Segment>> {
     let mut samples = BTreeMap::<Vec<u64>, Vec<usize>>::new();
-    for (i, path) in paths.iter().enumerate().filter(|(_, path)| !path.is_empty()) {
-        samples.entry(keys(&path[..depth.min(path.len())])).or_default().push(i);
+    for (i, path) in paths
+        .iter()
+        .enumerate()
+        .filter(|(_, path)| !path.is_empty())
+    {
+        samples
+            .entry(keys(&path[..depth.min(path.len())]))
+            .or_default()
+            .push(i);
     }
     let in_target = |samples: &[usize]| samples.iter().filter(|&&i| i >= pooled.reference).count();
     samples.retain(|_, samples| (1..samples.len()).contains(&in_target(samples)));
     let covered: usize = samples.values().map(|samples| in_target(samples)).sum();
-    let segments = samples.into_iter().map(|(path, samples)| Segment { depth: path.len(), samples });
+    let segments = samples.into_iter().map(|(path, samples)| Segment {
+        depth: path.len(),
+        samples,
+    });
     (2 * covered >= pooled.target()).then(|| segments.collect())
 }
 
@@ -112,7 +125,12 @@ fn differ(pooled: &Pooled, groups: &[Vec<usize>], side: Range<usize>) -> bool {
             let (group, later) = rest.split_at(group.len());
             for (place, &a) in group.iter().enumerate() {
                 let row = hat.row(a - side.start);
-                sum += f64::from(group[..place].iter().map(|&b| row[b - side.start]).sum::<f32>());
+                sum += f64::from(
+                    group[..place]
+                        .iter()
+                        .map(|&b| row[b - side.start])
+                        .sum::<f32>(),
+                );
             }
             rest = later;
         }
@@ -135,11 +153,15 @@ fn differ(pooled: &Pooled, groups: &[Vec<usize>], side: Range<usize>) -> bool {
 fn agreement(pooled: &Pooled, groups: &[Vec<usize>]) -> f64 {
     let agreeing = |sets: &[Vec<usize>]| {
         let pairs = |count: usize| (count * count.saturating_sub(1)) as f64;
-        let same = sets.iter().flat_map(|set| {
-            members(&numbered(set.iter().map(|&i| pooled.all[i].prediction())))
-        });
+        let same = sets
+            .iter()
+            .flat_map(|set| members(&numbered(set.iter().map(|&i| pooled.all[i].prediction()))));
         let same: f64 = same.map(|class| pairs(class.len())).sum();
-        same / sets.iter().map(|set| pairs(set.len())).sum::<f64>().max(1.0)
+        same / sets
+            .iter()
+            .map(|set| pairs(set.len()))
+            .sum::<f64>()
+            .max(1.0)
     };
     let chance = agreeing(&[groups.concat()]);
     (agreeing(groups) - chance) / (1.0 - chance).max(f64::EPSILON)
@@ -149,7 +171,9 @@ fn agreement(pooled: &Pooled, groups: &[Vec<usize>]) -> f64 {
 fn variance_within(pooled: &Pooled, groups: &[Vec<usize>], side: Range<usize>) -> f32 {
     let portrait = pooled.portrait();
     let squares = |rows: ArrayView2<f32>| (&rows - &means(rows)).pow2().sum();
-    let within: f32 = (groups.iter()).map(|group| squares(portrait.select(Axis(0), group).view())).sum();
+    let within: f32 = (groups.iter())
+        .map(|group| squares(portrait.select(Axis(0), group).view()))
+        .sum();
     let freedom: usize = groups.iter().map(|group| group.len() - 1).sum();
     let whole = squares(portrait.slice(s![side.clone(), ..])) / (side.len() - 1) as f32;
     within / freedom.max(1) as f32 / whole
@@ -163,7 +187,10 @@ fn are_namesakes_alike(pooled: &Pooled, segments: &[Segment]) -> bool {
     let portrait = pooled.portrait();
     let [old, new] = pooled.spans().map(|side| {
         let numbered = segments.iter().enumerate().flat_map(|(number, segment)| {
-            let samples = segment.samples.iter().filter(|sample| side.contains(sample));
+            let samples = segment
+                .samples
+                .iter()
+                .filter(|sample| side.contains(sample));
             samples.map(move |&sample| (sample, number))
         });
         let (samples, numbers): (Vec<usize>, Vec<usize>) = numbered.unzip();
@@ -176,7 +203,10 @@ fn are_namesakes_alike(pooled: &Pooled, segments: &[Segment]) -> bool {
     });
     let nearer = new.rows().into_iter().enumerate().map(|(number, centre)| {
         let distances = (&old - &centre).pow2().sum_axis(Axis(1));
-        distances.iter().filter(|&&distance| distance < distances[number]).count()
+        distances
+            .iter()
+            .filter(|&&distance| distance < distances[number])
+            .count()
     });
     nearer.sum::<usize>() as f64 <= NAMESAKES * (segments.len() * (segments.len() - 1)) as f64
 }
@@ -186,14 +216,19 @@ pub(in crate::analysis) fn strip_shared(pooled: &Pooled, paths: &mut Paths) {
     let [reference, target] = pooled.spans();
     for (side, other) in [(target.clone(), reference.clone()), (reference, target)] {
         let outermost = |paths: &Paths| -> BTreeSet<Option<u64>> {
-            paths.iter().map(|path| path.first().map(|group| group.key)).collect()
+            paths
+                .iter()
+                .map(|path| path.first().map(|group| group.key))
+                .collect()
         };
         let theirs = outermost(&paths[other]);
         loop {
             let ours = Vec::from_iter(outermost(&paths[side.clone()]));
             match ours[..] {
                 [key @ Some(_)] if !theirs.contains(&key) => {
-                    paths[side.clone()].iter_mut().for_each(|path| *path = &path[1..]);
+                    paths[side.clone()]
+                        .iter_mut()
+                        .for_each(|path| *path = &path[1..]);
                 }
                 _ => break,
             }

@@ -53,13 +53,20 @@ pub(super) fn arrange(
     threshold: f64,
     options: &Options,
 ) -> (Units, Basis) {
-    let arranging = Arranging { pooled, threshold, options };
+    let arranging = Arranging {
+        pooled,
+        threshold,
+        options,
+    };
     let scenes = arranging.scenes(scenes);
     let mut strata = vec![0; pooled.all.len()];
     let mut basis = Basis::Scenes;
     if groups.matter {
         for (number, segment) in groups.segments.iter().enumerate() {
-            segment.samples.iter().for_each(|&sample| strata[sample] = number + 1);
+            segment
+                .samples
+                .iter()
+                .for_each(|&sample| strata[sample] = number + 1);
         }
         basis = match arranging.groups(groups, &strata, &scenes) {
             Ok(units) => return (units, Basis::Groups),
@@ -74,7 +81,10 @@ pub(super) fn arrange(
         None => {
             let singles = (0..pooled.all.len()).map(Unit::Sample).collect();
             let singles = arranging.units(&strata, singles);
-            (singles.unwrap_or_else(|| pooled.units.clone()), Basis::FewScenes)
+            (
+                singles.unwrap_or_else(|| pooled.units.clone()),
+                Basis::FewScenes,
+            )
         }
     }
 }
@@ -91,12 +101,13 @@ impl Arranging<'_> {
         let (reference, mut target): (Vec<_>, Vec<_>) =
             (members(&scenes.of).into_iter()).partition(|scene| scene[0] < self.pooled.reference);
         target.retain(|scene| scene.len() > 1);
-        if !target.is_empty() {
-            let standings = standings(self.pooled, [&reference, &target], self.threshold);
-            let far = target.iter().zip(standings).filter(|(_, standing)| standing.far);
-            for &sample in far.flat_map(|(scene, _)| scene) {
-                units[sample] = Unit::Sample(sample);
-            }
+        let standings = standings(self.pooled, [&reference, &target], self.threshold);
+        let far = target
+            .iter()
+            .zip(standings)
+            .filter(|(_, standing)| standing.far);
+        for &sample in far.flat_map(|(scene, _)| scene) {
+            units[sample] = Unit::Sample(sample);
         }
         units
     }
@@ -127,11 +138,15 @@ impl Arranging<'_> {
             // A group that is all that its side has of a segment is that segment.
             let alone = |group: &[usize]| {
                 let stratum = strata[group[0]];
-                let peers = pooled.spans()[side].clone().filter(|&i| strata[i] == stratum);
+                let peers = pooled.spans()[side]
+                    .clone()
+                    .filter(|&i| strata[i] == stratum);
                 (stratum > 0 || side == 0) && peers.count() == group.len()
             };
             for group in all.iter().filter(|group| !alone(group)) {
-                group.iter().for_each(|&sample| units[sample] = Unit::Group(group[0]));
+                group
+                    .iter()
+                    .for_each(|&sample| units[sample] = Unit::Group(group[0]));
                 counts[side] += 1;
             }
         }

@@ -74,20 +74,29 @@ struct Images {
 
 impl Images {
     fn new(pooled: &Pooled, portrait: &Array2<f32>, side: Range<usize>) -> Self {
-        let (rows, samples) = (portrait.slice(s![side.clone(), ..]), &pooled.all[side.clone()]);
+        let (rows, samples) = (
+            portrait.slice(s![side.clone(), ..]),
+            &pooled.all[side.clone()],
+        );
         let centred = &rows - &means(rows);
         let mut ordered: Vec<usize> = (0..samples.len()).collect();
         ordered.retain(|&i| samples[i].place.position.is_some());
         ordered.sort_by_key(|&i| samples[i].place.position);
         let series = members(&numbered(ordered.iter().map(|&i| samples[i].place.series)));
-        let classes = samples.iter().map(|sample| match sample.probabilities.len() {
-            0..=FEW_CLASSES => sample.prediction(),
-            _ => 0,
-        });
+        let classes = samples
+            .iter()
+            .map(|sample| match sample.probabilities.len() {
+                0..=FEW_CLASSES => sample.prediction(),
+                _ => 0,
+            });
         Self {
             start: side.start,
             distances: squared_distances(centred.view()),
-            sizes: centred.rows().into_iter().map(|row| row.dot(&row)).collect(),
+            sizes: centred
+                .rows()
+                .into_iter()
+                .map(|row| row.dot(&row))
+                .collect(),
             series: (series.iter())
                 .map(|places| places.iter().map(|&place| ordered[place]).collect())
                 .collect(),
@@ -101,7 +110,10 @@ impl Images {
 
     /// The pairs that lie so many places apart in their series.
     fn pairs(&self, lag: usize) -> impl Iterator<Item = (usize, usize)> {
-        let runs = self.series.iter().flat_map(move |series| series.windows(lag + 1));
+        let runs = self
+            .series
+            .iter()
+            .flat_map(move |series| series.windows(lag + 1));
         runs.map(move |run| (run[0], run[lag]))
     }
 
@@ -148,7 +160,9 @@ impl Images {
     ) -> Vec<(usize, usize)> {
         let bridges = (2..=BRIDGE).flat_map(|lag| self.pairs(lag));
         let links = self.pairs(1).filter(|&(a, b)| linked(a, b));
-        links.chain(bridges.filter(|&(a, b)| bridged(a, b))).collect()
+        links
+            .chain(bridges.filter(|&(a, b)| bridged(a, b)))
+            .collect()
     }
 
     /// The squared distance within which most neighbours of one scene lie.
@@ -171,9 +185,15 @@ impl Images {
     fn stills(&self) -> Vec<Vec<usize>> {
         // Some thousand pairs settle the median.
         let step = self.distances.len() / 10_000 * 2 + 1;
-        let usual = quantile(self.distances.iter().step_by(step).map(|&it| it.into()), 0.5);
+        let usual = quantile(
+            self.distances.iter().step_by(step).map(|&it| it.into()),
+            0.5,
+        );
         let mut stills = isolated(self.distances.view(), (TIGHT * usual) as f32, GAP);
-        stills.iter_mut().flatten().for_each(|sample| *sample += self.start);
+        stills
+            .iter_mut()
+            .flatten()
+            .for_each(|sample| *sample += self.start);
         stills
     }
 }
@@ -182,11 +202,18 @@ impl Scenes {
     pub fn find(pooled: &Pooled) -> Self {
         let mut joined = Joined((0..pooled.all.len()).collect());
         if pooled.identity.recipe.image().is_none() {
-            return Self { of: joined.0, stills: Default::default() };
+            return Self {
+                of: joined.0,
+                stills: Default::default(),
+            };
         }
         let portrait = pooled.portrait();
-        let sides = pooled.spans().map(|side| Images::new(pooled, &portrait, side));
-        let reaches = sides.each_ref().map(|side| side.has_runs().then(|| side.reach()));
+        let sides = pooled
+            .spans()
+            .map(|side| Images::new(pooled, &portrait, side));
+        let reaches = sides
+            .each_ref()
+            .map(|side| side.has_runs().then(|| side.reach()));
         for (number, side) in sides.iter().enumerate() {
             let under = |limit: f32| move |a, b| side.relative(a, b) < limit;
             let links = match (reaches[number], reaches[1 - number]) {
@@ -203,7 +230,9 @@ impl Scenes {
         for (stills, other) in stills.iter().zip(others) {
             for still in stills.iter().filter(|still| still.len() > 1) {
                 if !recurs(&portrait, still, other.clone()) {
-                    still.iter().for_each(|&sample| joined.join(still[0], sample));
+                    still
+                        .iter()
+                        .for_each(|&sample| joined.join(still[0], sample));
                 }
             }
         }
@@ -220,6 +249,11 @@ fn recurs(portrait: &Array2<f32>, still: &[usize], other: Range<usize>) -> bool 
         let pairs = portrait.row(sample).into_iter().zip(&first);
         pairs.map(|(a, b)| (a - b) * (a - b)).sum::<f32>()
     };
-    let radius = still.iter().map(|&sample| distance(sample)).fold(0.0, f32::max);
-    other.into_iter().any(|sample| distance(sample) <= radius + 1e-9)
+    let radius = still
+        .iter()
+        .map(|&sample| distance(sample))
+        .fold(0.0, f32::max);
+    other
+        .into_iter()
+        .any(|sample| distance(sample) <= radius + 1e-9)
 }

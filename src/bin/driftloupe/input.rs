@@ -196,13 +196,7 @@ pub fn model(path: &Path, data: &[PathBuf], extra: &[PathBuf]) -> Result<Draft> 
 pub fn side(paths: &[PathBuf], port: &Port, options: &Options) -> Result<Side> {
     let named = |file: &File| paths.iter().any(|path| name(path) == file.name());
     let all: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
-    Side::open(
-        &all.join(", "),
-        files(paths)?,
-        named,
-        port,
-        options,
-    )
+    Side::open(&all.join(", "), files(paths)?, named, port, options)
 }
 
 /// The reference, if any paths are given.

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use driftloupe::{Result, analysis};
 use driftloupe::profile::{Choice, Keep, Plan, Profile, Setup, Shard};
+use driftloupe::{Result, analysis};
 
 use crate::flags::{self, Attributing, Observing, Reading};
 use crate::output::{Kind, Output};

@@ -92,10 +92,19 @@ pub fn report(report: &Report) -> String {
 
     let groups = report.groups.iter().map(|it| {
         let index = or_dash(it.index, |index| format!("{index:.3}"));
-        vec![it.name.clone(), it.samples.to_string(), index, it.headline()]
+        vec![
+            it.name.clone(),
+            it.samples.to_string(),
+            index,
+            it.headline(),
+        ]
     });
     text += &headed(&["Group", "samples", "index", "finding"], groups);
-    let moved = report.groups.iter().filter(|it| it.drift == Some(true)).take(SHOWN);
+    let moved = report
+        .groups
+        .iter()
+        .filter(|it| it.drift == Some(true))
+        .take(SHOWN);
     text += &bullets(moved.map(|it| format!("{}: {}", it.name, it.summary)));
 
     let tests = report.tests.iter();

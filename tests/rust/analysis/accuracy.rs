@@ -1,13 +1,13 @@
 //! Labels to classes, the measures of quality, and the estimate of accuracy.
 
 use driftloupe::analysis::labels::{Classes, accuracy, quality};
-use driftloupe::analysis::{Calibration, check};
-use driftloupe::data::{Body, Perturbation, Sample, Shift};
+use driftloupe::analysis::{Calibration, Doubts, check};
+use driftloupe::data::{Body, Perturbation, Pixels, Sample, Shift};
 use driftloupe::profile::{Contents, Observation, Profile};
-use driftloupe::report::percent;
+use driftloupe::report::{Level, percent};
 use driftloupe::stats::line::fit;
 
-use super::{FASHION, LAB, LABELLED, Lab};
+use super::{CLEAN, FASHION, LAB, LABELLED, Lab, QUICK, array, mapped, noisy};
 
 const NAMES: [&str; 10] = [
     "t-shirt",
@@ -34,7 +34,8 @@ fn sample(position: usize) -> Sample {
 
 fn observe(lab: &Lab, samples: impl Iterator<Item = Sample>) -> Profile {
     let mut profile = lab.observer.profile();
-    for (position, sample) in samples.enumerate() {
+    for sample in samples {
+        let position = sample.name.trim_end_matches(".png").parse().unwrap();
         lab.observer.add(position, &sample, &mut profile).unwrap();
     }
     profile
@@ -139,7 +140,10 @@ fn the_estimate_follows_damage_and_ignores_a_new_mix_of_classes() {
     let estimate = |samples: &mut dyn Iterator<Item = Sample>| {
         let target = observe(&LAB, samples);
         let found = calibration
-            .estimate(&target.observations().collect::<Vec<_>>())
+            .estimate(
+                &target.observations().collect::<Vec<_>>(),
+                Doubts::default(),
+            )
             .unwrap();
         let truth = found.measured.unwrap();
         assert!((found.low..=found.high).contains(&truth), "{found:?}");
@@ -168,11 +172,59 @@ fn the_targets_own_labels_do_not_enter_the_estimate() {
     let target = observe(&LAB, (100..140).map(sample));
     let [right, wrong] = [&target, &relabelled(&target, |_, _| "bag".into())].map(|it| {
         calibration
-            .estimate(&it.observations().collect::<Vec<_>>())
+            .estimate(&it.observations().collect::<Vec<_>>(), Doubts::default())
             .unwrap()
     });
     assert_eq!(right.estimate, wrong.estimate);
     assert!(right.measured > wrong.measured);
+}
+
+/// The images in a folder for each label.
+fn foldered(images: &[Pixels], label: impl Fn(usize) -> String) -> Profile {
+    let files = images.iter().enumerate().map(|(i, image)| {
+        array(
+            &format!("set/{}/{i}.npy", label(i)),
+            std::slice::from_ref(image),
+        )
+    });
+    QUICK.files(files.collect())
+}
+
+#[test]
+fn numbered_days_are_no_classes_and_a_collapse_is_not_hidden() {
+    let number = |i: usize| {
+        NAMES
+            .iter()
+            .position(|name| *name == LABELLED[i].1)
+            .unwrap()
+    };
+    let reference = foldered(&CLEAN[..150], |i| number(i).to_string());
+    let accuracy = |target: Profile| QUICK.report(&target, Some(&reference)).accuracy.unwrap();
+    let days = accuracy(foldered(&mapped(&CLEAN[150..], |level| 0.9 * level), |i| {
+        (1 + i % 7).to_string()
+    }));
+    assert!(days.measured.is_none() && days.estimate > 0.8, "{days:?}");
+    assert!(days.summary.contains("no better than chance"), "{days:?}");
+    let collapse = accuracy(foldered(&noisy(&CLEAN[150..], 200.0), |i| {
+        number(150 + i).to_string()
+    }));
+    assert!(collapse.measured.is_some_and(|it| it < 0.2), "{collapse:?}");
+}
+
+#[test]
+fn wrong_answers_to_unchanged_samples_are_drift() {
+    let target = (150..300).map(|position| Sample {
+        label: Some(LABELLED[position - position % 2].1.clone()),
+        ..sample(position)
+    });
+    let report = LAB.report(
+        &observe(&LAB, target),
+        Some(&observe(&LAB, (0..150).map(sample))),
+    );
+    assert_eq!(
+        (report.verdict.level, &report.causes[0].property[..]),
+        (Some(Level::High), "accuracy")
+    );
 }
 
 #[test]
@@ -218,8 +270,15 @@ fn the_summary_gives_the_cost_in_accuracy() {
         (report.verdict.summary, report.accuracy.unwrap())
     };
     let (summary, accuracy) = report(false);
-    let likely = format!("to about {}.", percent(accuracy.estimate));
-    assert!(summary.ends_with(&likely), "{summary}");
+    let likely = format!(
+        "between {} and {},",
+        percent(accuracy.low),
+        percent(accuracy.high)
+    );
+    assert!(
+        accuracy.high - accuracy.low > 0.15 && summary.contains(&likely),
+        "{summary}"
+    );
     let (summary, accuracy) = report(true);
     let measured = format!("accuracy is {},", percent(accuracy.measured.unwrap()));
     assert!(summary.contains(&measured), "{summary}");

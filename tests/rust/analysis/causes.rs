@@ -3,7 +3,7 @@
 use driftloupe::analysis::{self, Pooled};
 use driftloupe::data::{Content, Input, Picture, Pixels, Recipe, Sample, Steps, Text, properties};
 use driftloupe::profile::{Identity, Observation};
-use driftloupe::report::Cause;
+use driftloupe::report::{Cause, figures, percents, wholes};
 use ndarray::{Axis, s};
 use rand::RngExt;
 
@@ -60,6 +60,96 @@ fn a_pure_shift_of_images_is_named_first() {
 }
 
 #[test]
+fn fog_is_less_contrast_and_not_more_sharpness() {
+    let causes = LAB
+        .check(
+            &mapped(&CLEAN[..100], |level| 0.15 * level + 190.0),
+            &CLEAN[100..],
+        )
+        .causes;
+    let summaries: Vec<_> = causes.iter().map(|it| it.summary.as_str()).collect();
+    assert!(summaries[0].ends_with("less contrast."), "{summaries:?}");
+    assert!(
+        summaries.iter().all(|it| !it.contains("sharper")),
+        "{summaries:?}"
+    );
+}
+
+#[test]
+fn a_new_mix_of_classes_brings_no_other_cause() {
+    for classes in [["sandal", "bag"], ["trouser", "dress"], ["coat", "shirt"]] {
+        let chosen = LABELLED[..150]
+            .iter()
+            .filter(|it| classes.contains(&it.1.as_str()));
+        let causes = LAB
+            .check(
+                &chosen.map(|it| it.0.clone()).collect::<Vec<_>>(),
+                &CLEAN[150..],
+            )
+            .causes;
+        assert_eq!(
+            causes.iter().map(|it| &it.property).collect::<Vec<_>>(),
+            ["class mix"]
+        );
+    }
+}
+
+#[test]
+fn two_numbers_of_a_change_never_read_alike() {
+    assert_eq!(figures([41.91, 41.93]), ["41.91", "41.93"]);
+    assert_eq!(figures([0.1, 2.0]), ["0.100", "2.00"]);
+    assert_eq!(wholes([29.1, 29.4]), ["29.1", "29.4"]);
+    assert_eq!(wholes([-0.2, 0.2]), ["-0.2", "0.2"]);
+    assert_eq!(percents([0.101, 0.104]), ["10.1%", "10.4%"]);
+    assert_eq!(percents([0.0, 0.995]), ["0%", "99.5%"]);
+}
+
+#[test]
+fn the_words_and_phrases_that_changed_are_named_and_no_others() {
+    let steps = Steps::Text {
+        tokenizer: String::new(),
+        max_tokens: 512,
+    };
+    let summary = |before: &str, after: &str, longer: u32| {
+        let mut random = random(0);
+        let causes = causes(steps.clone(), |target| {
+            let length = random.random_range(20..40) + longer * u32::from(target);
+            let mut words: Vec<String> = (0..length)
+                .map(|_| format!("w{}", random.random_range(0..60u32)))
+                .collect();
+            if random.random_bool(0.7) {
+                words.extend(
+                    if target { after } else { before }
+                        .split(' ')
+                        .map(String::from),
+                );
+            }
+            let length = words.len();
+            let text = Text {
+                tokens: vec!["w".into(); length],
+                words,
+                length,
+                unknown: 0,
+                truncated: false,
+            };
+            (Content::Text(text), Vec::new())
+        });
+        causes
+            .into_iter()
+            .find(|it| it.property == "words")
+            .map(|it| it.summary)
+    };
+    let swapped = summary("movie", "video game", 0).unwrap();
+    let quoted: Vec<&str> = swapped.split(['“', '”']).skip(1).step_by(2).collect();
+    assert_eq!(quoted, ["video game", "movie"], "{swapped}");
+    assert!(
+        swapped.starts_with("Now more common: “video game”"),
+        "{swapped}"
+    );
+    assert_eq!(summary("movie", "movie", 60), None);
+}
+
+#[test]
 fn two_shifts_at_once_are_both_named() {
     let causes = LAB
         .check(
@@ -91,12 +181,17 @@ fn causes(steps: Steps, mut sample: impl FnMut(bool) -> (Content, Vec<f32>)) -> 
         let sample = Sample {
             name: String::new(),
             label: None,
+            origin: Default::default(),
             hash: 0,
             input,
             content,
         };
         Observation {
             properties: properties::measure(&sample),
+            words: match sample.content {
+                Content::Text(text) => text.words,
+                _ => Vec::new(),
+            },
             pixels,
             ..Observation::default()
         }
@@ -166,6 +261,7 @@ fn texts_have_length_and_unknown_tokens_as_causes() {
             (
                 Content::Text(Text {
                     tokens: vec!["word".into(); length],
+                    words: Vec::new(),
                     length,
                     unknown,
                     truncated: false,
@@ -236,5 +332,10 @@ fn a_move_towards_a_kind_of_class_is_named_where_no_class_repeats() {
     let moved = mix(2);
     assert_eq!(moved.property, "class mix");
     assert!(moved.summary.contains("and its like"), "{}", moved.summary);
+    let names = moved.histograms.unwrap().categories;
+    assert_eq!(
+        std::collections::BTreeSet::from_iter(&names).len(),
+        names.len()
+    );
     assert_eq!(mix(6).property, "unexplained");
 }

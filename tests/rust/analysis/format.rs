@@ -30,10 +30,14 @@ static TARGET: LazyLock<Profile> = LazyLock::new(|| LAB.profile(&CLEAN[6..12]));
 
 /// Writes a changed profile with a right checksum, as `docs/profiles.md` defines it.
 fn rewritten(change: impl FnOnce(&mut Value, &mut [(String, Vec<u8>)])) -> Vec<u8> {
-    let metadata = SafeTensors::read_metadata(&SAVED).unwrap().1;
+    rewrite(&SAVED, change)
+}
+
+fn rewrite(saved: &[u8], change: impl FnOnce(&mut Value, &mut [(String, Vec<u8>)])) -> Vec<u8> {
+    let metadata = SafeTensors::read_metadata(saved).unwrap().1;
     let mut header =
         serde_json::from_str(&metadata.metadata().as_ref().unwrap()["driftloupe"]).unwrap();
-    let file = SafeTensors::deserialize(&SAVED).unwrap();
+    let file = SafeTensors::deserialize(saved).unwrap();
     let tensors = file.iter().filter(|(name, _)| *name != "checksum");
     let mut tensors: Vec<_> = tensors
         .map(|(name, it)| (name.to_string(), it.data().to_vec()))
@@ -103,7 +107,8 @@ fn the_first_releases_profile_still_opens_and_matches_its_samples() {
         lab.observer.observe(position, Ok(sample), &mut fresh);
     }
     assert_eq!(saved.observations().len(), fresh.observations().len());
-    for (old, new) in saved.observations().zip(fresh.observations()) {
+    for old in saved.observations() {
+        let new = fresh.observations().find(|it| it.hash == old.hash).unwrap();
         let [old, new] = [old, new].map(|it| {
             [
                 &it.mean[..],
@@ -127,9 +132,63 @@ fn the_first_releases_profile_still_opens_and_matches_its_samples() {
 }
 
 #[test]
+fn a_report_of_the_first_release_still_opens() {
+    let json = std::fs::read(in_project("tests/fixtures/reports/version-1.json")).unwrap();
+    let report = Report::from_json("version-1.json", &json).unwrap();
+    assert_eq!(
+        (
+            report.verdict.drift,
+            report.target.used,
+            report.groups.len()
+        ),
+        (Some(true), 100, 0)
+    );
+    assert!(report::html(&report, &[]).contains(&report.causes[0].summary));
+}
+
+#[test]
+fn no_value_in_a_tally_causes_a_panic() {
+    let rows = super::gaussian_rows(30, &mut super::random(0));
+    let files = || vec![super::table("rows.csv", &rows)];
+    let tally = Lab::saving(super::ROWS, Options::default(), Default::default()).files(files());
+    let (bytes, target) = (
+        analysis::save(&tally, None).unwrap(),
+        super::TABLES.files(files()),
+    );
+    let (mut places, mut opened) = (Vec::new(), 0);
+    rewrite(&bytes, |header, _| {
+        pointers(&header["tally"], "/tally".into(), &mut places)
+    });
+    for place in places {
+        for value in [
+            json!(0),
+            json!(30),
+            json!(u32::MAX),
+            json!(u64::MAX),
+            json!([]),
+            json!(true),
+        ] {
+            let changed = rewrite(&bytes, |header, _| {
+                *header.pointer_mut(&place).unwrap() = value
+            });
+            if let Ok(profile) = Profile::from_bytes("changed", &changed) {
+                drop(analysis::check(
+                    &target,
+                    Some(&profile),
+                    &super::TABLES.options,
+                ));
+                drop(profile.clone().merge("itself", profile));
+                opened += 1;
+            }
+        }
+    }
+    assert!(opened > 5, "{opened}");
+}
+
+#[test]
 fn a_later_format_is_refused_with_the_remedy() {
     assert!(Profile::from_bytes("same", &rewritten(|_, _| {})).is_ok());
-    let later = rewritten(|header, _| *header = json!({ "version": 2 }));
+    let later = rewritten(|header, _| *header = json!({ "version": 3 }));
     assert_eq!(
         Profile::from_bytes("later", &later).unwrap_err().remedy,
         "Update driftloupe"

@@ -1,6 +1,9 @@
 //! Each piece of mathematics against a naive twin or a known value.
 
-use driftloupe::stats::splits::{Splits, p_value, smallest_p};
+use driftloupe::stats::jackknife::LeftOut;
+use driftloupe::stats::shares::Share;
+use driftloupe::stats::splits::{Splits, p_value};
+use driftloupe::stats::units::{Units, members, smallest_p};
 use driftloupe::stats::{clusters, columns, jackknife, ks, mmd, project, ranks, whiten};
 use ndarray::{Array2, Axis, array};
 
@@ -17,7 +20,7 @@ fn distance(rows: &Array2<f32>, i: usize, j: usize) -> f64 {
 
 /// Which samples each split puts in the target, read back through the public sums.
 fn targets(splits: &Splits) -> Vec<Vec<bool>> {
-    let total = splits.reference + splits.target;
+    let total = splits.units().of().len();
     let differences = splits.differences(Array2::eye(total).view());
     differences
         .rows()
@@ -32,7 +35,7 @@ fn mmd_equals_its_definition_under_every_split() {
     for (m, n) in [(40, 3), (3, 40), (12, 12), (170, 130)] {
         let rows = gaussian((m + n, 5), 0);
         let splits = Splits::new(m, n, 4, 7);
-        let found = mmd::statistic(mmd::kernel(rows.view()).unwrap().view(), &splits);
+        let found = splits.distances(mmd::kernel(rows.view()).unwrap().view());
         let pairs: Vec<_> = (0..m + n)
             .flat_map(|i| (0..i).map(move |j| (i, j)))
             .collect();
@@ -149,12 +152,82 @@ fn the_jackknife_gives_the_unbiased_variance() {
             .collect::<ndarray::Array1<f64>>()
             .var(0.0)
     };
-    let estimate = jackknife::correct(variance(9), &[(0..5).map(variance).collect()]).unwrap();
+    let single = |estimate| LeftOut { estimate, size: 1 };
+    let estimate =
+        jackknife::correct(variance(9), &[(0..5).map(variance).map(single).collect()]).unwrap();
     assert!((estimate.value - 7.5).abs() < 1e-12);
     // For a mean, it is Student's interval: 2.776 standard errors at 4 degrees of freedom.
-    let mean = jackknife::correct(4.0, &[values.map(|it| (20.0 - it) / 4.0).into()]).unwrap();
+    let mean =
+        jackknife::correct(4.0, &[values.map(|it| single((20.0 - it) / 4.0)).into()]).unwrap();
     assert!((mean.margin - 2.776 * 1.5f64.sqrt()).abs() < 1e-3);
-    assert_eq!(jackknife::correct(1.0, &[vec![1.0]]), None);
+    assert_eq!(jackknife::correct(1.0, &[vec![single(1.0)]]), None);
+}
+
+#[test]
+fn the_jackknife_of_unequal_units_leaves_a_mean_as_it_is() {
+    let units = [(1, 3.0), (4, 2.0), (2, 9.0), (7, 40.0)];
+    let left_out = units.map(|(size, sum)| LeftOut {
+        estimate: (54.0 - sum) / (14 - size) as f64,
+        size,
+    });
+    let mean = jackknife::correct(54.0 / 14.0, &[left_out.into()]).unwrap();
+    assert!((mean.value - 54.0 / 14.0).abs() < 1e-12 && mean.margin > 1.0);
+}
+
+#[test]
+fn units_stay_together_and_within_their_strata() {
+    // Two strata, each with two units of two samples on either side.
+    let keys: Vec<(usize, usize)> = (0..16).map(|sample| (sample / 4 % 2, sample / 2)).collect();
+    let units = Units::new(keys.iter().copied(), 8);
+    assert!((units.smallest_p() - 2.0 / 36.0).abs() < 1e-12);
+    let splits = targets(&Splits::of(units, 2_000, 0));
+    assert_eq!(
+        splits[0],
+        (0..16).map(|sample| sample >= 8).collect::<Vec<_>>()
+    );
+    for split in &splits {
+        assert!(split.chunks(2).all(|unit| unit[0] == unit[1]));
+        let in_first = (0..16).filter(|&sample| split[sample] && keys[sample].0 == 0);
+        assert_eq!(in_first.count(), 4);
+    }
+    assert_eq!(std::collections::BTreeSet::from_iter(splits).len(), 36);
+}
+
+#[test]
+fn the_distance_of_units_is_that_of_their_means_without_their_own_pairs() {
+    let (rows, of) = (
+        gaussian((21, 3), 0),
+        [
+            0, 0, 1, 1, 1, 2, 2, 3, 3, 3, 4, 4, 5, 5, 5, 6, 6, 7, 7, 8, 8,
+        ],
+    );
+    let splits = Splits::of(Units::new(of.map(|unit| (0, unit)), 12), 5, 0);
+    let found = splits.distances(rows.dot(&rows.t()).view());
+    let units = members(&of);
+    let means: Vec<_> = units
+        .iter()
+        .map(|unit| rows.select(Axis(0), unit).mean_axis(Axis(0)).unwrap())
+        .collect();
+    for (target, found) in targets(&splits).iter().zip(found) {
+        let mean = |count: u8| {
+            let pairs = (0..9).flat_map(|u| (0..u).map(move |v| (u, v)));
+            let pairs = pairs.filter(|&(u, v)| {
+                u8::from(target[units[u][0]]) + u8::from(target[units[v][0]]) == count
+            });
+            let products: Vec<f32> = pairs.map(|(u, v)| means[u].dot(&means[v])).collect();
+            products.iter().sum::<f32>() / products.len() as f32
+        };
+        assert!((found as f32 - (mean(0) + mean(2) - 2.0 * mean(1))).abs() < 1e-5);
+    }
+}
+
+#[test]
+fn a_rise_of_a_share_has_fishers_p_value() {
+    let share = |count, of| Share { count, of };
+    // The lady tasting tea, and SciPy's fisher_exact([[9, 11], [3, 97]], "greater").
+    assert!((share(3, 4).rise_from(share(1, 4)) - 17.0 / 70.0).abs() < 1e-12);
+    assert!((share(9, 20).rise_from(share(3, 100)) / 2.6644191e-06 - 1.0).abs() < 1e-6);
+    assert_eq!(share(1, 4).rise_from(share(3, 4)), 1.0);
 }
 
 #[test]
@@ -198,6 +271,16 @@ fn only_tight_and_isolated_rows_form_a_cluster() {
         found,
         [vec![0, 2, 5], vec![1], vec![3], vec![4], vec![6], vec![7]]
     );
+}
+
+#[test]
+fn a_long_chain_of_short_links_is_no_cluster() {
+    let places = Array2::from_shape_fn(
+        (101, 1),
+        |(i, _)| if i < 100 { i as f32 / 10.0 } else { 99.0 },
+    );
+    let distances = columns::squared_distances(places.view());
+    assert_eq!(clusters::isolated(distances.view(), 1.5, 6.0).len(), 101);
 }
 
 #[test]

@@ -2,10 +2,14 @@
 
 mod accuracy;
 mod causes;
+mod feed;
 mod format;
+mod groups;
 mod mathematics;
 mod profiles;
 mod ranking;
+mod rows;
+mod scenes;
 mod scores;
 mod timeline;
 mod verdict;
@@ -15,13 +19,15 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use driftloupe::data::{Body, Content, Dataset, File, Pixels, Raw, Sample};
-use driftloupe::profile::{Against, Choice, Draft, Observer, Plan, Profile, Setup};
+use driftloupe::profile::{Against, Choice, Draft, Keep, Observer, Plan, Profile, Setup};
 use driftloupe::{Options, Report, Result, analysis};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
 const FASHION: &str = "www/public/samples/fashion.onnx";
+
+const ROWS: &str = "tests/fixtures/profiles/rows.onnx";
 
 fn in_project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -43,11 +49,26 @@ struct Lab {
 
 impl Lab {
     fn new(model: &str, options: Options) -> Self {
+        let plan = Plan::check(&options, Against::Samples);
+        Self::planned(model, options, plan)
+    }
+
+    /// For a profile that will be saved.
+    fn saving(model: &str, options: Options, keep: Keep) -> Self {
+        let plan = Plan::profile(&options, keep);
+        Self::planned(model, options, plan)
+    }
+
+    fn planned(model: &str, options: Options, plan: Plan) -> Self {
         let path = in_project(model);
         let companion = |name: &str| fs::read(path.with_file_name(name)).ok().map(Into::into);
         let draft = Draft::read(model, fs::read(&path).unwrap().into(), &companion).unwrap();
-        let plan = Plan::check(&options, Against::Samples);
-        let setup = Setup::new(draft, &options.recipe, plan.settings(), Choice::Blind).unwrap();
+        // A table gives its columns their names.
+        let header = vec![File::from_bytes("header.csv", "a,b,c,d\n1,2,3,4\n")];
+        let header = (model == ROWS)
+            .then(|| Dataset::open(header, &draft.port(), &options.columns).unwrap());
+        let choice = header.as_ref().map_or(Choice::Blind, Choice::Reference);
+        let setup = Setup::new(draft, &options.recipe, plan.settings(), choice).unwrap();
         Self {
             observer: Observer::new(setup, plan, None),
             options,
@@ -55,12 +76,7 @@ impl Lab {
     }
 
     fn sample(&self, name: String, body: Body) -> Result<Sample> {
-        let raw = Raw {
-            name,
-            label: None,
-            body,
-        };
-        self.observer.setup().preparer.prepare(raw)
+        self.observer.setup().preparer.prepare(Raw::new(name, body))
     }
 
     fn observe(&self, position: usize, image: &Pixels, profile: &mut Profile) {
@@ -91,11 +107,37 @@ impl Lab {
             .collect()
     }
 
-    /// Every report must survive JSON, which has no NaN.
+    fn open(&self, files: Vec<File>) -> Dataset {
+        let (port, grouping) = (
+            &self.observer.setup().port,
+            self.options.grouping().unwrap(),
+        );
+        Dataset::grouped(files, port, &self.options.columns, grouping).unwrap()
+    }
+
+    /// The profile of some files, as a job makes it.
+    fn files(&self, files: Vec<File>) -> Profile {
+        let (data, mut profile) = (self.open(files), self.observer.profile());
+        let mut reader = data.reader();
+        for position in 0..data.len() {
+            let sample = reader
+                .read(position)
+                .and_then(|raw| self.observer.setup().preparer.prepare(raw));
+            self.observer.observe(position, sample, &mut profile);
+        }
+        profile.describe(&data);
+        self.observer.noise(&mut profile);
+        profile
+    }
+
     fn check(&self, target: &[Pixels], reference: &[Pixels]) -> Report {
         let reference = (!reference.is_empty()).then(|| self.profile(reference));
-        let report =
-            analysis::check(&self.profile(target), reference.as_ref(), &self.options).unwrap();
+        self.report(&self.profile(target), reference.as_ref())
+    }
+
+    /// Every report must survive JSON, which has no NaN.
+    fn report(&self, target: &Profile, reference: Option<&Profile>) -> Report {
+        let report = analysis::check(target, reference, &self.options).unwrap();
         let json = serde_json::to_vec(&report).unwrap();
         assert_eq!(Report::from_json("report", &json).unwrap(), report);
         report
@@ -103,6 +145,44 @@ impl Lab {
 }
 
 static LAB: LazyLock<Lab> = LazyLock::new(|| Lab::new(FASHION, Options::default()));
+
+/// For tests that make many checks.
+fn quick() -> Options {
+    Options {
+        attributions: false,
+        permutations: 199,
+        ..Options::default()
+    }
+}
+
+static QUICK: LazyLock<Lab> = LazyLock::new(|| Lab::new(FASHION, quick()));
+static TABLES: LazyLock<Lab> = LazyLock::new(|| Lab::new(ROWS, quick()));
+
+/// As a user would get it back.
+fn saved(profile: &Profile) -> Profile {
+    Profile::from_bytes("saved", &analysis::save(profile, None).unwrap()).unwrap()
+}
+
+fn array(name: &str, images: &[Pixels]) -> File {
+    let levels: Vec<u8> = images.iter().flatten().copied().collect();
+    File::from_bytes(
+        name,
+        crate::data::npy("|u1", &[images.len(), 28, 28], &levels),
+    )
+}
+
+type Row = [f32; 4];
+
+fn table(name: &str, rows: &[Row]) -> File {
+    let lines = rows.iter().map(|[a, b, c, d]| format!("{a},{b},{c},{d}\n"));
+    File::from_bytes(name, format!("a,b,c,d\n{}", lines.collect::<String>()))
+}
+
+fn gaussian_rows(count: usize, random: &mut ChaCha8Rng) -> Vec<Row> {
+    (0..count)
+        .map(|_| [(); 4].map(|()| normal(random)))
+        .collect()
+}
 
 /// 300 Fashion-MNIST images in a random order, with their class folders.
 static LABELLED: LazyLock<Vec<(Pixels, String)>> = LazyLock::new(|| {

@@ -34,7 +34,6 @@ fn neither_order_nor_division_changes_a_profile() {
     let mut whole = lab.observer.profile();
     (0..images.len()).for_each(|position| add(position, &mut whole));
     assert_eq!((whole.used(), whole.observations().len()), (39, 12));
-    assert!(whole.observations().any(|it| it.copies == 2));
     for seed in 0..4 {
         let mut random = random(seed);
         let mut order: Vec<usize> = (0..images.len()).collect();
@@ -72,6 +71,42 @@ fn a_large_set_is_sampled_at_random_in_bounded_memory() {
     let report = analysis::check(&all, None, &lab.options).unwrap();
     assert_eq!((report.target.used, report.target.tested), (300, 60));
     assert!(report.notes.iter().any(|note| note.contains("a random 60")));
+}
+
+#[test]
+fn the_subset_is_a_fair_draw_of_samples_and_not_of_contents() {
+    let lab = Lab::new(
+        FASHION,
+        Options {
+            subset: 100,
+            ..super::quick()
+        },
+    );
+    let images = [&CLEAN[..], &vec![CLEAN[0].clone(); 300]].concat();
+    let profile = lab.profile(&images);
+    let copies = profile
+        .observations()
+        .filter(|it| it.place.position >= Some(300))
+        .count();
+    assert!((38..=62).contains(&copies), "{copies}");
+}
+
+#[test]
+fn views_that_were_made_differently_are_not_compared() {
+    let ours = LAB.profile(&CLEAN[..5]);
+    let logit = Options {
+        of: driftloupe::model::Of::Logit,
+        ..Options::default()
+    };
+    let smooth = Options {
+        smoothgrad: Some(2),
+        ..Options::default()
+    };
+    for (options, cause) in [(logit, "of the logit"), (smooth, "SmoothGrad")] {
+        let theirs = Lab::new(FASHION, options).profile(&CLEAN[5..10]);
+        let error = analysis::check(&ours, Some(&theirs), &LAB.options).unwrap_err();
+        assert!(error.cause.contains(cause), "{error}");
+    }
 }
 
 #[test]

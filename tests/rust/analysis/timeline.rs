@@ -2,15 +2,15 @@
 
 use driftloupe::Result;
 use driftloupe::analysis::{
-    By, Monitor, Period, Pooled, TimelineOptions, TimelinePlan, alarm_share, alarm_test,
+    By, Monitor, Period, Pooled, Tested, TimelineOptions, TimelinePlan, Watch, alarm_share,
 };
 use driftloupe::data::{Body, Dataset, File, Pixels};
-use driftloupe::report::WindowState;
+use driftloupe::report::{Timeline, WindowState};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rand::seq::SliceRandom;
 
-use super::{CLEAN, LAB, noisy, random};
+use super::{CLEAN, LAB, LABELLED, QUICK, array, mapped, noisy, random};
 use crate::data::fixture;
 
 fn cut(
@@ -20,7 +20,12 @@ fn cut(
     period: Option<Period>,
 ) -> Result<TimelinePlan> {
     let data = Dataset::open(files, &LAB.observer.setup().port, &Default::default())?;
-    TimelinePlan::new(&data, &TimelineOptions { by, window, period })
+    TimelinePlan::new(
+        &data,
+        &LAB.observer,
+        &TimelineOptions { by, window, period },
+        0,
+    )
 }
 
 fn images<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> Vec<File> {
@@ -64,6 +69,136 @@ fn folders_are_those_where_the_names_first_differ() {
     assert_eq!(outline(plan), ["day 9 [0, 1]", "day 10 [2]"]);
     let error = cut(images(["all/1.png", "all/2.png"]), By::Folder, None, None).unwrap_err();
     assert!(error.cause.contains("no subfolder"), "{error}");
+}
+
+#[test]
+fn months_and_trees_of_dates_are_in_order_of_time() {
+    let windows = |names: &[&str]| {
+        let plan = cut(
+            images(names.iter().map(|it| format!("all/{it}/1.png"))),
+            By::Folder,
+            None,
+            None,
+        );
+        plan.unwrap()
+            .windows
+            .into_iter()
+            .map(|it| it.name)
+            .collect::<Vec<_>>()
+    };
+    for names in [
+        &["Jan", "Feb", "Mar", "Apr", "May", "Sept", "Dec"][..],
+        &["december 2023", "January 2024", "february 2024"],
+        &["mon", "tue", "wed", "thu"],
+        &["2023/12/31", "2024/1/9", "2024/1/10", "2024/02/01"],
+        &["2024/Jan/30", "2024/Feb/01"],
+        &["2024/05/09", "2024/05/10"],
+        &["april", "fog", "sun"],
+    ] {
+        assert_eq!(windows(names), names);
+    }
+    let by_name = cut(
+        images(["s/Apr/1.png", "s/Feb/1.png", "s/Jan/1.png"]),
+        By::Name,
+        Some(1),
+        None,
+    );
+    assert_eq!(
+        outline(by_name.unwrap()),
+        ["Jan/1.png [2]", "Feb/1.png [1]", "Apr/1.png [0]"]
+    );
+}
+
+fn timeline(files: Vec<File>, reference: &[Pixels]) -> Timeline {
+    let (data, lab) = (QUICK.open(files), &*QUICK);
+    let plan = TimelinePlan::new(&data, &lab.observer, &TimelineOptions::default(), 0).unwrap();
+    let reference = (!reference.is_empty()).then(|| lab.profile(reference));
+    let mut watch = Watch::new(reference, Some(&plan), &lab.options).unwrap();
+    let windows = plan.windows.iter().map(|window| {
+        let (mut profile, mut reader) = (lab.observer.profile(), data.reader());
+        for &position in &window.positions {
+            let sample = reader
+                .read(position)
+                .and_then(|raw| lab.observer.setup().preparer.prepare(raw));
+            lab.observer.observe(position, sample, &mut profile);
+        }
+        lab.observer.noise(&mut profile);
+        watch.add(&window.name, &profile).unwrap()
+    });
+    let windows = windows.collect();
+    watch.timeline(&plan, windows, &[])
+}
+
+fn states(timeline: &Timeline) -> String {
+    let letters = timeline
+        .windows
+        .iter()
+        .map(|it| format!("{:?}", it.state).remove(0));
+    letters.collect()
+}
+
+#[test]
+fn class_folders_are_mingled_by_the_names_of_their_files_or_at_random() {
+    let stream = |name: fn(usize, &str) -> String| {
+        let files = (150..290).map(|i| {
+            let image = if i < 250 {
+                CLEAN[i].clone()
+            } else {
+                noisy(&CLEAN[i..=i], 30.0).remove(0)
+            };
+            array(&format!("set/{}.npy", name(i, &LABELLED[i].1)), &[image])
+        });
+        timeline(files.collect(), &CLEAN[..150])
+    };
+    let numbered = stream(|i, class| format!("{class}/{i}"));
+    assert_eq!(states(&numbered), "QQQQQAA");
+    let unordered = stream(|i, class| format!("{class}/{class}-{i}"));
+    assert!(
+        unordered.notes[0].contains("no order in time"),
+        "{:?}",
+        unordered.notes
+    );
+    assert!(
+        !unordered.summary.contains("begins"),
+        "{}",
+        unordered.summary
+    );
+}
+
+#[test]
+fn a_window_that_has_drifted_does_not_serve_as_the_reference() {
+    let foggy = |images: &[Pixels]| mapped(images, |level| 0.5 * level + 100.0);
+    let second = [&CLEAN[..20], &foggy(&CLEAN[20..40]), &CLEAN[40..180]].concat();
+    assert_eq!(
+        states(&timeline(vec![array("stream.npy", &second)], &[])),
+        "RAQQQQQQQ"
+    );
+    let first = [&foggy(&CLEAN[..40]), &CLEAN[40..180]].concat();
+    assert_eq!(
+        states(&timeline(vec![array("stream.npy", &first)], &[])),
+        "AARRQQQQQ"
+    );
+}
+
+#[test]
+fn a_window_of_unusable_or_mostly_frozen_frames_alarms() {
+    let mut frames = CLEAN[150..210].to_vec();
+    (40..60)
+        .filter(|i| i % 10 < 7)
+        .for_each(|i| frames[i] = CLEAN[0].clone());
+    let empty = (0..20).map(|i| File::from_bytes(format!("b{i}.png"), ""));
+    let found = timeline(
+        empty.chain([array("a.npy", &frames)]).collect(),
+        &CLEAN[1..150],
+    );
+    assert_eq!(states(&found), "QQAA");
+    assert!(
+        found.windows[3]
+            .cause
+            .as_ref()
+            .unwrap()
+            .contains("could not be used")
+    );
 }
 
 #[test]
@@ -124,7 +259,7 @@ fn a_window_can_alarm_at_a_threshold_beyond_any_number_of_permutations() {
     let [mut clean, damaged] = [&clean, &damaged].map(|it| it.observations().collect::<Vec<_>>());
     let test = |reference: &[_], window: &[_], threshold| {
         let pooled = Pooled::new(LAB.observer.identity(), reference, window);
-        alarm_test(&pooled, threshold, &LAB.options).map(|it| it.0)
+        Tested::new(&pooled, threshold, &LAB.options).map(|it| it.p_value)
     };
     assert!(test(&clean[..120], &damaged, 1e-8).unwrap() <= 1e-8);
     assert_eq!(test(&clean[..120], &damaged[..1], 1e-3), None);

@@ -1,27 +1,14 @@
 //! The verdict on the inputs that mislead other tools.
 
-use driftloupe::analysis::{self, Pooled};
+use driftloupe::Options;
+use driftloupe::analysis::{self, Comparison, Pooled, Setting};
 use driftloupe::data::{Body, Pixels};
 use driftloupe::profile::{Encoder, Observation, Observer, Plan};
 use driftloupe::report::Level;
-use driftloupe::{Options, Report};
 use ndarray::{ArrayD, Axis};
 use rand::seq::SliceRandom;
 
 use super::{CLEAN, FASHION, LAB, Lab, in_project, mapped, noisy, normal, random};
-
-fn mentions(report: &Report, word: &str) -> bool {
-    report.notes.iter().any(|note| note.contains(word))
-}
-
-/// Each scene 20 times, with a sensor's noise.
-fn video(scenes: &[Pixels]) -> Vec<Pixels> {
-    let frames: Vec<Pixels> = scenes
-        .iter()
-        .flat_map(|scene| vec![scene.clone(); 20])
-        .collect();
-    noisy(&frames, 3.0)
-}
 
 #[test]
 fn the_clearest_drift_has_the_smallest_p_value_and_not_zero() {
@@ -56,15 +43,15 @@ fn random_splits_alarm_about_one_time_in_twenty() {
     for (m, n) in [(15, 15), (40, 4)] {
         let alarms = (0..300).filter(|&seed| {
             samples.shuffle(&mut random);
-            let [old, new] =
-                analysis::distinct(profile.identity(), &samples[..m], &samples[m..m + n]);
-            let pooled = Pooled::new(profile.identity(), &old.samples, &new.samples);
-            let splits = pooled.splits(&Options {
+            let pooled = Pooled::new(profile.identity(), &samples[..m], &samples[m..m + n]);
+            let options = Options {
                 seed,
                 permutations: 99,
                 ..Options::default()
-            });
-            analysis::combined(&pooled, &splits.unwrap()).p_value <= 0.05
+            };
+            Comparison::new(pooled, &[], Setting::new(&options))
+                .drift()
+                .unwrap()
         });
         let alarms = alarms.count();
         assert!((6..=26).contains(&alarms), "{alarms} of 300 at {m} and {n}");
@@ -97,80 +84,6 @@ fn another_machines_rounding_is_no_drift() {
         analysis::combined(&pooled, &pooled.splits(&LAB.options).unwrap()).p_value
     });
     assert!((same - other).abs() < 0.02, "{same} and {other}");
-}
-
-#[test]
-fn video_frames_count_once_for_each_scene() {
-    let reports = CLEAN[..100]
-        .chunks(20)
-        .map(|scenes| LAB.check(&video(&scenes[..10]), &video(&scenes[10..])));
-    let reports: Vec<Report> = reports.collect();
-    for report in &reports {
-        assert_eq!(
-            (
-                report.target.used,
-                report.target.tested,
-                report.target.duplicates
-            ),
-            (200, 10, 190)
-        );
-        assert!(mentions(report, "duplicates"));
-    }
-    assert!(
-        reports
-            .iter()
-            .filter(|it| it.verdict.drift == Some(true))
-            .count()
-            <= 1
-    );
-    assert_eq!(LAB.check(&video(&CLEAN[..1]), &[]).target.tested, 1);
-}
-
-#[test]
-fn distinct_samples_are_not_merged_however_they_drift() {
-    for images in [
-        CLEAN.to_vec(),
-        mapped(&CLEAN, |level| level * 0.1),
-        noisy(&CLEAN, 60.0),
-        noisy(&mapped(&CLEAN, |_| 128.0), 40.0),
-    ] {
-        assert!(LAB.check(&images, &[]).target.duplicates <= 3);
-    }
-}
-
-#[test]
-fn copies_get_a_finite_answer_that_mentions_them() {
-    let report = LAB.check(&vec![CLEAN[0].clone(); 30], &vec![CLEAN[1].clone(); 30]);
-    assert!(report.verdict.drift.is_none() && report.verdict.summary.contains("duplicates"));
-    let mostly = [&CLEAN[..20], &vec![CLEAN[0].clone(); 80]].concat();
-    let report = LAB.check(&mostly, &CLEAN[100..200]);
-    assert_eq!(
-        (report.target.tested, report.verdict.drift),
-        (20, Some(false))
-    );
-    assert!(mentions(&report, "80 duplicates"));
-}
-
-#[test]
-fn a_dead_or_frozen_camera_alarms() {
-    let black = vec![Pixels::zeros((28, 28, 1)); 30];
-    let partly = [&CLEAN[200..260], &black].concat();
-    for (target, reference) in [
-        (&black, 100),
-        (&black, 8),
-        (&noisy(&black, 2.0), 8),
-        (&partly, 100),
-        (&black, 0),
-        (&video(&CLEAN[200..201]), 100),
-    ] {
-        let verdict = LAB.check(target, &CLEAN[..reference]).verdict;
-        assert_eq!(
-            verdict.drift,
-            Some(true),
-            "{} against {reference}: {verdict:?}",
-            target.len()
-        );
-    }
 }
 
 #[test]
@@ -219,6 +132,37 @@ fn the_level_tells_a_harmless_shift_from_a_harmful_one() {
             .level
             > Level::Low
     );
+}
+
+#[test]
+fn a_part_that_is_badly_hit_raises_the_level() {
+    let target = [&noisy(&CLEAN[..37], 60.0), &CLEAN[37..150]].concat();
+    let verdict = LAB.check(&target, &CLEAN[150..]).verdict;
+    assert!(
+        verdict.level > Some(Level::Low) && !verdict.summary.contains("no sign"),
+        "{verdict:?}"
+    );
+    assert!((0.08..0.3).contains(&verdict.harm.unwrap().accuracy_loss));
+}
+
+#[test]
+fn no_drift_claims_no_bound_on_what_was_missed() {
+    let verdict = LAB.check(&CLEAN[..100], &CLEAN[100..]).verdict;
+    assert!(
+        verdict.drift == Some(false) && !verdict.summary.contains('%'),
+        "{verdict:?}"
+    );
+}
+
+#[test]
+fn one_sample_without_a_reference_is_no_answer() {
+    for copies in [1, 2] {
+        assert!(
+            !LAB.check(&vec![CLEAN[0].clone(); copies], &[])
+                .verdict
+                .answered
+        );
+    }
 }
 
 #[test]

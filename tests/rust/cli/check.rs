@@ -66,6 +66,66 @@ fn unreadable_files_are_named_and_the_rest_go_on() {
 }
 
 #[test]
+fn a_lost_file_or_a_lone_sample_never_exits_with_0() {
+    let desk = Desk::new();
+    desk.write("data/1.zip", desk.read("dusty-lens.zip"));
+    desk.write("data/2.zip", &desk.read("clean.zip")[..999]);
+    desk.write("one.npy", npy("|u1", &[2, 2], &[0, 9, 99, 250]));
+    for (arguments, code) in [
+        ("check fashion.onnx data -r reference.zip", 1),
+        ("check fashion.onnx data -r reference.zip --fail-on high", 2),
+        (
+            "check fashion.onnx clean.zip data/2.zip -r reference.zip",
+            2,
+        ),
+        ("check fashion.onnx clean.zip data/2.zip", 2),
+        (
+            "timeline fashion.onnx clean.zip data/2.zip -r reference.zip",
+            2,
+        ),
+        ("check fashion.onnx one.npy", 2),
+    ] {
+        assert_eq!(desk.run(arguments).code, code, "{arguments}");
+    }
+}
+
+#[test]
+fn groups_reach_every_form_of_the_report() {
+    let desk = Desk::new();
+    desk.write("before/<a>.zip", desk.read("reference.zip"));
+    desk.write("before/b.zip", desk.read("reference.zip"));
+    desk.write("after/<a>.zip", desk.read("dusty-lens.zip"));
+    desk.write("after/b.zip", desk.read("clean.zip"));
+    let outcome =
+        desk.run("check fashion.onnx after -r before --no-attributions --html r.html --csv r.csv");
+    assert!(
+        outcome.out.contains("1 of its 2 groups: “<a>.zip”")
+            && outcome.out.contains("no drift found"),
+        "{outcome:?}"
+    );
+    let [html, csv] = ["r.html", "r.csv"].map(|name| String::from_utf8(desk.read(name)).unwrap());
+    assert!(html.contains("<td>&lt;a&gt;.zip</td>") && !html.contains("<a>"));
+    assert!(csv.contains("groups,b.zip,drift,false"));
+}
+
+#[test]
+fn metadata_alone_does_not_make_a_profile_foreign() {
+    let desk = Desk::new();
+    desk.succeed("profile fashion.onnx reference.zip -o reference.profile");
+    // Field 14 of a model is an entry of its metadata, and field 6 its description.
+    let remarks = b"\x72\x0b\x0a\x06author\x12\x01x\x32\x02v2";
+    desk.write(
+        "edited.onnx",
+        [&desk.read("fashion.onnx")[..], remarks].concat(),
+    );
+    desk.succeed("check edited.onnx clean.zip -r reference.profile");
+    desk.refuse(
+        "check shoes.onnx clean.zip -r reference.profile",
+        "another model",
+    );
+}
+
+#[test]
 fn flags_reach_the_report() {
     let desk = Desk::new();
     let flags = "--test ks:pca --test mmd:encoder --encoder shoes.onnx --svd 0.5 --layer-weight bn=0 --no-attributions";

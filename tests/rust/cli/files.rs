@@ -67,6 +67,8 @@ fn a_write_that_fails_or_is_killed_leaves_the_earlier_file_whole() {
 fn an_input_is_never_overwritten() {
     let desk = Desk::new();
     desk.write("net/model.onnx", desk.read("fashion.onnx"));
+    desk.write("data/images.zip", desk.read("clean.zip"));
+    desk.write("data/notes.csv", "precious");
     for arguments in [
         "profile fashion.onnx clean.zip -o ./clean.zip",
         "profile net clean.zip -o net/model.onnx",
@@ -75,8 +77,17 @@ fn an_input_is_never_overwritten() {
         "check fashion.onnx clean.zip --encoder shoes.onnx --csv shoes.onnx",
         "check fashion.onnx clean.zip --html report --csv ./report",
         "attribute fashion.onnx clean.zip -o out --names out",
+        "check fashion.onnx clean.zip --csv config.json",
+        "check fashion.onnx data --csv data/notes.csv",
+        "check fashion.onnx clean.zip -r data --html data/images.zip",
+        "profile fashion.onnx data -o data/images.zip",
     ] {
         desk.refuse(arguments, "also an input or another output");
+    }
+    assert_eq!(desk.read("data/notes.csv"), b"precious");
+    for _ in 0..2 {
+        desk.succeed("profile fashion.onnx data -o data/own.profile");
+        desk.succeed("check fashion.onnx data --html data/report.html");
     }
 }
 

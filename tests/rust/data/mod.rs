@@ -70,11 +70,7 @@ pub fn conventional(port: &Port) -> Preparer {
 }
 
 pub fn raw(body: Body) -> Raw {
-    Raw {
-        name: "sample".into(),
-        label: None,
-        body,
-    }
+    Raw::new("sample", body)
 }
 
 pub fn pixels(sample: &Sample) -> &Pixels {

@@ -168,6 +168,9 @@ fn texts_are_cut_inside_their_special_tokens() {
         Content::Text(Text {
             tokens,
             length: 9,
+            words: ["odd", "films", "a", "fine", "film"]
+                .map(String::from)
+                .into(),
             unknown: 1,
             truncated: true
         })
@@ -263,4 +266,41 @@ fn a_file_too_large_to_read_whole_names_the_format_to_use() {
             "{error}"
         );
     }
+}
+
+#[test]
+fn a_table_that_shrinks_is_not_read_again_for_each_lost_row() {
+    use std::sync::Arc;
+    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+    /// Its text, how much of that is left, and how often it was read.
+    struct Shrinking(bytes::Bytes, Arc<[AtomicUsize; 2]>);
+    impl driftloupe::data::Source for Shrinking {
+        fn read(&self, offset: u64, length: usize) -> std::io::Result<bytes::Bytes> {
+            self.1[1].fetch_add(1, Relaxed);
+            let left = self.1[0].load(Relaxed);
+            Ok(self
+                .0
+                .slice((offset as usize).min(left)..(offset as usize + length).min(left)))
+        }
+    }
+    let text = "1.5,2.5\n".repeat(30_000);
+    let counters = Arc::new([text.len(), 0].map(AtomicUsize::new));
+    let source = Shrinking(text.clone().into(), counters.clone());
+    let data = open(
+        vec![driftloupe::data::File::new(
+            "live.csv",
+            text.len() as u64,
+            source,
+        )],
+        &features(2),
+    )
+    .unwrap();
+    counters[0].store(text.len() / 2, Relaxed);
+    counters[1].store(0, Relaxed);
+    let lost = read_all(&data).iter().filter(|row| row.is_err()).count();
+    assert!(
+        (15_000..30_000).contains(&lost) && counters[1].load(Relaxed) < 100,
+        "{lost}, {counters:?}"
+    );
 }

@@ -1,0 +1,251 @@
+//! Tables: frequencies, the columns that changed, and profiles that hold no rows.
+
+use driftloupe::data::File;
+use driftloupe::profile::{Keep, Profile};
+use driftloupe::report::Level;
+use driftloupe::{Report, analysis};
+use rand::RngExt;
+use rand::seq::SliceRandom;
+use rand_chacha::ChaCha8Rng;
+use safetensors::SafeTensors;
+
+use super::{
+    Lab, ROWS, Row, TABLES, gaussian_rows, in_project, normal, quick, random, saved, table,
+};
+
+type Source = fn(&mut ChaCha8Rng) -> Row;
+
+fn draw(source: Source, count: usize, random: &mut ChaCha8Rng) -> Vec<Row> {
+    (0..count).map(|_| source(random)).collect()
+}
+
+fn observed(rows: &[Row]) -> Profile {
+    TABLES.files(vec![table("rows.csv", rows)])
+}
+
+fn tallied(rows: &[Row]) -> Profile {
+    static LAB: std::sync::LazyLock<Lab> =
+        std::sync::LazyLock::new(|| Lab::saving(ROWS, quick(), Keep::default()));
+    LAB.files(vec![table("rows.csv", rows)])
+}
+
+/// Against the rows themselves, and against their default profile.
+fn both(target: &[Row], reference: &[Row]) -> [Report; 2] {
+    [observed(reference), saved(&tallied(reference))]
+        .map(|reference| TABLES.report(&observed(target), Some(&reference)))
+}
+
+fn flags(random: &mut ChaCha8Rng) -> Row {
+    [(); 4].map(|()| f32::from(random.random_bool(0.2)))
+}
+
+fn counts(random: &mut ChaCha8Rng) -> Row {
+    [(); 4].map(|()| (0..3).filter(|_| random.random_bool(0.3)).count() as f32)
+}
+
+#[test]
+fn clean_tables_alarm_one_time_in_twenty() {
+    let sources: [Source; 5] = [
+        flags,
+        counts,
+        |random| [(); 4].map(|()| 6.0 * random.random_range(0..2u32) as f32 + 0.3 * normal(random)),
+        |random| [normal(random); 4],
+        |random| {
+            [(); 4].map(|()| {
+                if random.random_bool(0.001) {
+                    999.0
+                } else {
+                    normal(random)
+                }
+            })
+        },
+    ];
+    let mut alarms = [0; 2];
+    for (source, seed) in sources
+        .into_iter()
+        .flat_map(|source| (0..40).map(move |seed| (source, seed)))
+    {
+        let mut random = random(seed);
+        let reports = both(
+            &draw(source, 60, &mut random),
+            &draw(source, 200, &mut random),
+        );
+        for (count, report) in alarms.iter_mut().zip(reports) {
+            *count += usize::from(report.verdict.drift.unwrap());
+        }
+    }
+    assert!(
+        alarms.iter().all(|count| (2..=17).contains(count)),
+        "{alarms:?} of 200"
+    );
+}
+
+/// Like an age, a price, a flag and a count.
+fn people(random: &mut ChaCha8Rng) -> Row {
+    [
+        (42.0 + 12.0 * normal(random)).round() / 10.0,
+        (0.5 * normal(random)).exp(),
+        flags(random)[0],
+        counts(random)[0],
+    ]
+}
+
+#[test]
+fn exactly_the_column_that_changed_is_named_and_how() {
+    let changes: [(usize, fn(f32) -> f32, &str, bool); 6] = [
+        (0, |age| age + 1.0, "“a” is higher", false),
+        (0, |_| 4.5, "“a” is stuck at 4.5 in 100% of the rows", true),
+        (0, |age| 4.2 + 3.0 * (age - 4.2), "“a” varies about", true),
+        (1, |price| 100.0 * price, "as after a change of unit", true),
+        (2, |flag| 1.0 - flag, "“c” is 1 in", false),
+        (3, |count| (count + 1.0).min(3.0), "“d” is", false),
+    ];
+    for (seed, (column, change, words, broken)) in (0..).zip(changes) {
+        let mut random = random(seed);
+        let (reference, mut target) = (
+            draw(people, 500, &mut random),
+            draw(people, 200, &mut random),
+        );
+        target
+            .iter_mut()
+            .for_each(|row| row[column] = change(row[column]));
+        for report in both(&target, &reference) {
+            let named: Vec<_> = report
+                .causes
+                .iter()
+                .filter(|it| it.property == "input")
+                .map(|it| &it.summary)
+                .collect();
+            assert!(
+                named.len() == 1 && named[0].contains(words),
+                "{words}: {named:?}"
+            );
+            assert!(
+                !broken || report.verdict.level > Some(Level::Low),
+                "{words}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_column_in_another_unit_gets_no_estimate_of_accuracy() {
+    let mut random = random(0);
+    let rows = gaussian_rows(400, &mut random);
+    let answers = observed(&rows);
+    let mut answers: Vec<_> = answers
+        .observations()
+        .map(|it| (it.place.position, it.prediction()))
+        .collect();
+    answers.sort_unstable();
+    let lines = rows
+        .iter()
+        .zip(answers)
+        .map(|([a, b, c, d], (_, class))| format!("{a},{b},{c},{d},{class}\n"));
+    let reference = TABLES.files(vec![File::from_bytes(
+        "rows.csv",
+        format!("a,b,c,d,label\n{}", lines.collect::<String>()),
+    )]);
+    for (factor, estimated) in [(1.0, true), (100.0, false), (0.01, false)] {
+        let mut target = gaussian_rows(200, &mut random);
+        target.iter_mut().for_each(|row| row[1] *= factor);
+        let report = TABLES.report(&observed(&target), Some(&reference));
+        assert_eq!(report.accuracy.is_some(), estimated, "{factor}");
+        assert_eq!(
+            report.not_run.iter().any(|it| it.what == "accuracy"),
+            !estimated
+        );
+    }
+}
+
+#[test]
+fn no_row_can_be_rebuilt_from_a_default_profile() {
+    let mut random = random(0);
+    let rows = gaussian_rows(300, &mut random);
+    let nearest = |made: &[f32]| {
+        let error = |row: &Row| {
+            row.iter()
+                .zip(made)
+                .map(|(a, b)| (a - b).abs())
+                .fold(0.0, f32::max)
+        };
+        rows.iter().map(error).fold(f32::MAX, f32::min)
+    };
+    let rebuilt = |profile: &Profile| {
+        profile
+            .subset(300, 0)
+            .iter()
+            .filter(|it| nearest(&it.pixels) < 0.02)
+            .count()
+    };
+    let kept = Lab::saving(
+        ROWS,
+        quick(),
+        Keep {
+            with_rows: true,
+            ..Keep::default()
+        },
+    );
+    assert_eq!(
+        rebuilt(&saved(&kept.files(vec![table("rows.csv", &rows)]))),
+        300
+    );
+    assert_eq!(rebuilt(&saved(&tallied(&rows))), 0);
+
+    // No tensor has a row for each sample, whose first layer could be inverted.
+    let bytes = analysis::save(&tallied(&rows), None).unwrap();
+    let file = SafeTensors::deserialize(&bytes).unwrap();
+    assert!(file.iter().all(|(_, tensor)| tensor.shape()[0] == 1));
+    // Nor can anything tell which cells went together: other rows of the same cells give the same.
+    let mut others = rows.clone();
+    for column in 0..4 {
+        let mut cells: Vec<f32> = rows.iter().map(|row| row[column]).collect();
+        cells.shuffle(&mut random);
+        others
+            .iter_mut()
+            .zip(cells)
+            .for_each(|(row, cell)| row[column] = cell);
+    }
+    let [ours, theirs] = [&rows, &others].map(|rows| {
+        serde_json::to_value(saved(&tallied(rows)).tally()).unwrap()["parts"][0]["columns"].take()
+    });
+    assert_eq!(ours, theirs);
+    let error = analysis::save(&tallied(&rows[..5]), None).unwrap_err();
+    assert!(error.remedy.contains("--with-rows"), "{error}");
+}
+
+#[test]
+fn tallies_of_parts_merge_into_that_of_the_whole() {
+    let rows = draw(people, 1_800, &mut random(0));
+    let mut merged = saved(&tallied(&rows[1_200..]));
+    for part in rows[..1_200].chunks(600) {
+        merged.merge("part", saved(&tallied(part))).unwrap();
+    }
+    assert_eq!(
+        analysis::save(&merged, None),
+        analysis::save(&tallied(&rows), None)
+    );
+}
+
+#[test]
+fn saved_tables_of_every_format_give_calibrated_verdicts() {
+    for version in [1, 2] {
+        let name = format!("tests/fixtures/profiles/rows-version-{version}.profile");
+        let reference =
+            Profile::from_bytes(&name, &std::fs::read(in_project(&name)).unwrap()).unwrap();
+        let drift = |rows: &[Row]| {
+            TABLES
+                .report(&observed(rows), Some(&reference))
+                .verdict
+                .drift
+                .unwrap()
+        };
+        let alarms = (0..20)
+            .filter(|&seed| drift(&draw(counts, 200, &mut random(seed))))
+            .count();
+        assert!(alarms <= 3, "format {version}: {alarms}");
+        let mut shifted = draw(counts, 200, &mut random(0));
+        shifted.iter_mut().for_each(|row| row[0] = 3.0 - row[0]);
+        assert!(drift(&shifted), "format {version}");
+    }
+}
