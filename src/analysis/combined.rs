@@ -40,6 +40,18 @@ pub struct Combined {
 type Families = (&'static str, &'static str, Vec<(f64, Family)>);
 
 pub fn combined(pooled: &Pooled, splits: &Splits) -> Combined {
+    let Some((tamed, wild)) = pooled.without_wild_cells() else {
+        return of_all(pooled, splits);
+    };
+    let mut combined = of_all(&tamed, splits);
+    let highest = combined.scores.iter().copied().fold(0.0, f64::max);
+    for row in wild {
+        combined.scores[row] = highest.next_up();
+    }
+    combined
+}
+
+fn of_all(pooled: &Pooled, splits: &Splits) -> Combined {
     let mut statistic = vec![0.0; splits.count()];
     let mut scores = vec![0.0; pooled.all.len()];
     let (mut views, mut total_weight) = (Vec::new(), 0.0);

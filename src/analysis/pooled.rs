@@ -10,6 +10,7 @@ use crate::data::properties;
 use crate::profile::{Identity, Observation, binned, live};
 use crate::stats::columns::{stack, standardise};
 use crate::stats::project::sketch;
+use crate::stats::ranks::quantile;
 use crate::stats::splits::Splits;
 use crate::stats::units::Units;
 
@@ -17,6 +18,10 @@ use crate::stats::units::Units;
 const VARIANCE_FLOOR: f32 = 1e-6;
 /// A sketch of this width keeps squared distances to within about 6%.
 const OUTLINE: usize = 512;
+/// A cell is wild if it is this many times as far from its column's median as any other.
+const WILD: f32 = 5.0;
+/// On a side with fewer rows, one wild cell may be all there is to see of a real fault.
+const FEWEST_TO_TAME: usize = 50;
 
 /// The samples of a reference and a target. Every matrix has a row for each, the
 /// reference's first.
@@ -120,6 +125,37 @@ impl<'a> Pooled<'a> {
             column.mapv_inplace(|value| binned(value, width));
         }
         Some(rows)
+    }
+
+    /// With an ordinary row in place of each that has a wild cell, and the numbers of those rows. Such
+    /// a cell would count against whichever side is smaller, and hide the rest of its column.
+    pub(super) fn without_wild_cells(&self) -> Option<(Self, Vec<usize>)> {
+        let large = self.reference.min(self.target()) >= FEWEST_TO_TAME;
+        let (mut all, mut wild) = (self.all.clone(), Vec::new());
+        for column in self.features().filter(|_| large)?.columns() {
+            let median = quantile(column.iter().map(|&it| it.into()), 0.5) as f32;
+            let off = |row: usize| (column[row] - median).abs();
+            let mut rows = Vec::from_iter(0..column.len());
+            rows.sort_by(|&a, &b| {
+                off(a)
+                    .total_cmp(&off(b))
+                    .then(self.all[a].hash.cmp(&self.all[b].hash))
+            });
+            if let [ordinary, .., next, last] = rows[..]
+                && off(next) > 0.0
+                && off(last) > WILD * off(next)
+            {
+                all[last] = self.all[ordinary];
+                wild.push(last);
+            }
+        }
+        let (reference, target) = all.split_at(self.reference);
+        let tamed = || Self {
+            units: self.units.clone(),
+            bins: self.bins,
+            ..Self::new(self.identity, reference, target)
+        };
+        (!wild.is_empty()).then(|| (tamed(), wild))
     }
 
     /// What needs no model, standardised: the properties, and any features.

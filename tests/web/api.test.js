@@ -4,7 +4,7 @@ import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { attribute, check, DriftloupeError, merge, profile, toCsv, toHtml } from "../../dist/node.js";
-import { sample } from "./support/browser.js";
+import { root, sample } from "./support/browser.js";
 import { scratch, unzipped, written } from "./support/files.js";
 import { native } from "./support/native.js";
 
@@ -51,6 +51,25 @@ test("merged profiles stand for the reference", async () => {
   assert.deepEqual([saved.scores, saved.tests], [direct.scores, direct.tests]);
   assert.ok(!Buffer.from(parts[0]).includes("003.png"));
   await assert.rejects(check({ model: sample("winter.onnx"), target: dusty, reference: parts }), /another model/);
+});
+
+test("a profile of a table keeps its rows only when asked, and names a moved column either way", async () => {
+  const rows = join(root, "tests/fixtures/profiles/rows.onnx");
+  const table = (shift) => {
+    const lines = Array.from({ length: 200 }, (_, i) =>
+      [1, 2, 3, 4].map((column) => Math.sin(column * (i + shift) ** 2) + (column === 2 ? shift / 200 : 0)).join(),
+    );
+    return { name: "rows.csv", data: Buffer.from(["a,b,c,d", ...lines].join("\n")) };
+  };
+  for (const withRows of [false, true]) {
+    const saved = await profile({ model: rows, data: table(0), withRows });
+    assert.equal(Buffer.from(saved).includes('"logits"'), withRows);
+    const { causes } = await check({ model: rows, target: table(200), reference: saved });
+    assert.deepEqual(
+      causes.filter(({ property }) => property === "input").map(({ summary }) => summary.match(/“(.)”/)[1]),
+      ["b"],
+    );
+  }
 });
 
 test("a profile of the native program serves in WebAssembly", async () => {

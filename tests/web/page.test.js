@@ -1,6 +1,6 @@
 // The app's main flows, as a user goes through them, in Chromium and Firefox.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { after, button, choose, drop, open, root, sample, suite, wanting } from "./support/browser.js";
@@ -93,6 +93,30 @@ for (const name of ["chromium", "firefox"]) {
 
 describe("files", () => {
   const app = suite();
+
+  test("groups get a table, worst first, and follow the setting", async () => {
+    const named = (name, zip, from, to) =>
+      unzipped(zip)
+        .slice(from, to)
+        .map(({ data }, i) => ({ name: `${name}-${i}.png`, data }));
+    const reference = written([...named("east", "reference.zip", 0, 100), ...named("west", "reference.zip", 100, 200)]);
+    const target = written([...named("east", "clean.zip", 0, 50), ...named("west", "dusty-lens.zip", 50, 100)]);
+    const inside = (folder) => readdirSync(folder).map((name) => join(folder, name));
+    const page = await open(app.browser, app.url);
+    await choose(page, "Choose files", MODEL);
+    await choose(page, "Files for the reference", inside(reference));
+    const plain = await after(page, "report", () => choose(page, "Files for the target", inside(target)));
+    assert.deepEqual(plain.groups, []);
+    await button(page, "Settings").click();
+    await page.getByLabel("Group by").fill("^([a-z]+)-");
+    const { verdict } = await after(page, "report", () => page.keyboard.press("Enter"));
+    assert.match(verdict.summary, /1 of its 2 groups: “west”/);
+    const rows = await page.locator(".groups tbody tr").allTextContents();
+    assert.match(rows[0], /west.*Drift/s);
+    assert.match(rows[1], /east.*No drift found/s);
+    assert.equal(await page.locator(".groups .bar").count(), 2);
+    assert.deepEqual(page.faults, []);
+  });
 
   test("a dropped folder gives all its files, and its reference is recognised", async () => {
     const under = (folder, files) =>

@@ -52,7 +52,13 @@ export function json(value: unknown): string {
   return JSON.stringify(value, (_, it) => (typeof it === "number" && !Number.isFinite(it) ? `${it}` : it));
 }
 
-export function specOf(purpose: Purpose, { name, ...files }: Inputs, options: Options, gradients = false, keep?: Keep): JobSpec {
+export function specOf(
+  purpose: Purpose,
+  { name, ...files }: Inputs,
+  options: Options,
+  gradients = false,
+  keep?: Keep,
+): JobSpec {
   return { request: json({ purpose, gradients, model: name, options, keep }), ...files };
 }
 

@@ -80,6 +80,32 @@ fn clean_tables_alarm_one_time_in_twenty() {
     );
 }
 
+#[test]
+fn one_wild_cell_neither_alarms_nor_hides_a_move() {
+    let check = |seed, shift: f32| {
+        let mut random = random(seed);
+        let [reference, mut target] = [500, 50].map(|count| {
+            draw(
+                |random| [(); 4].map(|()| normal(random)),
+                count,
+                &mut random,
+            )
+        });
+        target.iter_mut().for_each(|row| row[0] += shift);
+        target[7][0] = 999.0;
+        TABLES.report(&observed(&target), Some(&observed(&reference)))
+    };
+    let alarms = (0..40).filter(|&seed| check(seed, 0.0).verdict.drift != Some(false));
+    assert!(alarms.count() <= 5);
+    let moved = check(0, 1.0);
+    assert_eq!(moved.verdict.drift, Some(true));
+    assert!(
+        moved.samples[0].id.name.ends_with("[7]"),
+        "{:?}",
+        moved.samples[0]
+    );
+}
+
 /// Like an age, a price, a flag and a count.
 fn people(random: &mut ChaCha8Rng) -> Row {
     [

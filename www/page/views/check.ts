@@ -108,7 +108,7 @@ function recipeNote({ recipe: { origin, steps } }: Report): string {
 }
 
 export function checkView(report: Report, space: Workspace): TemplateResult {
-  const { causes, groups, samples, layers, scores, map, tests } = report;
+  const { causes, groups = [], samples, layers, scores, map, tests } = report;
   const skipped = (["target", "reference"] as const).map((name) =>
     skippedView(name, report[name]?.skipped ?? [], report[name]?.skipped_count),
   );

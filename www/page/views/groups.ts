@@ -30,7 +30,11 @@ export function groupsView(groups: GroupDrift[]): TemplateResult {
       groups.some(({ index }) => index !== null) ? chart(groups) : nothing,
       table("Groups", groups, [
         { title: "Group", cell: ({ name }) => name },
-        { title: "Finding", cell: ({ drift, level }) => badge(headline({ answered: true, drift, level })), words: true },
+        {
+          title: "Finding",
+          cell: ({ drift, level }) => badge(headline({ answered: true, drift, level })),
+          words: true,
+        },
         { title: "Samples", cell: ({ samples }) => count(samples) },
         { title: "Index", cell: ({ index }) => fixed(index) },
         { title: "Why", cell: ({ summary }) => summary, words: true },
