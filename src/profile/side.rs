@@ -5,7 +5,7 @@ use crate::data::{self, Dataset, File, Port};
 use crate::{Error, Options, Result};
 
 pub enum Side {
-    Samples(Dataset),
+    Samples(Box<Dataset>),
     Saved { name: String, profile: Box<Profile> },
 }
 
@@ -28,7 +28,7 @@ impl Side {
                 return Err(Error::new(profile.name(), cause, remedy));
             }
             let data = Dataset::grouped(sorted.data, port, &options.columns, options.grouping()?);
-            return data.map(Self::Samples);
+            return data.map(|data| Self::Samples(data.into()));
         }
         if let Some(first) = sorted.profiles.first() {
             return Ok(Self::Saved {
@@ -55,7 +55,7 @@ impl Side {
 
     pub fn into_samples(self) -> Result<Dataset> {
         match self {
-            Self::Samples(samples) => Ok(samples),
+            Self::Samples(samples) => Ok(*samples),
             Self::Saved { name, .. } => Err(no_samples(&name)),
         }
     }

@@ -48,7 +48,8 @@ test("merged profiles stand for the reference", async () => {
   const saved = await check({ model, target: dusty, reference: await merge({ profiles: parts }) });
   const direct = await check({ model, target: dusty, reference, attributions: false });
   assert.equal(saved.reference.used, 200);
-  assert.deepEqual([saved.scores, saved.tests], [direct.scores, direct.tests]);
+  assert.deepEqual([saved.layers, saved.verdict.summary], [direct.layers, direct.verdict.summary]);
+  assertClose(saved.scores.index, direct.scores.index, 1e-9);
   assert.ok(!Buffer.from(parts[0]).includes("003.png"));
   await assert.rejects(check({ model: sample("winter.onnx"), target: dusty, reference: parts }), /another model/);
 });

@@ -104,7 +104,9 @@ describe("files", () => {
     const inside = (folder) => readdirSync(folder).map((name) => join(folder, name));
     const page = await open(app.browser, app.url);
     await choose(page, "Choose files", MODEL);
+    await page.getByText("with config.json").waitFor();
     await choose(page, "Files for the reference", inside(reference));
+    await page.getByText("200 files").waitFor();
     const plain = await after(page, "report", () => choose(page, "Files for the target", inside(target)));
     assert.deepEqual(plain.groups, []);
     await button(page, "Settings").click();

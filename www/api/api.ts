@@ -79,7 +79,7 @@ export interface Api {
   check(options: CheckOptions): Promise<Report>;
   /** Observes a reference once. The bytes stand for it in any later check with the same model and recipe. */
   profile(options: ProfileOptions): Promise<Uint8Array>;
-  /** Profiles of parts of a set, as the profile of the whole. */
+  /** Joins the profiles of different data into one. */
   merge(options: MergeOptions): Promise<Uint8Array>;
   /** Gradient × input for each sample. */
   attribute(options: AttributeOptions): Promise<Attributions>;

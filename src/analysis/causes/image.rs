@@ -32,6 +32,10 @@ pub(super) fn causes(evidence: &Evidence) -> Vec<Found> {
         .clue("detail", &[])
         .is_some_and(|detail| detail.z > MOVED);
     clues.retain(|clue| clue.name != "sharpness" || clue.z < 0.0 || detailed);
+    // Stronger colours move the ends of the histogram too, but hardly the grey levels' contrast.
+    let saturation = clues.iter().find(|clue| clue.name == "saturation");
+    let coloured = saturation.map_or(0.0, |clue| clue.rise().abs());
+    clues.retain(|clue| clue.name != "contrast" || clue.rise().abs() >= coloured / 4.0);
     let all = clues.clone();
     let z = |name: &str| all.iter().find(|it| it.name == name).map_or(0.0, |it| it.z);
     let alone = |name: &str, with: &[(&str, f64)]| evidence.clue(name, with).map_or(0.0, |it| it.z);
@@ -78,7 +82,7 @@ fn is_fog(brightness: &Clue, contrast: &Clue) -> bool {
 /// Words for the change of a logarithm, to go before an adjective or a noun.
 fn by(rise: f64) -> String {
     match rise.exp_m1() {
-        change if change > 1.0 || change < -0.99 => "far".into(),
+        change if !(-0.99..=1.0).contains(&change) => "far".into(),
         change if change.abs() < 0.0005 => "slightly".into(),
         change => percent(change.abs()),
     }

@@ -238,6 +238,13 @@ fn a_cast_is_named_and_a_shift_without_a_name_says_so() {
         image
     });
     assert!(redder.contains("redder"), "{redder}");
+    let vivid = first(|image| {
+        let grey = image.mapv(f32::from).mean_axis(Axis(2)).unwrap();
+        Pixels::from_shape_fn(image.dim(), |(y, x, c)| {
+            (grey[(y, x)] + 5.0 * (f32::from(image[(y, x, c)]) - grey[(y, x)])) as u8
+        })
+    });
+    assert!(vivid.contains("more saturated"), "{vivid}");
     let turned = first(|image| {
         image
             .permuted_axes([1, 0, 2])

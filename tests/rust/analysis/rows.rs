@@ -118,7 +118,8 @@ fn people(random: &mut ChaCha8Rng) -> Row {
 
 #[test]
 fn exactly_the_column_that_changed_is_named_and_how() {
-    let changes: [(usize, fn(f32) -> f32, &str, bool); 6] = [
+    type Change = fn(f32) -> f32;
+    let changes: [(usize, Change, &str, bool); 6] = [
         (0, |age| age + 1.0, "“a” is higher", false),
         (0, |_| 4.5, "“a” is stuck at 4.5 in 100% of the rows", true),
         (0, |age| 4.2 + 3.0 * (age - 4.2), "“a” varies about", true),
