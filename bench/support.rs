@@ -2,34 +2,25 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use driftloupe::data::{Dataset, File, Perturbation, Port};
-use driftloupe::profile::{Choice, Contents, Draft, Encoder, Observer, Plan, Profile, Setup};
-use walkdir::WalkDir;
+use driftloupe::data::Dataset;
+use driftloupe::job::{Needs, Order, Side, Worker};
+use driftloupe::modality::image::Perturbation;
+use driftloupe::native::{self, Paths};
+use driftloupe::observation::Identity;
+use driftloupe::profile::{Contents, Profile};
 
 pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 pub struct Subject {
-    pub observer: Observer,
-    pub data: Dataset,
+    pub worker: Worker,
+    /// Labelled images get a probe, for the estimate of accuracy.
+    pub probes: bool,
+    paths: Paths,
+    needs: Needs,
     /// Under `target/`, where it must be deleted when the observations change.
     cache: PathBuf,
-}
-
-fn read(path: &Path) -> Result<Vec<u8>> {
-    Ok(fs::read(path).map_err(|error| format!("{}: {error}", path.display()))?)
-}
-
-/// The samples at or under a path.
-pub fn samples(path: &Path, port: &Port) -> Result<Dataset> {
-    let mut files = Vec::new();
-    for entry in WalkDir::new(path).follow_links(true) {
-        let path = entry?.into_path();
-        if path.is_file() {
-            files.push(File::from_bytes(path.to_string_lossy(), read(&path)?));
-        }
-    }
-    Ok(Dataset::open(files, port, &Default::default())?)
 }
 
 impl Subject {
@@ -37,38 +28,51 @@ impl Subject {
     pub fn open(
         model: &Path,
         data: &Path,
-        plan: Plan,
+        needs: Needs,
         encoder: Option<&Path>,
         cache: &str,
     ) -> Result<Self> {
-        let companion = |name: &str| fs::read(model.join(name)).ok().map(Into::into);
-        let bytes = read(&model.join("model.onnx"))?;
-        let draft = Draft::read("model.onnx", bytes.into(), &companion)?;
-        let data = samples(data, &draft.port())?;
-        let choice = Choice::Target(&data);
-        let setup = Setup::new(draft, &Default::default(), plan.settings(), choice)?;
-        let recipe = setup.preparer.recipe();
-        let load = |path| {
-            Result::Ok(Encoder::load(
-                "encoder",
-                read(path)?.into(),
-                &|_| None,
-                recipe,
-            )?)
-        };
-        let encoder = encoder.map(load).transpose()?;
+        let mut paths = Paths::new(vec![model.into()], vec![data.into()]);
+        paths.encoder = encoder.map(PathBuf::from);
         Ok(Self {
-            observer: Observer::new(setup, plan, encoder),
-            data,
+            worker: native::hire(needs.clone(), paths.files(0)?)?,
+            probes: false,
+            paths,
+            needs,
             cache: Path::new(env!("CARGO_TARGET_TMPDIR")).join(cache),
         })
     }
 
-    /// The samples at these rising positions, with the noise. `name` stands for all three arguments.
+    /// The same model and recipe on other samples, in groups by this column.
+    pub fn on(&self, data: &Path, group: Option<&str>) -> Result<Self> {
+        let (mut paths, mut needs) = (self.paths.clone(), self.needs.clone());
+        paths.target = vec![data.into()];
+        needs.options.group = group.map(String::from);
+        let mut worker = native::hire(needs.clone(), paths.files(0)?)?;
+        worker.follow(self.identity().recipe.clone())?;
+        Ok(Self {
+            worker,
+            probes: self.probes,
+            paths,
+            needs,
+            cache: self.cache.clone(),
+        })
+    }
+
+    pub fn identity(&self) -> &Identity {
+        &self.worker.observer().setup.identity
+    }
+
+    pub fn data(&self) -> &Dataset {
+        self.worker
+            .data(Side::Target)
+            .expect("a subject has samples")
+    }
+
+    /// The samples at these rising positions. `name` stands for the samples and both arguments.
     pub fn observe(
         &self,
         name: &str,
-        data: &Dataset,
         positions: impl IntoIterator<Item = usize>,
         change: Option<Perturbation>,
     ) -> Result<Profile> {
@@ -76,24 +80,14 @@ impl Subject {
         if let Ok(bytes) = fs::read(&path) {
             return Ok(Profile::from_bytes(name, &bytes)?);
         }
-        let (mut profile, mut reader) = (self.observer.profile(), data.reader());
-        for position in positions {
-            let mut sample = self
-                .observer
-                .setup()
-                .preparer
-                .prepare(reader.read(position)?)?;
-            if let Some(change) = &change {
-                sample = self.observer.perturb(sample, change)?;
-            }
-            self.observer.add(position, &sample, &mut profile)?;
-        }
-        self.observer.noise(&mut profile);
+        let mut order = Order::passing(name, Vec::from_iter(positions));
+        (order.work.perturbation, order.work.probes) = (change, self.probes);
+        let profile = native::observe(&self.worker, &order, &())?;
         fs::create_dir_all(&self.cache)?;
         // A run that is stopped must not leave half a file behind.
         let part = path.with_extension("part");
         fs::write(&part, profile.to_bytes(Contents::Everything)?)?;
         fs::rename(part, path)?;
-        Ok(profile)
+        Ok(Arc::unwrap_or_clone(profile))
     }
 }

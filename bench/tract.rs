@@ -7,8 +7,7 @@ use std::error::Error;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use driftloupe::data::Input;
-use driftloupe::model::{Model, Onnx, Settings};
+use driftloupe::model::{Input, Model, Onnx, Settings};
 use ndarray::{ArrayD, Axis};
 use tract_onnx::prelude::*;
 
@@ -28,6 +27,7 @@ fn compare(folder: &Path) -> Result<(), Box<dyn Error>> {
         Onnx::read("model.onnx", model.into(), &|_| None)?,
         &shape[1..],
         Settings::default(),
+        driftloupe::task::recognised(),
     )?;
 
     let mut times = [Vec::new(), Vec::new()];

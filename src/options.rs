@@ -6,10 +6,13 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::{Columns, Grouping, RecipeOptions};
+use crate::data::{Columns, Grouping};
+use crate::modality::RecipeOptions;
 use crate::model::Of;
 use crate::{Error, Result};
 
+/// P-values are then whole thousandths.
+const USUAL_PERMUTATIONS: usize = 999;
 const MAX_PERMUTATIONS: usize = 100_000;
 /// No p-value can be smaller.
 const MIN_ALPHA: f64 = 1.0 / MAX_PERMUTATIONS as f64;
@@ -25,7 +28,8 @@ pub struct Options {
     pub seed: u32,
     /// The accepted rate of false alarms.
     pub alpha: f64,
-    pub permutations: usize,
+    /// By default 999, or as many as let a p-value reach `alpha`.
+    pub permutations: Option<usize>,
     /// How many samples of each side the tests use at most. Scores use all of them.
     pub subset: usize,
     pub attributions: bool,
@@ -57,7 +61,7 @@ impl Default for Options {
         Self {
             seed: 0,
             alpha: 0.05,
-            permutations: 999,
+            permutations: None,
             subset: 1_000,
             attributions: true,
             of: Of::default(),
@@ -85,12 +89,12 @@ impl Options {
             return refuse("alpha", &self.alpha, &wanted);
         }
         let fewest = self.fewest_permutations();
-        if !(fewest..=MAX_PERMUTATIONS).contains(&self.permutations) {
+        if !(fewest..=MAX_PERMUTATIONS).contains(&self.permutations()) {
             let wanted = format!(
                 "at most {MAX_PERMUTATIONS}, and at least {fewest} for a p-value to reach {}",
                 self.alpha
             );
-            return refuse("permutations", &self.permutations, &wanted);
+            return refuse("permutations", &self.permutations(), &wanted);
         }
         if !(2..=MAX_SUBSET).contains(&self.subset) {
             return refuse("subset", &self.subset, &format!("2 to {MAX_SUBSET}"));
@@ -120,8 +124,13 @@ impl Options {
         Grouping::new(self.group.as_deref())
     }
 
+    pub fn permutations(&self) -> usize {
+        self.permutations
+            .unwrap_or(USUAL_PERMUTATIONS.max(self.fewest_permutations()))
+    }
+
     /// How many permutations let a p-value reach `alpha`.
-    pub fn fewest_permutations(&self) -> usize {
+    fn fewest_permutations(&self) -> usize {
         ((1.0 / self.alpha).ceil() as usize).saturating_sub(1)
     }
 

@@ -4,10 +4,12 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use driftloupe::Options;
-use driftloupe::analysis::labels::{self, Classes};
-use driftloupe::analysis::{Calibration, Doubts, check};
-use driftloupe::data::Shift;
-use driftloupe::profile::{Observation, Profile};
+use driftloupe::analysis::check;
+use driftloupe::modality::image::Shift;
+use driftloupe::observation::Observation;
+use driftloupe::profile::Profile;
+use driftloupe::task::classes::{Calibration, Classes, accuracy};
+use driftloupe::task::{Doubts, Estimator};
 
 use crate::support::{Result, Subject};
 use crate::{everywhere, gather, halves, mean, open, row, shuffled};
@@ -67,12 +69,7 @@ fn cases(
         let cases = shifts.into_iter().map(|(shift, strength)| {
             let name = format!("accuracy {shift} {strength:.3}");
             Ok((
-                subject.observe(
-                    &name,
-                    &subject.data,
-                    positions.to_vec(),
-                    everywhere(shift, strength),
-                )?,
+                subject.observe(&name, positions.to_vec(), everywhere(shift, strength))?,
                 1.0,
             ))
         });
@@ -111,13 +108,13 @@ fn judge(
         .filter(chosen)
         .take(SAMPLES)
         .collect();
-    let truth = labels::accuracy(&classes.label(target.iter().copied()));
-    let found = Calibration::new(reference)?
+    let truth = accuracy(&classes.label(target.iter().copied()));
+    let found = Calibration::new(&reference.labelled())?
         .estimate(&target, Doubts::default())
         .ok_or("the target is too small")?;
     // The line comes with a check, whose tests are cut short.
     let options = Options {
-        permutations: 19,
+        permutations: Some(19),
         subset: 2,
         ..Options::default()
     };
@@ -144,10 +141,10 @@ pub fn table(data: &Path, sets: &[String]) -> Result<()> {
         let mut subject = open(data, set)?;
         let mut positions = halves(&subject, [POOL / 2; 2]).concat();
         positions.sort_unstable();
-        subject.observer.probe(true);
-        let clean = subject.observe("accuracy clean", &subject.data, positions.clone(), None)?;
-        subject.observer.probe(false);
-        let classes = Classes::new(&clean)?;
+        subject.probes = true;
+        let clean = subject.observe("accuracy clean", positions.clone(), None)?;
+        subject.probes = false;
+        let classes = Classes::new(&clean.labelled())?;
         let draw = |seed| {
             let samples = shuffled(clean.observations(), DRAWS + seed);
             gather(&clean, &samples[..SAMPLES.min(samples.len() / 2)])

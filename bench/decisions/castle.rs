@@ -2,11 +2,15 @@
 
 use std::path::Path;
 
-use driftloupe::analysis::{Pooled, combined, named};
-use driftloupe::data::{Dataset, File, Input, Shift};
-use driftloupe::profile::{Against, Observation, Plan, Profile};
+use driftloupe::Options;
+use driftloupe::TestName;
+use driftloupe::analysis::{combined, named};
+use driftloupe::job::{Needs, Views};
+use driftloupe::modality::image::Shift;
+use driftloupe::model::Input;
+use driftloupe::observation::{Observation, Pooled};
+use driftloupe::profile::Profile;
 use driftloupe::stats::project::sketch;
-use driftloupe::{Options, TestName};
 use prost::Message;
 use rayon::prelude::*;
 
@@ -36,7 +40,7 @@ const ENCODERS: [(&str, &str); 2] = [("UAE", "untrained"), ("TAE", "trained")];
 
 fn options() -> Result<Options> {
     Ok(Options {
-        permutations: 299,
+        permutations: Some(299),
         subset: DIGITS,
         tests: vec!["mmd:pixels".parse()?],
         ..Options::default()
@@ -96,21 +100,16 @@ fn panel(title: &str, sides: &[Profile; 2]) -> Result<Panel> {
 pub fn digits(data: &Path, figures: &Path) -> Result<()> {
     let (folder, options) = (data.join("mnist"), options()?);
     let sides = |encoder: &str, shift: Shift, strength: f64| -> Result<[Profile; 2]> {
-        let (plan, cache) = (
-            Plan::check(&options, Against::Samples),
+        let (needs, cache) = (
+            Needs::new(&options, Views::Full),
             format!("decisions/digits/{encoder}"),
         );
         let encoder = folder.join(format!("{encoder}.onnx"));
-        let subject = Subject::open(&folder, &folder.join("data"), plan, Some(&encoder), &cache)?;
+        let subject = Subject::open(&folder, &folder.join("data"), needs, Some(&encoder), &cache)?;
         let [old, new] = halves(&subject, [DIGITS; 2]);
         Ok([
-            subject.observe("clean", &subject.data, old, None)?,
-            subject.observe(
-                &shift.to_string(),
-                &subject.data,
-                new,
-                everywhere(shift, strength),
-            )?,
+            subject.observe("clean", old, None)?,
+            subject.observe(&shift.to_string(), new, everywhere(shift, strength))?,
         ])
     };
     let mut panels = Vec::new();
@@ -133,9 +132,9 @@ pub fn digits(data: &Path, figures: &Path) -> Result<()> {
 
 pub fn reviews(data: &Path, figures: &Path) -> Result<()> {
     let folder = data.join("reviews");
-    let plan = Plan::check(&options()?, Against::Samples);
+    let needs = Needs::new(&options()?, Views::Full);
     let file = folder.join("textfooler.txt");
-    let subject = Subject::open(&folder, &file, plan, None, "decisions/reviews")?;
+    let subject = Subject::open(&folder, &file, needs, None, "decisions/reviews")?;
     let attacks = std::fs::read_to_string(file)?;
     let table = word_embeddings(&folder.join("model.onnx"))?;
     let side = |name: &str, skip: usize| -> Result<Profile> {
@@ -146,9 +145,11 @@ pub fn reviews(data: &Path, figures: &Path) -> Result<()> {
             .take(REVIEWS)
             .collect::<Vec<_>>()
             .join("\n");
-        let files = vec![File::from_bytes("reviews.txt", texts.into_bytes())];
-        let texts = Dataset::open(files, &subject.observer.setup().port, &Default::default())?;
-        let observed = subject.observe(name, &texts, 0..texts.len(), None)?;
+        let reviews = tempfile::Builder::new().suffix(".txt").tempfile()?;
+        std::fs::write(&reviews, texts)?;
+        let subject = subject.on(reviews.path(), None)?;
+        let texts = subject.data();
+        let observed = subject.observe(name, 0..texts.len(), None)?;
         let mut profile = observed.blank();
         // The paper's plain representation of a text is its word embeddings, which a profile lacks.
         for observation in observed.observations() {
@@ -158,8 +159,9 @@ pub fn reviews(data: &Path, figures: &Path) -> Result<()> {
                 .ok_or("a text has no name")?
                 .position;
             let sample = subject
-                .observer
-                .setup()
+                .worker
+                .observer()
+                .setup
                 .preparer
                 .prepare(texts.reader().read(position)?)?;
             let Input::Tokens(ids) = sample.input else {

@@ -4,9 +4,12 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use driftloupe::Options;
-use driftloupe::analysis::{Votes, agreement, leep};
-use driftloupe::profile::{Observation, Plan, Profile};
+use driftloupe::job::{Needs, Views};
+use driftloupe::observation::Observation;
+use driftloupe::profile::Profile;
 use driftloupe::stats::scores;
+use driftloupe::task::classes::{Classified, leep};
+use driftloupe::task::{Votes, agreement};
 use rayon::prelude::*;
 
 use crate::chart::{Axis, Figure, Panel, Series};
@@ -26,19 +29,20 @@ struct Expert(Vec<Profile>);
 
 impl Expert {
     fn open(data: &Path, name: &str, keep: f64) -> Result<Self> {
-        let plan = Plan::light(&Options {
+        let options = Options {
             svd: Some(keep),
             ..Options::default()
-        });
+        };
+        let needs = Needs::new(&options, Views::Light);
         let (model, images) = (data.join("experts").join(name), data.join("cifar100/data"));
         let subject = Subject::open(
             &model,
             &images,
-            plan,
+            needs,
             None,
             &format!("decisions/experts/{name}"),
         )?;
-        let (mut positions, mut reader) = (vec![Vec::new(); CLASSES], subject.data.reader());
+        let (mut positions, mut reader) = (vec![Vec::new(); CLASSES], subject.data().reader());
         for position in 0..IMAGES {
             let class: usize = reader
                 .read(position)?
@@ -47,9 +51,10 @@ impl Expert {
                 .parse()?;
             positions[class].push(position);
         }
-        let profiles = positions.into_iter().enumerate().map(|(class, positions)| {
-            subject.observe(&format!("{keep} {class}"), &subject.data, positions, None)
-        });
+        let profiles = positions
+            .into_iter()
+            .enumerate()
+            .map(|(class, positions)| subject.observe(&format!("{keep} {class}"), positions, None));
         Ok(Self(profiles.collect::<Result<_>>()?))
     }
 
@@ -71,10 +76,10 @@ impl Expert {
 
     /// The cosine score of these classes as one batch.
     fn score(&self, classes: &[usize], refined: bool) -> f64 {
-        let mut pool = self.0[classes[0]].pool().clone();
+        let mut pool = self.0[classes[0]].sums().clone();
         classes[1..]
             .iter()
-            .for_each(|&it| pool.merge(self.0[it].pool()));
+            .for_each(|&it| pool.merge(self.0[it].sums()));
         let layers = pool
             .stored_scores(self.0[0].identity(), refined)
             .into_iter()
@@ -86,7 +91,7 @@ impl Expert {
 /// What each rule makes of each expert on one target. The highest is chosen.
 fn opinions(experts: &[Expert], classes: &[usize]) -> [(&'static str, Vec<f64>); 6] {
     let samples: Vec<_> = experts.iter().map(|it| it.samples(classes)).collect();
-    let votes: Vec<_> = samples.iter().map(|it| Votes::new(it)).collect();
+    let votes: Vec<_> = samples.iter().map(|it| Votes::new(&[], it)).collect();
     let score = |refined| {
         experts
             .iter()

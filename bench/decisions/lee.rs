@@ -4,13 +4,16 @@ use std::path::Path;
 
 use driftloupe::Options;
 use driftloupe::analysis::{StressOptions, StressPlan, stress, stress_point};
-use driftloupe::data::Shift;
-use driftloupe::profile::{Identity, Plan, Pool};
+use driftloupe::job::{Needs, Views};
+use driftloupe::modality::image::Shift;
+use driftloupe::observation::Identity;
+use driftloupe::profile::MomentSums;
 use driftloupe::report::{Stress, StressPoint};
-use driftloupe::stats::scores::{self, Four};
+use driftloupe::stats::scores;
+use driftloupe::stats::scores::Four;
 
 use crate::chart::{Axis, Figure, Panel, Series};
-use crate::support::{Result, Subject, samples};
+use crate::support::{Result, Subject};
 use crate::{correlation, folders, open, row};
 
 type Measure = fn(&StressPoint) -> Option<f64>;
@@ -30,7 +33,7 @@ fn stress_test(data: &Path) -> Result<Stress> {
     let subject = open(data, "cifar100")?;
     // The figure shows no p-value.
     let options = Options {
-        permutations: 19,
+        permutations: Some(19),
         ..Options::default()
     };
     let wanted = StressOptions {
@@ -45,19 +48,14 @@ fn stress_test(data: &Path) -> Result<Stress> {
         ..StressOptions::default()
     };
     let plan = StressPlan::new(
-        subject.data.len(),
-        subject.observer.identity(),
+        subject.data().len(),
+        subject.identity(),
         false,
         &options,
         &wanted,
     )?;
     let observe = |name: &str, positions: &[usize], change| {
-        subject.observe(
-            &format!("stress {name}"),
-            &subject.data,
-            positions.to_vec(),
-            change,
-        )
+        subject.observe(&format!("stress {name}"), positions.to_vec(), change)
     };
     let reference = observe("reference", &plan.reference, None)?;
     let clean = observe("clean", &plan.target, None)?;
@@ -134,7 +132,7 @@ pub fn shifts(data: &Path, figures: &Path) -> Result<()> {
     figure.write(&figures.join("lee-2.svg"))
 }
 
-fn model_scores(pool: &Pool, identity: &Identity) -> Result<Four> {
+fn model_scores(pool: &MomentSums, identity: &Identity) -> Result<Four> {
     let layers = pool.stored_scores(identity, false).into_iter().flatten();
     Ok(scores::mean(layers.map(|it| (1.0, it))).ok_or("the model stores no statistics")?)
 }
@@ -144,17 +142,17 @@ pub fn architectures(data: &Path, figures: &Path) -> Result<()> {
     row("Cosine / Wasserstein", SETS.map(String::from));
     for (name, folder) in folders(&data.join("pretrained"))? {
         let images = |set: &str| data.join(set).join("data");
-        let (plan, cache) = (
-            Plan::light(&Options::default()),
+        let (needs, cache) = (
+            Needs::new(&Options::default(), Views::Light),
             format!("decisions/pretrained/{name}"),
         );
-        let subject = Subject::open(&folder, &images(SETS[0]), plan, None, &cache)?;
+        let subject = Subject::open(&folder, &images(SETS[0]), needs, None, &cache)?;
         let mut shares = Vec::new();
         for set in SETS {
-            let images = samples(&images(set), &subject.observer.setup().port)?;
-            let positions = (0..IMAGES).map(|it| it * images.len() / IMAGES);
-            let profile = subject.observe(set, &images, positions, None)?;
-            let own = model_scores(profile.pool(), profile.identity())?;
+            let other = subject.on(&images(set), None)?;
+            let positions = (0..IMAGES).map(|nth| nth * other.data().len() / IMAGES);
+            let profile = other.observe(set, positions, None)?;
+            let own = model_scores(profile.sums(), profile.identity())?;
             let noise = model_scores(
                 profile.noise().ok_or("the model fails on noise")?,
                 profile.identity(),

@@ -17,9 +17,11 @@ use std::time::Instant;
 
 use clap::{Parser, ValueEnum};
 use driftloupe::Options;
-use driftloupe::data::{Perturbation, Shift};
+use driftloupe::job::{Needs, Views};
+use driftloupe::modality::image::{Perturbation, Shift};
 use driftloupe::model::Moments;
-use driftloupe::profile::{Observation, Plan, Profile};
+use driftloupe::observation::Observation;
+use driftloupe::profile::Profile;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
@@ -117,14 +119,15 @@ fn open(data: &Path, set: &str) -> Result<Subject> {
         subset: 5_000,
         ..Options::default()
     };
-    let (folder, plan) = (
-        data.join(set),
-        Plan::light(&options).with_gradients(&options),
-    );
+    let folder = data.join(set);
+    let needs = Needs {
+        gradients: true,
+        ..Needs::new(&options, Views::Light)
+    };
     Subject::open(
         &folder,
         &folder.join("data"),
-        plan,
+        needs,
         None,
         &format!("decisions/{set}"),
     )
@@ -161,7 +164,7 @@ fn shuffled<T>(items: impl IntoIterator<Item = T>, seed: usize) -> Vec<T> {
 
 /// Two sets of rising positions that share none, of these sizes where the samples allow.
 fn halves(subject: &Subject, sizes: [usize; 2]) -> [Vec<usize>; 2] {
-    let all = shuffled(0..subject.data.len(), 0);
+    let all = shuffled(0..subject.data().len(), 0);
     let (first, rest) = all.split_at(sizes[0].min(all.len() / 2));
     [first, &rest[..sizes[1].min(rest.len())]].map(|part| {
         let mut part = part.to_vec();

@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use driftloupe::Options;
-use driftloupe::analysis::{Pooled, Tested, TimelinePlan, Watch, WindowPlan, alarm_share};
-use driftloupe::data::Shift;
+use driftloupe::analysis::{Tested, TimelinePlan, Watch, WindowPlan, alarm_share};
+use driftloupe::modality::image::Shift;
+use driftloupe::observation::Pooled;
 use driftloupe::profile::Profile;
 use driftloupe::report::WindowState;
 use rayon::prelude::*;
@@ -26,8 +27,8 @@ fn pools(data: &Path) -> Result<[Profile; 2]> {
         return Err("fashion has too few samples for a stream".into());
     }
     Ok([
-        subject.observe("timeline clean", &subject.data, clean, None)?,
-        subject.observe("timeline noise", &subject.data, noisy, noise)?,
+        subject.observe("timeline clean", clean, None)?,
+        subject.observe("timeline noise", noisy, noise)?,
     ])
 }
 

@@ -4,8 +4,11 @@ use std::collections::BTreeMap;
 use std::f32::consts::TAU;
 
 use driftloupe::Options;
-use driftloupe::data::{Body, Content, Dataset, File, Grouping, Perturbation, Pixels, Raw, Shift};
-use driftloupe::profile::{Observation, Place, shuffled};
+use driftloupe::data::{Body, Pixels, Raw};
+use driftloupe::modality::image::{Perturbation, Picture, Shift};
+use driftloupe::observation::{Observation, Place};
+use driftloupe::observe::perturb;
+use driftloupe::stats::draw::shuffled;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -73,13 +76,13 @@ fn film(
     shift: &(dyn Fn(usize) -> Option<(Shift, f64)> + Sync),
 ) -> Result<Footage> {
     let (observer, data) = (set.observer(), set.data());
-    let preparer = &observer.setup().preparer;
+    let preparer = &observer.setup.preparer;
     let mut reader = data.reader();
     let scenes =
         (0..SCENES).map(|scene| preparer.prepare(reader.read(scene * data.len() / SCENES)?));
     let scenes = scenes.collect::<driftloupe::Result<Vec<_>>>()?;
     let footage = scenes.par_iter().map(|scene| {
-        let Content::Image(picture) = &scene.content else {
+        let Some(picture) = scene.content::<Picture>() else {
             return Ok(Vec::new());
         };
         let mut random = ChaCha8Rng::seed_from_u64(scene.hash as u64);
@@ -87,7 +90,8 @@ fn film(
             let frame = Body::Pixels(camera(&picture.pixels, number, &mut random));
             let mut sample = preparer.prepare(Raw::new("", frame))?;
             if let Some((shift, strength)) = shift(number) {
-                sample = observer.perturb(
+                sample = perturb(
+                    &observer.setup,
                     sample,
                     &Perturbation {
                         shift,
@@ -206,16 +210,8 @@ pub fn scenes(set: &Set) -> Result<()> {
 /// The groups in `groups/NAME.npz`, whose array `group` has each sample's.
 fn population(set: &Set, name: &str) -> Result<Footage> {
     let path = set.folder.join(format!("groups/{name}.npz"));
-    let (file, setup) = (
-        File::from_bytes("groups.npz", std::fs::read(path)?),
-        set.observer().setup(),
-    );
-    let data = Dataset::grouped(
-        vec![file],
-        &setup.port,
-        &Default::default(),
-        Grouping::new(Some("group"))?,
-    )?;
+    let subject = set.subject.on(&path, Some("group"))?;
+    let (data, setup) = (subject.data(), &set.observer().setup);
     let (mut reader, mut groups) = (data.reader(), BTreeMap::<_, Vec<_>>::new());
     for position in 0..data.len() {
         let sample = setup.preparer.prepare(reader.read(position)?)?;

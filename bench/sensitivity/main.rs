@@ -87,7 +87,9 @@ fn main() -> Result<()> {
                 Row::Causes if images => rows::causes(&set)?,
                 Row::Scenes if images => dependent::scenes(&set)?,
                 Row::Groups => dependent::groups(&set)?,
-                Row::Tables if set.clean.identity().recipe.is_row() => tables::alarms(&set)?,
+                Row::Tables if set.clean.identity().recipe.steps.traits().row => {
+                    tables::alarms(&set)?
+                }
                 Row::Alarms => rows::alarms(&set)?,
                 Row::Shifted => rows::shifted(&set)?,
                 Row::Speed => rows::speed(&set),

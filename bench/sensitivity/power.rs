@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use driftloupe::TestName;
 use driftloupe::analysis::named;
-use driftloupe::data::Shift;
+use driftloupe::modality::image::Shift;
 use driftloupe::stats::ks;
 use ndarray::Array2;
 

@@ -3,13 +3,16 @@
 use std::collections::BTreeMap;
 use std::time::Instant;
 
-use driftloupe::Options;
-use driftloupe::analysis::{self, Calibration, Comparison, Explanation, Pooled, Setting};
-use driftloupe::data::Shift;
-use driftloupe::profile::{Observation, Profile};
-use driftloupe::report::Level;
+use driftloupe::analysis::{Comparison, Explanation, Setting};
+use driftloupe::evidence::Level;
+use driftloupe::modality::image::Shift;
+use driftloupe::observation::{Observation, Pooled};
+use driftloupe::profile::Profile;
 use driftloupe::stats::mmd;
 use driftloupe::stats::splits::{Splits, p_value};
+use driftloupe::task::classes::Calibration;
+use driftloupe::task::classes::Classified;
+use driftloupe::{Options, analysis};
 use ndarray::Array2;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
@@ -144,7 +147,7 @@ fn with_labels(set: &Set, pooled: &Pooled) -> Result<Explanation> {
     let mut reference = set.observer().profile();
     old.iter()
         .try_for_each(|&sample| reference.keep(sample.clone()))?;
-    let calibration = Calibration::new(&reference)?;
+    let calibration = Calibration::new(&reference.labelled())?;
     let unlabelled = new.iter().map(|&sample| Observation {
         label: None,
         ..sample.clone()
@@ -152,7 +155,7 @@ fn with_labels(set: &Set, pooled: &Pooled) -> Result<Explanation> {
     let unlabelled: Vec<Observation> = unlabelled.collect();
     let pooled = Pooled::new(pooled.identity, old, &Vec::from_iter(&unlabelled));
     let setting = Setting {
-        calibration: Some(&calibration),
+        estimator: Some(&calibration),
         ..Setting::new(&set.options)
     };
     let comparison = Comparison::new(pooled, &[], setting);

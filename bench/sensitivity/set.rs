@@ -4,16 +4,20 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use driftloupe::Options;
-use driftloupe::analysis::{Comparison, Pooled, Setting};
-use driftloupe::data::{Dataset, Perturbation, Shift};
-use driftloupe::profile::{Against, Observation, Observer, Place, Plan, Profile};
+use driftloupe::analysis::{Comparison, Setting};
+use driftloupe::data::Dataset;
+use driftloupe::job::{Needs, Views};
+use driftloupe::modality::image::{Perturbation, Shift};
+use driftloupe::observation::{Observation, Place, Pooled};
+use driftloupe::observe::Observer;
+use driftloupe::profile::Profile;
 use driftloupe::stats::splits::Splits;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::support::{Result, Subject, samples};
+use crate::support::{Result, Subject};
 
 pub const REFERENCE: usize = 200;
 /// The samples of a set that are used, and the share of them that is shifted too.
@@ -33,7 +37,7 @@ pub struct Set {
     pub samples: Vec<Observation>,
     /// The samples are taken to lie in one folder, with names that sort by class.
     sorted: bool,
-    subject: Subject,
+    pub subject: Subject,
 }
 
 /// What a target is drawn from.
@@ -83,20 +87,29 @@ pub fn class(observation: &Observation) -> Option<usize> {
     observation.label.as_ref()?.parse().ok()
 }
 
+fn observe(subject: &Subject, name: &str, change: Option<Perturbation>) -> Result<Profile> {
+    let data = subject.data();
+    let count = data.len().min(SAMPLES);
+    // Spread over the set, which may be sorted by class.
+    let shifted = |i: usize| (i as f64 * SHIFTED).fract() < SHIFTED;
+    let chosen = (0..count).filter(|&i| change.is_none() || shifted(i));
+    subject.observe(name, chosen.map(|i| i * data.len() / count), change)
+}
+
 impl Set {
     pub fn open(folder: &Path, sorted: bool) -> Result<Self> {
         let options = Options {
-            permutations: PERMUTATIONS,
+            permutations: Some(PERMUTATIONS),
             subset: SAMPLES,
             tests: vec!["mmd:pixels".parse()?],
             ..Options::default()
         };
-        let plan = Plan::check(&options, Against::Samples);
+        let needs = Needs::new(&options, Views::Full);
         let cache = format!(
             "sensitivity/{}",
             folder.file_name().unwrap_or_default().display()
         );
-        let subject = Subject::open(folder, &folder.join("data"), plan, None, &cache)?;
+        let subject = Subject::open(folder, &folder.join("data"), needs, None, &cache)?;
         let mut set = Self {
             folder: folder.into(),
             seeded: (0..SEEDS as u32)
@@ -106,12 +119,12 @@ impl Set {
                 })
                 .collect(),
             options,
-            clean: subject.observer.profile(),
+            clean: subject.worker.observer().profile(),
             samples: Vec::new(),
             sorted,
             subject,
         };
-        set.clean = set.observe("clean", &set.subject.data, None)?;
+        set.clean = observe(&set.subject, "clean", None)?;
         set.samples = set.clean.observations().map(|it| set.placed(it)).collect();
         set.samples
             .sort_by_key(|it| xxh3_128(&it.hash.to_le_bytes()));
@@ -119,17 +132,17 @@ impl Set {
     }
 
     pub fn observer(&self) -> &Observer {
-        &self.subject.observer
+        self.subject.worker.observer()
     }
 
     pub fn data(&self) -> &Dataset {
-        &self.subject.data
+        self.subject.data()
     }
 
     fn placed(&self, sample: &Observation) -> Observation {
         let mut sample = sample.clone();
         if self.sorted {
-            let before = class(&sample).unwrap_or_default() * self.subject.data.len();
+            let before = class(&sample).unwrap_or_default() * self.subject.data().len();
             let position = sample.place.position.map(|position| before + position);
             sample.place = Place {
                 position,
@@ -137,14 +150,6 @@ impl Set {
             };
         }
         sample
-    }
-
-    fn observe(&self, name: &str, data: &Dataset, change: Option<Perturbation>) -> Result<Profile> {
-        let count = data.len().min(SAMPLES);
-        // Spread over the set, which may be sorted by class.
-        let shifted = |i: usize| (i as f64 * SHIFTED).fract() < SHIFTED;
-        let chosen = (0..count).filter(|&i| change.is_none() || shifted(i));
-        (self.subject).observe(name, data, chosen.map(|i| i * data.len() / count), change)
     }
 
     pub fn shift(&self, shift: Shift, strength: f64) -> Result<Case> {
@@ -155,21 +160,15 @@ impl Set {
             share: 1.0,
             seed: 0,
         };
-        let profile = self.observe(&name, &self.subject.data, Some(change))?;
+        let profile = observe(&self.subject, &name, Some(change))?;
         Ok(Case::new(self, name, profile.observations()))
     }
 
     /// The samples in `shifted/`, if the set has that folder.
     pub fn given_shift(&self) -> Result<Option<Profile>> {
         let folder = self.folder.join("shifted");
-        let observe = || {
-            self.observe(
-                "shifted",
-                &samples(&folder, &self.subject.observer.setup().port)?,
-                None,
-            )
-        };
-        folder.is_dir().then(observe).transpose()
+        let shifted = || observe(&self.subject.on(&folder, None)?, "shifted", None);
+        folder.is_dir().then(shifted).transpose()
     }
 
     /// Clean samples of the classes that pass a test.
@@ -185,7 +184,7 @@ impl Set {
         self.clean
             .observations()
             .next()
-            .map_or(0, |it| it.probabilities.len())
+            .map_or(0, |it| it.summary.len())
     }
 
     pub fn grey(&self) -> bool {

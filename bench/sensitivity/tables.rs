@@ -2,7 +2,8 @@
 
 use driftloupe::analysis::{check, save};
 use driftloupe::data::{Body, Raw};
-use driftloupe::profile::{Keep, Plan, Profile, shuffled};
+use driftloupe::profile::{Keep, Plan, Profile};
+use driftloupe::stats::draw::shuffled;
 use rayon::prelude::*;
 
 use crate::Result;
@@ -12,7 +13,12 @@ const TRIALS: u32 = 400;
 const WILD: f32 = 999.0;
 
 /// Observes the rows into a blank profile. With `wild`, the first has a wild cell.
-fn observe(set: &Set, rows: &[&Raw], wild: bool, mut profile: Profile) -> Profile {
+fn observe(
+    set: &Set,
+    rows: &[&Raw],
+    wild: bool,
+    mut profile: Profile,
+) -> driftloupe::Result<Profile> {
     for (position, &row) in rows.iter().enumerate() {
         let mut row = row.clone();
         if let Body::Row(_, cells) = &mut row.body
@@ -21,10 +27,11 @@ fn observe(set: &Set, rows: &[&Raw], wild: bool, mut profile: Profile) -> Profil
         {
             cells[0] = WILD;
         }
-        let sample = set.observer().setup().preparer.prepare(row);
-        set.observer().observe(position, sample, &mut profile);
+        let sample = set.observer().setup.preparer.prepare(row)?;
+        set.observer()
+            .add(position, &sample, || None, &mut profile)?;
     }
-    profile
+    Ok(profile)
 }
 
 pub fn alarms(set: &Set) -> Result<()> {
@@ -59,11 +66,11 @@ pub fn alarms(set: &Set) -> Result<()> {
             let old = match saved {
                 true => Profile::from_bytes(
                     "saved",
-                    &save(&observe(set, old, wild[0], tallied.clone()), None)?,
+                    &save(&observe(set, old, wild[0], tallied.clone())?, None)?,
                 )?,
-                false => observe(set, old, wild[0], set.observer().profile()),
+                false => observe(set, old, wild[0], set.observer().profile())?,
             };
-            let new = observe(set, new, wild[1], set.observer().profile());
+            let new = observe(set, new, wild[1], set.observer().profile())?;
             Ok(u32::from(
                 check(&new, Some(&old), &set.options)?.verdict.drift != Some(false),
             ))

@@ -1,13 +1,19 @@
 //! A target, and perhaps a reference, to a report.
 
-use super::accuracy::{NO_LABELS, TOO_FEW, UNKNOWABLE};
+use super::admit::admit;
+use super::comparison::{Comparison, Setting};
+use super::index::Index;
 use super::sides::Sides;
-use super::{Calibration, Comparison, Index, Pooled, Setting, layers, named, samples, summary};
-use crate::data::{Grouping, Steps};
-use crate::profile::{Place, Profile};
-use crate::report::{self, Baseline, Level, ModelInfo, NotRun, Report, Side, Verdict};
+use super::{layers, named, samples, summary};
+use crate::data::Grouping;
+use crate::evidence::Level;
+use crate::observation::{Place, Pooled};
+use crate::options::{Method, Representation, TestName};
+use crate::profile::Profile;
+use crate::report::{Baseline, ModelInfo, NotRun, Report, SideCounts, Verdict};
 use crate::stats::units::numbered;
-use crate::{Error, Method, Options, Representation, Result, TestName};
+use crate::task::{Estimator, NO_LABELS, UNKNOWABLE};
+use crate::{Error, Options, Result, report, task};
 
 const ATTRIBUTION_TEST: TestName = TestName {
     method: Method::Mmd,
@@ -28,10 +34,10 @@ pub fn check(target: &Profile, reference: Option<&Profile>, options: &Options) -
             judge_alone(&mut report, &pooled, index, options);
         }
         Some(reference) => {
-            let calibration = Calibration::new(reference);
+            let estimator = task::of(target.identity()).estimator(&reference.labelled());
             let setting = Setting {
                 noise,
-                calibration: calibration.as_ref().ok(),
+                estimator: estimator.as_deref().ok(),
                 profiles: Some([reference, target]),
                 ..Setting::new(options)
             };
@@ -46,12 +52,12 @@ pub fn check(target: &Profile, reference: Option<&Profile>, options: &Options) -
                 index,
             );
             compare(&mut report, &comparison, index, options);
-            add_accuracy(&mut report, reference, &calibration);
+            add_accuracy(&mut report, reference, &estimator);
         }
     }
     summary::add_losses(&mut report, target, reference);
     explain_gaps(&mut report, target, reference, options);
-    Ok(report)
+    Ok(report.worded())
 }
 
 fn blank(target: &Profile, reference: Option<&Profile>, options: &Options) -> Report {
@@ -87,6 +93,7 @@ fn blank(target: &Profile, reference: Option<&Profile>, options: &Options) -> Re
         accuracy: None,
         notes: identity.notes.clone(),
         not_run: Vec::new(),
+        shown: Default::default(),
     }
 }
 
@@ -137,57 +144,9 @@ fn require_groups(profiles: [&Profile; 2], pooled: &Pooled, options: &Options) -
     Err(Error::new("group", cause, remedy))
 }
 
-pub(super) fn admit(
-    target: &Profile,
-    reference: Option<&Profile>,
-    options: &Options,
-) -> Result<()> {
-    options.validate()?;
-    let identity = target.identity();
-    if let Some(reference) = reference {
-        reference.require("the reference", target)?;
-    }
-    for (name, profile) in [("the target", Some(target)), ("the reference", reference)] {
-        if let Some(profile) = profile.filter(|it| it.used() == 0) {
-            let cause = match profile.skipped().0.first() {
-                Some(first) => format!(
-                    "none of its samples could be used ({}: {})",
-                    first.name, first.reason
-                ),
-                None => "it holds no samples".into(),
-            };
-            return Err(Error::new(
-                name,
-                cause,
-                "Give samples that the model can take",
-            ));
-        }
-    }
-    let known = |name: &&String| identity.layers.iter().any(|layer| layer.name == **name);
-    if let Some(name) = options.layer_weights.keys().find(|name| !known(name)) {
-        let remedy = "Take the names of layers from a report";
-        return Err(Error::new(
-            name,
-            "the model has no such layer to weigh",
-            remedy,
-        ));
-    }
-    let weights = options.layer_weights.values();
-    if !identity.layers.is_empty()
-        && weights.filter(|&&it| it == 0.0).count() == identity.layers.len()
-    {
-        return Err(Error::new(
-            "layer weights",
-            "all are 0",
-            "Give at least one layer some weight",
-        ));
-    }
-    Ok(())
-}
-
-fn side(profile: &Profile) -> Side {
+fn side(profile: &Profile) -> SideCounts {
     let (skipped, skipped_count) = profile.skipped();
-    Side {
+    SideCounts {
         used: profile.used(),
         tested: 0,
         units: None,
@@ -278,17 +237,19 @@ fn compare(report: &mut Report, comparison: &Comparison, index: Option<Index>, o
 fn add_accuracy(
     report: &mut Report,
     reference: &Profile,
-    calibration: &std::result::Result<Calibration, String>,
+    estimator: &std::result::Result<Box<dyn Estimator>, String>,
 ) {
-    let score = (report.scores.as_ref()).map(|it| it.unrefined.unwrap_or(it.scores).cosine);
-    let why = match (calibration, &mut report.accuracy) {
+    let score =
+        (report.scores.as_ref()).map(|model| model.unrefined.unwrap_or(model.scores).cosine);
+    let why = match (estimator, &mut report.accuracy) {
         (Err(why), _) => why,
-        (_, None) => TOO_FEW,
+        (_, None) => "It needs at least 2 samples in the target.",
         (_, Some(accuracy)) if !accuracy.is_informative() && accuracy.measured.is_none() => {
             UNKNOWABLE
         }
-        (Ok(calibration), Some(accuracy)) => {
-            accuracy.line = score.and_then(|score| calibration.line(reference, score));
+        (Ok(estimator), Some(accuracy)) => {
+            let probed: Vec<_> = reference.observations().collect();
+            accuracy.line = score.and_then(|score| estimator.line(&probed, score));
             return;
         }
     };
@@ -374,7 +335,7 @@ fn explain_gaps(
         );
     }
     let wordless = |side: &Profile| side.observations().all(|text| text.words.is_empty());
-    let texts = matches!(report.recipe.steps, Steps::Text { .. });
+    let texts = report.recipe.steps.traits().words;
     if texts && compared && report.verdict.drift == Some(true) && sides().any(wordless) {
         gap(
             "words",

@@ -1,15 +1,18 @@
 //! A target against a reference: whether it has drifted, then how much and why. A check, each point of
 //! a stress test and each window of a timeline is one of these.
 
-use super::feed::{self, Finding};
-use super::harm::{self, Loss};
-use super::pooled::can_reach;
-use super::segments::{self, Part};
+use super::causes::reasons;
+use super::index::Index;
+use super::segments::Part;
+use super::tested::Tested;
 use super::units::{Basis, Groups, Paths, Scenes, arrange};
-use super::{Calibration, Doubts, Index, Pooled, Tested, causes, samples};
-use crate::Options;
-use crate::profile::{Pool, Profile};
-use crate::report::{Accuracy, Affected, Cause, Drift, Harm, Level};
+use super::{feed, samples, segments};
+use crate::evidence::{Affected, Cause, Finding, Level};
+use crate::observation::{Pooled, can_reach};
+use crate::profile::{MomentSums, Profile};
+use crate::report::Drift;
+use crate::task::{Accuracy, Doubts, Drifted, Estimator, Harm};
+use crate::{Options, task};
 
 /// What a comparison needs beside its samples.
 #[derive(Clone, Copy)]
@@ -17,9 +20,9 @@ pub struct Setting<'a> {
     pub options: &'a Options,
     /// α, or a share of it.
     pub threshold: f64,
-    pub noise: Option<&'a Pool>,
+    pub noise: Option<&'a MomentSums>,
     /// Of a reference with labels.
-    pub calibration: Option<&'a Calibration>,
+    pub estimator: Option<&'a dyn Estimator>,
     /// The reference and the target that the samples were drawn from, for what they lost.
     pub profiles: Option<[&'a Profile; 2]>,
 }
@@ -30,7 +33,7 @@ impl<'a> Setting<'a> {
             options,
             threshold: options.alpha,
             noise: None,
-            calibration: None,
+            estimator: None,
             profiles: None,
         }
     }
@@ -105,11 +108,11 @@ impl<'a> Comparison<'a> {
         });
         findings.extend(feed::repeats(&pooled, &scenes, thinning));
         if let Some(tested) = tested.as_ref().filter(|_| !is_moved) {
-            findings.extend(harm::lost_answers(
-                &pooled,
-                &tested.splits,
-                setting.calibration,
-            ));
+            findings.extend(
+                setting
+                    .estimator
+                    .and_then(|estimator| estimator.lost_answers(&pooled, &tested.splits)),
+            );
             findings.extend(segments::new_mix(&pooled, &groups, options));
         }
         findings.retain(|finding| can_reach(finding.p_value, threshold));
@@ -148,11 +151,15 @@ impl<'a> Comparison<'a> {
             level: self
                 .findings
                 .iter()
-                .map(|it| it.level)
+                .map(|finding| finding.level)
                 .max()
                 .unwrap_or(Level::Low),
             harm: None,
-            causes: self.findings.iter().map(|it| it.cause.clone()).collect(),
+            causes: self
+                .findings
+                .iter()
+                .map(|finding| finding.cause.clone())
+                .collect(),
             affected: None,
             accuracy: None,
             groups: Vec::new(),
@@ -162,7 +169,7 @@ impl<'a> Comparison<'a> {
             broken: false,
         };
         if let Some(tested) = self.tested.as_ref().filter(|_| self.moved) {
-            let found = causes::find(pooled, &tested.splits);
+            let found = reasons(pooled, &tested.splits);
             doubts.broken = found.broken;
             if explanation.causes.is_empty() || found.named {
                 explanation.causes.extend(found.causes);
@@ -171,17 +178,22 @@ impl<'a> Comparison<'a> {
             let scores = Some(&tested.combined.scores).filter(|_| pooled.bins.is_none());
             explanation.affected = scores.and_then(|scores| samples::affected(pooled, scores));
         }
-        let calibration = self.setting.calibration;
-        explanation.accuracy = calibration.and_then(|it| it.estimate(pooled.sides()[1], doubts));
+        let estimator = self.setting.estimator;
+        explanation.accuracy =
+            estimator.and_then(|estimator| estimator.estimate(pooled.sides()[1], doubts));
         if let Some(tested) = &self.tested {
-            let loss = self.moved.then(|| Loss {
-                calibration,
-                measured: explanation.accuracy.as_ref().and_then(|it| it.measured),
+            let drifted = self.moved.then(|| Drifted {
+                estimator,
+                measured: explanation
+                    .accuracy
+                    .as_ref()
+                    .and_then(|accuracy| accuracy.measured),
                 scores: &tested.combined.scores,
                 affected: explanation.affected.as_ref(),
                 broken: doubts.broken,
             });
-            explanation.harm = Some(harm::with_loss(pooled, &tested.splits, loss));
+            explanation.harm =
+                Some(task::of(pooled.identity).harm(pooled, &tested.splits, drifted));
         }
         if self.moved {
             let by_index = index
@@ -201,10 +213,10 @@ impl<'a> Comparison<'a> {
 impl Drift {
     /// By the index alone, as without a reference.
     pub(super) fn untested(samples: usize, index: Option<Index>) -> Self {
-        let interval = index.and_then(|it| it.interval);
+        let interval = index.and_then(|index| index.interval);
         Self {
             samples,
-            index: interval.and(index).map(|it| it.value),
+            index: interval.and(index).map(|index| index.value),
             interval,
             p_value: None,
             level: None,

@@ -2,19 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::Pooled;
 use super::units::Scenes;
-use crate::data::Steps;
+use crate::evidence::{Cause, Finding};
+use crate::observation::Pooled;
 use crate::profile::Profile;
-use crate::report::{Cause, Histograms, Level, percents};
 use crate::stats::ranks::quantile;
 use crate::stats::shares::Share;
 use crate::stats::units::{members, numbered};
 
-/// Findings get this share of α on top of the test's. On sound data they hardly ever have one to make.
-const SHARE_OF_ALPHA: f64 = 0.1;
-/// Where `moderate` and `high` begin, as the rise of a share.
-const BANDS: [f64; 2] = [0.1, 0.3];
 /// How many columns with gaps are named.
 const NAMED_COLUMNS: usize = 5;
 /// A sample is stuck if it is this share of the target, and this many times as frequent as the
@@ -23,8 +18,6 @@ const STUCK_SHARE: f64 = 0.1;
 const STUCK_TIMES: f64 = 5.0;
 /// Fewer near-copies than this are a burst.
 const FEWEST_NEAR_COPIES: usize = 10;
-/// An image whose levels have no more than this range is blank.
-const BLANK: f64 = 1.0;
 
 const MISSING: &str = "missing values";
 pub(super) const REPEATED: &str = "repeated sample";
@@ -33,59 +26,6 @@ const UNUSABLE: &str = "unusable samples";
 /// Whether a cause is about what could not be used.
 pub(super) fn is_loss(cause: &Cause) -> bool {
     [MISSING, UNUSABLE].contains(&cause.property.as_str())
-}
-
-/// A change that the test of the usable samples cannot see.
-#[derive(Debug, Clone)]
-pub(super) struct Finding {
-    pub cause: Cause,
-    /// To be compared with the same threshold as the test's.
-    pub p_value: f64,
-    pub level: Level,
-}
-
-impl Finding {
-    /// `p_value` is already corrected for the number of its kind.
-    pub fn new(property: &str, summary: String, p_value: f64, level: Level) -> Self {
-        let p_value = p_value.min(1.0);
-        let cause = Cause {
-            property: property.into(),
-            summary,
-            size: None,
-            p_value: Some(p_value),
-            histograms: None,
-        };
-        Self {
-            cause,
-            p_value: (p_value / SHARE_OF_ALPHA).min(1.0),
-            level,
-        }
-    }
-
-    /// Of a share that has risen. `words` gets the target's and the reference's.
-    fn of_shares(
-        property: &str,
-        [before, after]: [Share; 2],
-        looked_at: usize,
-        words: impl FnOnce(&str, &str) -> String,
-    ) -> Self {
-        let [old, new] = [before, after].map(Share::value);
-        let [old_percent, new_percent] = percents([old, new]);
-        let p_value = after.rise_from(before) * looked_at as f64;
-        let (summary, level) = (
-            words(&new_percent, &old_percent),
-            Level::of(new - old, BANDS),
-        );
-        let mut finding = Self::new(property, summary, p_value, level);
-        finding.cause.histograms = Some(Histograms {
-            axis: "Share of the samples".into(),
-            edges: Vec::new(),
-            categories: vec![property.into()],
-            reference: vec![old],
-            target: vec![new],
-        });
-        finding
-    }
 }
 
 fn share(profile: &Profile, count: usize) -> Share {
@@ -182,15 +122,8 @@ fn stuck<'a>(
 
 /// What the repeated sample is, and a clause on what could have done it.
 fn describe(pooled: &Pooled, copies: &[usize]) -> (&'static str, &'static str) {
-    match pooled.identity.recipe.steps {
-        Steps::Text { .. } => return ("text", ""),
-        Steps::Tensor { .. } if pooled.identity.recipe.is_row() => return ("row", ""),
-        Steps::Tensor { .. } => return ("sample", ""),
-        Steps::Image(_) => {}
-    }
-    let blank = pooled
-        .property("range")
-        .is_some_and(|ranges| ranges[copies[0]] <= BLANK);
+    let steps = &pooled.identity.recipe.steps;
+    let property = |name: &str| Some(pooled.property(name)?[copies[0]]);
     let places = pooled.spans()[1]
         .clone()
         .filter_map(|i| Some((pooled.all[i].place.position?, i)));
@@ -200,9 +133,8 @@ fn describe(pooled: &Pooled, copies: &[usize]) -> (&'static str, &'static str) {
         .windows(2)
         .filter(|pair| pair.iter().all(is_copy))
         .count();
-    match (blank, 4 * in_a_row >= 3 * copies.len()) {
-        (true, _) => ("image", ", and it is blank, as from a dead camera"),
-        (false, true) => ("image", ", frame after frame, as from a frozen camera"),
-        (false, false) => ("image", ""),
-    }
+    (
+        steps.noun(),
+        steps.why_repeated(&property, 4 * in_a_row >= 3 * copies.len()),
+    )
 }

@@ -1,27 +1,27 @@
-//! The index: the cosine score without its bias from sample size, in units of the score of noise.
+//! The index: the cosine score without its bias from sample size, as a share of the score of noise.
 
 use std::ops::Range;
 
-use super::Pooled;
 use crate::Options;
-use crate::profile::{Identity, Observation, Pool, Profile, live};
-use crate::report::{Baseline, Interval, Level};
+use crate::evidence::Level;
+use crate::observation::{Identity, Observation, Pooled};
+use crate::profile::MomentSums;
+use crate::report::Interval;
 use crate::stats::jackknife::{Estimate, LeftOut, correct};
 use crate::stats::scores::Channel;
 use crate::stats::units::members;
 
-/// Where the levels `moderate` and `high` begin.
-const BANDS: [f64; 2] = [0.075, 0.2];
-/// The cosine score where every channel's mean has moved by one standard deviation. It is the unit
+/// Where the levels `moderate` and `high` begin. Chosen with the benchmark of levels in view.
+pub(super) const BANDS: [f64; 2] = [0.075, 0.2];
+/// The cosine score where every channel's mean has moved by one standard deviation. It is the scale
 /// where there is no noise image to give one.
-const FIXED_UNIT: f64 = (1.0 - std::f64::consts::FRAC_1_SQRT_2) / 2.0;
-/// Data that is itself like noise would leave a unit near zero.
-const LEAST_UNIT: f64 = FIXED_UNIT / 4.0;
+pub(super) const FIXED_SCALE: f64 = (1.0 - std::f64::consts::FRAC_1_SQRT_2) / 2.0;
+/// Data that is itself like noise would leave a scale near zero.
+const LEAST_SCALE: f64 = FIXED_SCALE / 4.0;
 /// A unit that is over this share of its side is no chance draw. It is what the side is like.
 const LARGEST_UNIT: f64 = 0.25;
 /// So many copies of one sample are a set. Fewer are that one sample, whose score is mostly bias.
 const FEWEST_COPIES: usize = 5;
-const Z_95: f64 = 1.96;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Index {
@@ -32,7 +32,7 @@ pub struct Index {
 
 /// Against the reference, or against the stored statistics where that is empty. `None` where no
 /// layer has a baseline.
-pub fn index(pooled: &Pooled, noise: Option<&Pool>, options: &Options) -> Option<Index> {
+pub fn index(pooled: &Pooled, noise: Option<&MomentSums>, options: &Options) -> Option<Index> {
     let [reference, target] = pooled.sides();
     if target.is_empty() {
         return None;
@@ -65,51 +65,27 @@ pub fn index(pooled: &Pooled, noise: Option<&Pool>, options: &Options) -> Option
     if sums.weight <= 0.0 {
         return None;
     }
-    let unit = match noise {
-        Some(_) => sums.noise.max(LEAST_UNIT * sums.weight),
-        None => FIXED_UNIT * sums.weight,
+    let scale = match noise {
+        Some(_) => sums.noise.max(LEAST_SCALE * sums.weight),
+        None => FIXED_SCALE * sums.weight,
     };
     // One reference sample is taken as it is, like stored statistics.
     let sides = &sums.left_out[usize::from(units[0].len() < 2)..];
     let estimate = correct(sums.whole, sides);
     Some(Index {
-        value: estimate.map_or(sums.whole, |it| it.value).max(0.0) / unit,
+        value: estimate
+            .map_or(sums.whole, |estimate| estimate.value)
+            .max(0.0)
+            / scale,
         interval: estimate.map(|Estimate { value, margin }| {
-            let low = (value - margin).max(0.0) / unit;
+            let low = (value - margin).max(0.0) / scale;
             Interval {
                 low,
-                high: (value + margin).max(0.0) / unit,
+                high: (value + margin).max(0.0) / scale,
                 level: Level::of(low, BANDS),
                 bands: BANDS,
             }
         }),
-    })
-}
-
-/// From the pooled moments of rows, where a side kept no observations. A channel's score is about a
-/// quarter of the square of its mean's shift, which gives the bias and the error.
-pub(super) fn of_moments(
-    target: &Profile,
-    reference: Option<&Profile>,
-    options: &Options,
-) -> Option<Index> {
-    let layers = super::layers::layers(target, reference, options);
-    let scores = super::layers::model(&layers, Baseline::Reference, None, None)?;
-    let sides = reference.into_iter().chain([target]);
-    let variance: f64 = sides.map(|side| 1.0 / side.used() as f64).sum();
-    let square = (4.0 * scores.unrefined.unwrap_or(scores.scores).cosine - variance).max(0.0);
-    let [low, value, high] = [-Z_95, 0.0, Z_95].map(|errors| {
-        (square.sqrt() + errors * variance.sqrt()).max(0.0).powi(2) / 4.0 / FIXED_UNIT
-    });
-    let interval = Interval {
-        low,
-        high,
-        level: Level::of(low, BANDS),
-        bands: BANDS,
-    };
-    Some(Index {
-        value,
-        interval: Some(interval),
     })
 }
 
@@ -122,8 +98,8 @@ fn units<'a>(pooled: &Pooled<'a>) -> SideUnits<'a> {
         let side = usize::from(unit[0] >= pooled.reference);
         let samples: Vec<&Observation> = unit.iter().map(|&i| pooled.all[i]).collect();
         let large = samples.len() as f64 > LARGEST_UNIT * pooled.sides()[side].len() as f64;
-        let one =
-            samples.len() < FEWEST_COPIES && samples.iter().all(|it| it.hash == samples[0].hash);
+        let one = samples.len() < FEWEST_COPIES
+            && samples.iter().all(|sample| sample.hash == samples[0].hash);
         match large && !one {
             true => units[side].extend(samples.into_iter().map(|sample| vec![sample])),
             false => units[side].push(samples),
@@ -158,11 +134,11 @@ impl Sums {
         pooled: &Pooled,
         units: &SideUnits,
         (l, span): (usize, Range<usize>),
-        noise: Option<&Pool>,
+        noise: Option<&MomentSums>,
         weight: f64,
     ) {
         let [reference, target] = pooled.sides();
-        let channels: Vec<usize> = live(&pooled.identity.layers[l], span).collect();
+        let channels: Vec<usize> = pooled.identity.layers[l].live(span.start).collect();
         let [old, new] = [reference, target].map(|side| Totals::of(side, l, &channels));
         let baseline = |k: usize| {
             if reference.is_empty() {
@@ -230,7 +206,8 @@ impl<'a> Totals<'a> {
     fn part(&self, k: usize, sample: &Observation) -> [f64; 2] {
         let channel = self.channels[k];
         let [mean, variance] = [sample.mean[channel], sample.variance[channel]].map(f64::from);
-        [mean, variance + mean * mean].map(|it| it * f64::from(sample.positions[self.layer]))
+        [mean, variance + mean * mean]
+            .map(|moment| moment * f64::from(sample.positions[self.layer]))
     }
 
     fn channel(&self, k: usize) -> Channel {

@@ -1,11 +1,13 @@
 //! The scores of channels, layers and the model, from the moments of all samples.
 
-use super::index::{Index, varies, weight};
+use super::index::{BANDS, FIXED_SCALE, Index, varies, weight};
 use crate::Options;
-use crate::profile::{Profile, live};
-use crate::report::{Baseline, ChannelDrift, LayerDrift, ModelScores, Normal, Scores};
+use crate::evidence::Level;
+use crate::profile::Profile;
+use crate::report::{Baseline, ChannelDrift, Interval, LayerDrift, ModelScores, Normal, Scores};
 use crate::stats::scores::{self, Channel, Four};
 
+const Z_95: f64 = 1.96;
 /// How many of a layer's channels the report shows.
 const SHOWN_CHANNELS: usize = 8;
 
@@ -35,23 +37,26 @@ pub(super) fn layers(
     reference: Option<&Profile>,
     options: &Options,
 ) -> Vec<LayerDrift> {
-    let (identity, pool) = (target.identity(), target.pool());
-    let refined = pool.is_refined();
+    let (identity, sums) = (target.identity(), target.sums());
+    let refined = sums.is_refined();
     let [stored, stored_plain] = [refined, false].map(|refined| target.stored_scores(refined));
     let layers = identity.layers.iter().zip(identity.spans()).enumerate();
     let drifts = layers.filter_map(|(l, (layer, span))| {
         let baseline = |c| match reference {
-            Some(reference) => Some(reference.pool().channel(l, c)).filter(|&it| varies(it)),
+            Some(reference) => {
+                Some(reference.sums().channel(l, c)).filter(|&channel| varies(channel))
+            }
             None => layer.stored.then_some(Channel::STANDARD),
         };
-        let live: Vec<_> = live(layer, span.clone())
+        let live: Vec<_> = layer
+            .live(span.start)
             .filter_map(|c| Some((c, baseline(c)?)))
             .collect();
         let scored = |refined| {
             live.iter()
-                .map(move |&(c, baseline)| pool.scores(l, c, baseline, refined))
+                .map(move |&(c, baseline)| sums.scores(l, c, baseline, refined))
         };
-        let whole = |refined| scores::mean(scored(refined).map(|it| (1.0, it)));
+        let whole = |refined| scores::mean(scored(refined).map(|layer| (1.0, layer)));
         let (scores, plain) = match reference {
             Some(_) => (whole(refined)?, whole(false)?),
             None => (stored[l]?, stored_plain[l]?),
@@ -61,7 +66,7 @@ pub(super) fn layers(
                 channel: c - span.start,
                 scores: scores.into(),
                 baseline: baseline.into(),
-                observed: pool.channel(l, c).into(),
+                observed: sums.channel(l, c).into(),
             })
             .collect();
         // Unlike the cosine score, this one sees a change of scale.
@@ -89,7 +94,7 @@ pub(super) fn scores(
 ) -> Option<Scores> {
     let reference = reference.filter(|_| target.identity().stored_layers() == 0);
     let layers = layers(target, reference, options);
-    model(&layers, Baseline::Stored, None, None).map(|it| it.scores)
+    model(&layers, Baseline::Stored, None, None).map(|model| model.scores)
 }
 
 /// The weighted mean over layers, if any has weight.
@@ -119,5 +124,32 @@ pub(super) fn model(
         keep,
         unrefined: mean(|layer| layer.unrefined),
         stored: mean(|layer| layer.stored),
+    })
+}
+
+/// From the pooled moments of rows, where a side kept no observations. A channel's score is about a
+/// quarter of the square of its mean's shift, which gives the bias and the error.
+pub(super) fn index_of_moments(
+    target: &Profile,
+    reference: Option<&Profile>,
+    options: &Options,
+) -> Option<Index> {
+    let layers = layers(target, reference, options);
+    let scores = model(&layers, Baseline::Reference, None, None)?;
+    let sides = reference.into_iter().chain([target]);
+    let variance: f64 = sides.map(|side| 1.0 / side.used() as f64).sum();
+    let square = (4.0 * scores.unrefined.unwrap_or(scores.scores).cosine - variance).max(0.0);
+    let [low, value, high] = [-Z_95, 0.0, Z_95].map(|errors| {
+        (square.sqrt() + errors * variance.sqrt()).max(0.0).powi(2) / 4.0 / FIXED_SCALE
+    });
+    let interval = Interval {
+        low,
+        high,
+        level: Level::of(low, BANDS),
+        bands: BANDS,
+    };
+    Some(Index {
+        value,
+        interval: Some(interval),
     })
 }

@@ -2,12 +2,13 @@
 
 use ndarray::{Array2, Axis};
 
-use super::Pooled;
+use crate::Options;
+use crate::observation::Pooled;
+use crate::options::{Method, Representation, TestName};
 use crate::report::{Histogram, NotRun, Test};
 use crate::stats::splits::{Splits, p_value};
 use crate::stats::units::members;
 use crate::stats::{columns, ks, mmd, project};
-use crate::{Method, Options, Representation, TestName};
 
 /// The dimensions that PCA and the random projection keep, as in Rabanser et al.
 const REDUCED: usize = 32;
@@ -28,7 +29,7 @@ pub fn named(
     let rows = rows(pooled, name, options.seed).ok_or_else(missing)?;
     Ok(match name.method {
         Method::Mmd => {
-            let statistic = mmd::kernel(rows.view()).map(|it| splits.distances(it.view()));
+            let statistic = mmd::kernel(rows.view()).map(|kernel| splits.distances(kernel.view()));
             let statistic = statistic.unwrap_or_else(|| vec![0.0; splits.count()]);
             by_permutation(name.into(), &statistic, options.alpha)
         }
@@ -60,7 +61,7 @@ pub fn named(
 fn rows(pooled: &Pooled, name: TestName, seed: u32) -> Option<Array2<f32>> {
     let rows = pooled.matrix(match name.on {
         Representation::Attribution => |it| &it.attribution,
-        Representation::Softmax => |it| &it.probabilities,
+        Representation::Softmax => |it| &it.summary,
         Representation::Embedding => |it| &it.embedding,
         Representation::Pixels | Representation::Pca | Representation::Srp => |it| &it.pixels,
         Representation::Properties => |it| &it.properties,
@@ -76,10 +77,7 @@ fn rows(pooled: &Pooled, name: TestName, seed: u32) -> Option<Array2<f32>> {
 }
 
 fn missing(pooled: &Pooled, on: Representation, options: &Options) -> String {
-    let text = matches!(
-        pooled.identity.recipe.steps,
-        crate::data::Steps::Text { .. }
-    );
+    let text = pooled.identity.recipe.steps.traits().words;
     let why = match on {
         Representation::Attribution if !options.attributions => "Attributions were turned off",
         Representation::Attribution => match &pooled.identity.undifferentiable {

@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 
 use ndarray::ArrayView1;
 
-use super::Pooled;
-use crate::profile::{Observation, live};
-use crate::report::{Affected, DriftedSample, Map, MapPoint};
+use crate::evidence::Affected;
+use crate::observation::{Observation, Pooled};
+use crate::report::{DriftedSample, Map, MapPoint};
 use crate::stats::project::principal;
 use crate::stats::ranks::quantile;
 use crate::stats::scores::Channel;
 use crate::stats::splits::spread;
+use crate::task;
 
 const SHOWN: usize = 24;
 
@@ -19,24 +20,28 @@ pub(super) fn own_scores(pooled: &Pooled) -> Vec<f64> {
     let identity = pooled.identity;
     let layers = identity.layers.iter().zip(identity.spans());
     let layers: Vec<Vec<usize>> = (layers.filter(|(layer, _)| layer.stored))
-        .map(|(layer, span)| live(layer, span).collect())
+        .map(|(layer, span)| layer.live(span.start).collect())
         .filter(|channels: &Vec<usize>| !channels.is_empty())
         .collect();
-    let score = |it: &&Observation| {
+    let score = |sample: &&Observation| {
         let by_layer = layers.iter().map(|channels| {
             let channel = |&c: &usize| Channel {
-                mean: it.mean[c].into(),
-                variance: it.variance[c].into(),
+                mean: sample.mean[c].into(),
+                variance: sample.variance[c].into(),
             };
             // A channel of one position has no spread, and its cosine score would always be ½.
-            let score = |it: Channel| Channel {
-                variance: if it.variance > 0.0 { it.variance } else { 1.0 },
-                ..it
+            let score = |channel: Channel| Channel {
+                variance: if channel.variance > 0.0 {
+                    channel.variance
+                } else {
+                    1.0
+                },
+                ..channel
             };
             let scores = channels
                 .iter()
                 .map(channel)
-                .map(|it| score(it).cosine(Channel::STANDARD));
+                .map(|channel| score(channel).cosine(Channel::STANDARD));
             scores.sum::<f64>() / channels.len() as f64
         });
         by_layer.sum::<f64>() / layers.len().max(1) as f64
@@ -46,7 +51,7 @@ pub(super) fn own_scores(pooled: &Pooled) -> Vec<f64> {
 
 /// The target's highest-scoring samples that have names.
 pub(super) fn most_drifted(pooled: &Pooled, scores: &[f64]) -> Vec<DriftedSample> {
-    let outline = pooled.outline();
+    let (outline, task) = (pooled.outline(), task::of(pooled.identity));
     let (mean, deviation) = match pooled.reference {
         0 | 1 => (0.0, 1.0),
         reference => spread(&scores[..reference]),
@@ -61,11 +66,12 @@ pub(super) fn most_drifted(pooled: &Pooled, scores: &[f64]) -> Vec<DriftedSample
         let distances =
             (0..pooled.reference).map(|j| (j, (&outline.row(j) - &outline.row(i)).pow2().sum()));
         let nearest = distances.min_by(|a, b| a.1.total_cmp(&b.1));
+        let answer = task.answer(&sample.summary);
         Some(DriftedSample {
             id,
             score: (scores[i] - mean) / deviation.max(1e-3),
-            prediction: pooled.identity.class_name(sample.prediction()),
-            confidence: sample.confidence().into(),
+            prediction: task.name(pooled.identity, answer.choice),
+            confidence: answer.confidence.into(),
             nearest: nearest.and_then(|(j, _)| pooled.all[j].id.clone()),
         })
     });
@@ -81,7 +87,7 @@ pub(super) fn affected(pooled: &Pooled, scores: &[f64]) -> Option<Affected> {
         let cut = quantile(reference.iter().copied(), share);
         let [(old, old_error), (new, new_error)] = [reference, target].map(|side| {
             let (under, count) = (
-                side.iter().filter(|&&it| it <= cut).count() as f64,
+                side.iter().filter(|&&score| score <= cut).count() as f64,
                 side.len() as f64,
             );
             // Agresti and Coull's error, which is not zero at none or all.
@@ -112,17 +118,20 @@ pub(super) fn map(pooled: &Pooled, drift: Option<&[f64]>) -> Option<Map> {
         .into_iter()
         .chain(names.into_iter().zip(components.columns()));
     let [(x_name, xs), (y_name, ys)] = [axes.next()?, axes.next()?].map(|(name, values)| {
-        let (least, most) = values.fold((f64::MAX, f64::MIN), |(a, b), &it| (a.min(it), b.max(it)));
-        let scaled =
-            |it: f64| ((it - least) / (most - least).max(f64::MIN_POSITIVE) * 1e4).round() / 1e4;
+        let (least, most) = values.fold((f64::MAX, f64::MIN), |(a, b), &value| {
+            (a.min(value), b.max(value))
+        });
+        let scaled = |value: f64| {
+            ((value - least) / (most - least).max(f64::MIN_POSITIVE) * 1e4).round() / 1e4
+        };
         (name.to_string(), values.mapv(scaled))
     });
     let points = pooled.all.iter().enumerate();
     let mut reference: Vec<_> = points
-        .map(|(i, it)| MapPoint {
+        .map(|(i, sample)| MapPoint {
             x: xs[i],
             y: ys[i],
-            sample: it.id.clone(),
+            sample: sample.id.clone(),
         })
         .collect();
     let target = reference.split_off(pooled.reference);

@@ -1,13 +1,13 @@
 //! The target's groups one by one: against the same group of the reference, or else against all of it.
 
-use super::feed::Finding;
-use super::summary::size;
+use super::comparison::{Comparison, Explanation, Setting};
+use super::index::index;
 use super::units::{Basis, Groups, Paths};
-use super::{Comparison, Explanation, Pooled, Setting, causes, harm, index};
-use crate::Options;
-use crate::profile::Group;
-use crate::report::{Cause, GroupDrift, Level};
+use crate::evidence::{Cause, Finding, Level};
+use crate::observation::{Group, Pooled};
+use crate::report::GroupDrift;
 use crate::stats::splits::Splits;
+use crate::{Options, task};
 
 /// With more groups than this, the largest are listed.
 const MOST_PARTS: usize = 50;
@@ -67,18 +67,18 @@ pub(super) fn parts<'a>(
     let matched = groups
         .segments
         .iter()
-        .map(|it| (it.samples.clone(), it.depth, true));
+        .map(|segment| (segment.samples.clone(), segment.depth, true));
     let is_matched = |sample| {
         groups
             .segments
             .iter()
-            .any(|it| it.samples.binary_search(sample).is_ok())
+            .any(|segment| segment.samples.binary_search(sample).is_ok())
     };
     let unmatched = groups.innermost[1]
         .iter()
         .filter(|group| !is_matched(&group[0]));
     let mut sets: Vec<_> = matched
-        .chain(unmatched.map(|it| (it.clone(), usize::MAX, false)))
+        .chain(unmatched.map(|samples| (samples.clone(), usize::MAX, false)))
         .collect();
     // One group alone is the whole, and classes are no groups.
     if sets.len() < 2 || groups.segments.is_empty() && groups.pure && !groups.matter {
@@ -131,11 +131,16 @@ pub(super) fn new_mix(pooled: &Pooled, groups: &Groups, options: &Options) -> Op
     let splits = Splits::new(
         pooled.reference,
         pooled.target(),
-        options.permutations,
+        options.permutations(),
         options.seed,
     );
-    let level = harm::class_shift(pooled, &splits).level;
-    let cause = causes::class_mix(pooled, &splits).filter(|_| level > Level::Low)?;
+    let task = task::of(pooled.identity);
+    let level = task.mix_level(pooled, &splits);
+    let cause = task
+        .mix(pooled, &splits)
+        .filter(|_| level > Level::Low)?
+        .found
+        .cause;
     let finding = Finding::new("", String::new(), cause.p_value?, level);
     Some(Finding { cause, ..finding })
 }
@@ -162,7 +167,7 @@ pub(super) fn explain(whole: &Comparison, explanation: &mut Explanation) {
     }
     rows.sort_by(|(a, _), (b, _)| {
         let by_index = b.index.unwrap_or(0.0).total_cmp(&a.index.unwrap_or(0.0));
-        let by_name = || crate::data::natural(&a.name, &b.name);
+        let by_name = || crate::files::natural(&a.name, &b.name);
         (b.drift, b.level)
             .cmp(&(a.drift, a.level))
             .then(by_index)
@@ -232,7 +237,7 @@ fn row(
         Some(true) => {
             let Explanation { level, causes, .. } = comparison.explain(index);
             let cause = causes.first().map_or("", |cause| &cause.summary);
-            group.summary = format!("It has drifted {}. {cause}", size(level));
+            group.summary = format!("It has drifted {}. {cause}", level.extent());
             group.level = Some(level);
             return (group, causes);
         }

@@ -3,11 +3,15 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
+use super::index::{Index, index};
+use super::labels::folders_are_answers;
+use super::layers::index_of_moments;
 use super::units::strip_shared;
-use super::{Index, Pooled, index, labels};
 use crate::data::Grouping;
-use crate::profile::{Group, Identity, Observation, Pool, Profile, Shard, Subset, as_tallied};
-use crate::{Options, Result};
+use crate::files::is_number;
+use crate::observation::{Group, Identity, Pooled, Subset, borrowed};
+use crate::profile::{MomentSums, Profile, as_tallied};
+use crate::{Options, task};
 
 pub(super) struct Sides<'a> {
     reference: Option<&'a Profile>,
@@ -53,7 +57,7 @@ impl<'a> Sides<'a> {
         if bins.is_some() {
             identity.to_mut().layers.clear();
             for sample in subsets.iter_mut().flatten() {
-                *sample = Cow::Owned(as_tallied(sample));
+                *sample = Cow::Owned(as_tallied(task::of(target.identity()), sample));
             }
         }
         Self {
@@ -79,7 +83,7 @@ impl<'a> Sides<'a> {
         let pooled = self.pooled();
         let grouping = options.grouping().unwrap_or_default();
         let classes = match self.reference {
-            Some(reference) => labels::folders_are_classes([reference, self.target]),
+            Some(reference) => folders_are_answers([reference, self.target]),
             None => [false; 2],
         };
         let samples = (self.subsets.iter().zip(classes))
@@ -90,8 +94,10 @@ impl<'a> Sides<'a> {
             .collect();
         let paths = samples.enumerate().map(|(i, (sample, classes))| {
             let (place, groups) = (&sample.place, &sample.place.groups[..]);
-            let holder = groups.last().is_some_and(|it| holders.contains(&it.key))
-                && !sample.label.as_deref().is_some_and(labels::is_number);
+            let holder = groups
+                .last()
+                .is_some_and(|group| holders.contains(&group.key))
+                && !sample.label.as_deref().is_some_and(is_number);
             // Folders that the user calls groups are groups, unless there are others above them.
             let kept = usize::from(matches!(grouping, Grouping::Folder));
             let class =
@@ -108,21 +114,22 @@ impl<'a> Sides<'a> {
     }
 
     /// Against the reference, or else against the stored statistics.
-    pub fn index(&self, pooled: &Pooled, noise: Option<&Pool>, options: &Options) -> Option<Index> {
+    pub fn index(
+        &self,
+        pooled: &Pooled,
+        noise: Option<&MomentSums>,
+        options: &Options,
+    ) -> Option<Index> {
         match self.bins {
-            Some(_) => index::of_moments(self.target, self.reference, options),
+            Some(_) => index_of_moments(self.target, self.reference, options),
             None => index(pooled, noise, options),
         }
     }
 }
 
-pub(super) fn borrowed<'a>(subset: &'a [Cow<Observation>]) -> Vec<&'a Observation> {
-    subset.iter().map(Cow::as_ref).collect()
-}
-
 fn home([reference, target]: &[Subset; 2]) -> Vec<Group> {
     let names: Vec<&str> = (target.iter())
-        .filter_map(|it| Some(&it.id.as_ref()?.name[..]))
+        .filter_map(|sample| Some(&sample.id.as_ref()?.name[..]))
         .collect();
     let first = names.first().copied().unwrap_or_default();
     let shared = first.match_indices('/').map(|(end, _)| &first[..=end]);
@@ -132,19 +139,13 @@ fn home([reference, target]: &[Subset; 2]) -> Vec<Group> {
         .filter_map(|folder| folder.rsplit('/').nth(1).map(Group::new));
     let known = |group: &Group| {
         let mut places = reference.iter().map(|sample| &sample.place);
-        places.any(|it| it.foldered && it.groups.first().is_some_and(|it| it.key == group.key))
+        places.any(|place| {
+            place.foldered
+                && place
+                    .groups
+                    .first()
+                    .is_some_and(|first| first.key == group.key)
+        })
     };
     Vec::from_iter(groups.find(known))
-}
-
-/// The file that a user keeps. Labels that are no classes are left out: they name days, sites or
-/// people, or are a column of the rows. A shard cannot judge its labels, so it keeps them until it
-/// is merged.
-pub fn save(profile: &Profile, shard: Option<Shard>) -> Result<Vec<u8>> {
-    if shard.is_some() || profile.labels().len() == 0 || labels::are_classes(profile) {
-        return profile.save(shard);
-    }
-    let mut profile = profile.clone();
-    profile.forget_labels();
-    profile.save(shard)
 }

@@ -1,16 +1,21 @@
 //! The stress test: what to observe, and what the observations show.
 
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 
-use super::check::admit;
-use super::labels::{Classes, mean, quality};
+use super::admit::admit;
+use super::comparison::{Comparison, Setting};
 use super::layers::scores;
 use super::sides::Sides;
-use super::{Calibration, Comparison, Setting};
-use crate::data::{Perturbation, Shift};
-use crate::profile::{Identity, Profile, shuffled};
-use crate::report::{self, Drift, NotRun, Stress, StressCurve, StressPoint, figure, percent};
-use crate::{Error, Options, Result};
+use crate::modality::image::{Perturbation, Shift};
+use crate::observation::Identity;
+use crate::profile::Profile;
+use crate::report::{Drift, NotRun, Stress, StressCurve, StressPoint};
+use crate::stats::columns::mean;
+use crate::stats::draw::shuffled;
+use crate::task::Truth;
+use crate::words::{figure, percent};
+use crate::{Error, Options, Result, report, task};
 
 const MAX_STEPS: usize = 100;
 /// Four against four is the least that a test at 5% can tell apart.
@@ -47,8 +52,7 @@ impl Default for StressOptions {
 }
 
 /// What a stress test observes. Positions rise.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[derive(Debug, Clone, PartialEq)]
 pub struct StressPlan {
     /// Where no reference is given, these samples serve as one, unchanged. A test needs two
     /// independent sides, which a sample and its own perturbed copy are not.
@@ -126,7 +130,7 @@ fn perturbations(
         return Err(Error::new("strengths", cause, "Name the shift as well"));
     }
     let mut all = Vec::new();
-    for shift in Shift::ALL {
+    for &shift in Shift::VARIANTS {
         let named = stress.shifts.contains(&shift);
         match obstacle(identity, shift) {
             Some(why) if named => {
@@ -162,12 +166,10 @@ fn perturbations(
 
 /// Such as `noise at 12 levels`.
 fn describe(shift: Shift, strength: f64) -> String {
-    let amount = match shift.unit() {
-        _ if shift == Shift::Flip => return shift.to_string(),
-        "" => percent(strength),
-        unit => format!("{} {unit}", (100.0 * strength).round() / 100.0),
-    };
-    format!("{shift} at {amount}")
+    match shift {
+        Shift::Flip => shift.to_string(),
+        _ => format!("{shift} at {}", shift.amount(strength)),
+    }
 }
 
 /// `perturbed` holds the samples of `clean` after the perturbation.
@@ -183,10 +185,11 @@ pub fn stress_point(
     let noise = [reference, clean, perturbed]
         .into_iter()
         .find_map(Profile::noise);
-    let calibration = Calibration::new(reference).ok();
+    let task = task::of(reference.identity());
+    let estimator = task.estimator(&reference.labelled()).ok();
     let setting = Setting {
         noise,
-        calibration: calibration.as_ref(),
+        estimator: estimator.as_deref(),
         ..Setting::new(options)
     };
     let comparison = Comparison::new(sides.pooled(), &sides.paths(options), setting);
@@ -194,14 +197,16 @@ pub fn stress_point(
     let drift =
         Drift::untested(perturbed.used(), index).tested(&comparison, &comparison.explain(index));
     let new = comparison.pooled.sides()[1];
-    let classes = classes(reference, clean).ok();
-    let quality = classes.and_then(|it| quality(&it.label(new.iter().copied())));
+    let quality = truth(reference, clean)
+        .ok()
+        .and_then(|truth| truth.quality(new));
 
-    let cause = perturbation.map_or("The clean samples".into(), |it| {
-        let part = (it.share < 1.0).then(|| format!(" on {} of the samples", percent(it.share)));
+    let cause = perturbation.map_or("The clean samples".into(), |change| {
+        let part =
+            (change.share < 1.0).then(|| format!(" on {} of the samples", percent(change.share)));
         format!(
             "With {}{}",
-            describe(it.shift, it.strength),
+            describe(change.shift, change.strength),
             part.unwrap_or_default()
         )
     });
@@ -210,21 +215,30 @@ pub fn stress_point(
         (Some(_), _) => "no drift found".into(),
         (None, _) => "too few independent samples to test".into(),
     };
-    let effect = quality.map(|it| format!(", accuracy {}", percent(it.accuracy)));
+    let effect = quality.map(|quality| format!(", accuracy {}", percent(quality.accuracy)));
     Ok(StressPoint {
         perturbation,
         summary: format!("{cause}: {finding}{}.", effect.unwrap_or_default()),
         drift,
         scores: scores(perturbed, Some(reference), options),
-        confidence: mean(new.iter().map(|it| it.confidence().into())),
+        confidence: mean(
+            new.iter()
+                .map(|sample| task.answer(&sample.summary).confidence.into()),
+        ),
         quality,
     })
 }
 
 /// Judged on unchanged samples. The reference is often the larger set, with more of the classes.
-fn classes(reference: &Profile, clean: &Profile) -> std::result::Result<Classes, String> {
-    let covers = |it: &Classes| !it.label(clean.observations()).is_empty();
-    Classes::new(clean).or_else(|why| Classes::new(reference).ok().filter(covers).ok_or(why))
+fn truth(reference: &Profile, clean: &Profile) -> std::result::Result<Box<dyn Truth>, String> {
+    let task = task::of(clean.identity());
+    task.truth(&clean.labelled()).or_else(|why| {
+        let samples: Vec<_> = clean.observations().collect();
+        let theirs = task.truth(&reference.labelled()).ok();
+        theirs
+            .filter(|truth| truth.quality(&samples).is_some())
+            .ok_or(why)
+    })
 }
 
 /// Gathers points, in any order, into a curve for each shift.
@@ -236,30 +250,36 @@ pub fn stress(
 ) -> Result<Stress> {
     let identity = clean.identity();
     let start = stress_point(reference, clean, clean, None, options)?;
-    let mut curves: Vec<StressCurve> = (Shift::ALL.into_iter())
+    let mut curves: Vec<StressCurve> = (Shift::VARIANTS.iter().copied())
         .map(|shift| curve(shift, &start, &points, options))
         .filter(|curve| !curve.points.is_empty())
         .collect();
     // Without labels, the loss of confidence stands for the loss of accuracy.
     let left = |curve: &StressCurve| {
         let points = curve.points.iter();
-        mean(points.map(|it| it.quality.map_or(it.confidence, |it| it.accuracy)))
+        mean(points.map(|point| {
+            point
+                .quality
+                .map_or(point.confidence, |quality| quality.accuracy)
+        }))
     };
     curves.sort_by(|a, b| left(a).total_cmp(&left(b)));
 
     let mut not_run = Vec::from_iter(
-        classes(reference, clean)
+        truth(reference, clean)
             .err()
             .map(|why| NotRun::new("quality", why)),
     );
     // Where the user chose some shifts, the others are not missed.
-    let possible = Shift::ALL
-        .into_iter()
-        .filter(|&it| obstacle(identity, it).is_none());
+    let possible = Shift::VARIANTS
+        .iter()
+        .copied()
+        .filter(|&shift| obstacle(identity, shift).is_none());
     let whole = possible.count() == curves.len();
     not_run.extend(
-        Shift::ALL
-            .into_iter()
+        Shift::VARIANTS
+            .iter()
+            .copied()
             .filter(|_| whole)
             .filter_map(|shift| {
                 let why = format!(
@@ -287,21 +307,27 @@ pub fn stress(
         curves,
         skipped: [reference, clean]
             .iter()
-            .flat_map(|it| it.skipped().0)
+            .flat_map(|side| side.skipped().0)
             .collect(),
         notes,
         not_run,
-    })
+        shown: Default::default(),
+    }
+    .worded())
 }
 
 fn curve(shift: Shift, clean: &StressPoint, all: &[StressPoint], options: &Options) -> StressCurve {
-    let strength = |it: &StressPoint| it.perturbation.map_or(0.0, |it| it.strength);
-    let ours = |it: &&StressPoint| it.perturbation.is_some_and(|it| it.shift == shift);
+    let strength = |point: &StressPoint| point.perturbation.map_or(0.0, |change| change.strength);
+    let ours = |point: &&StressPoint| {
+        point
+            .perturbation
+            .is_some_and(|change| change.shift == shift)
+    };
     let mut points: Vec<StressPoint> = all.iter().filter(ours).cloned().collect();
     points.sort_by(|a, b| strength(a).total_cmp(&strength(b)));
-    let found = |it: &&StressPoint| it.drift.p_value.is_some_and(|p| p <= options.alpha);
-    let harmful = |it: &&StressPoint| {
-        let qualities = clean.quality.zip(it.quality);
+    let found = |point: &&StressPoint| point.drift.p_value.is_some_and(|p| p <= options.alpha);
+    let harmful = |point: &&StressPoint| {
+        let qualities = clean.quality.zip(point.quality);
         qualities.is_some_and(|(before, after)| before.accuracy - after.accuracy > HARM + 1e-9)
     };
     StressCurve {
@@ -314,10 +340,13 @@ fn curve(shift: Shift, clean: &StressPoint, all: &[StressPoint], options: &Optio
 }
 
 fn summary(clean: &StressPoint, curves: &[StressCurve]) -> String {
-    let Some((worst, end)) = curves.first().and_then(|it| Some((it, it.points.last()?))) else {
+    let Some((worst, end)) = curves
+        .first()
+        .and_then(|curve| Some((curve, curve.points.last()?)))
+    else {
         return clean.summary.clone();
     };
-    let strength = end.perturbation.map_or(0.0, |it| it.strength);
+    let strength = end.perturbation.map_or(0.0, |change| change.strength);
     let (what, before, after) = match clean.quality.zip(end.quality) {
         Some((before, after)) => ("accuracy", before.accuracy, after.accuracy),
         None => ("mean confidence", clean.confidence, end.confidence),
@@ -332,10 +361,14 @@ fn summary(clean: &StressPoint, curves: &[StressCurve]) -> String {
         1 => format!("Perturbing by {lead}"),
         count => format!("Worst of {count} shifts, {lead}"),
     };
-    let harmful = || curves.iter().filter(|it| it.harmful_at.is_some());
-    let late = harmful().filter(|it| it.found_at.is_none() || it.found_at > it.harmful_at);
-    let late: Vec<String> = late.map(|it| it.shift.to_string()).collect();
-    let found = curves.iter().filter(|it| it.found_at.is_some()).count();
+    let harmful = || curves.iter().filter(|curve| curve.harmful_at.is_some());
+    let late =
+        harmful().filter(|curve| curve.found_at.is_none() || curve.found_at > curve.harmful_at);
+    let late: Vec<String> = late.map(|curve| curve.shift.to_string()).collect();
+    let found = curves
+        .iter()
+        .filter(|curve| curve.found_at.is_some())
+        .count();
     match (harmful().count(), &late[..], worst.found_at) {
         (1.., [], _) => format!("{lead}; the test finds drift wherever 10 points are lost."),
         (1.., _, _) => format!(

@@ -1,37 +1,28 @@
 //! The verdict in words, for a reader who is no statistician.
 
-use super::accuracy::UNKNOWABLE;
-use super::pooled::can_reach;
+use super::comparison::{Comparison, Explanation};
+use super::feed;
+use super::index::Index;
 use super::units::Basis;
-use super::{Comparison, Explanation, Index, feed};
+use crate::evidence::Level;
+use crate::observation::can_reach;
 use crate::profile::{Losses, Profile};
-use crate::report::{Accuracy, Level, Report, Side, percent};
+use crate::report::{Report, SideCounts};
 use crate::stats::units::{members, smallest_p};
+use crate::task;
+use crate::words::{count, percent};
 
-/// About the mean error of the estimate of accuracy.
-const NOTABLE_LOSS: f64 = 0.03;
-/// One figure does not stand for an interval that is wider than this.
-const WIDE: f64 = 0.15;
 /// How many groups the lead sentence names.
 const NAMED_GROUPS: usize = 3;
-
-pub(super) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-/// What follows "has drifted".
-pub(super) fn size(level: Level) -> &'static str {
-    match level {
-        Level::Low => "a little",
-        Level::Moderate => "moderately",
-        Level::High => "far",
-    }
-}
 
 /// A broken feed comes first, then what the usable samples show.
 pub(super) fn verdict(comparison: &Comparison, explanation: &Explanation) -> String {
     let (pooled, findings) = (&comparison.pooled, &comparison.findings);
-    let mut sentences = Vec::from_iter(findings.first().map(|it| it.cause.summary.clone()));
+    let mut sentences = Vec::from_iter(
+        findings
+            .first()
+            .map(|finding| finding.cause.summary.clone()),
+    );
     if comparison.moved {
         let cause = explanation.causes.get(findings.len());
         // The copies of a stuck sample are the drift, and the other causes only describe them.
@@ -42,7 +33,9 @@ pub(super) fn verdict(comparison: &Comparison, explanation: &Explanation) -> Str
             sentences.push(lead(explanation));
             sentences.extend(cause.map(|cause| cause.summary.clone()));
         }
-        sentences.extend(effect(explanation));
+        let (task, accuracy) = (task::of(pooled.identity), explanation.accuracy.as_ref());
+        let harm = explanation.harm.as_ref();
+        sentences.extend(harm.and_then(|harm| task.effect(explanation.level, harm, accuracy)));
         sentences.extend(among_groups(comparison));
     } else if findings.is_empty() {
         sentences.push(match comparison.p_value {
@@ -59,7 +52,7 @@ pub(super) fn verdict(comparison: &Comparison, explanation: &Explanation) -> Str
 }
 
 fn lead(explanation: &Explanation) -> String {
-    let (groups, size) = (&explanation.groups, size(explanation.level));
+    let (groups, size) = (&explanation.groups, explanation.level.extent());
     let moved: Vec<_> = groups
         .iter()
         .filter(|group| group.drift == Some(true))
@@ -67,7 +60,7 @@ fn lead(explanation: &Explanation) -> String {
     let names: Vec<String> = moved
         .iter()
         .take(NAMED_GROUPS)
-        .map(|it| format!("“{}”", it.name))
+        .map(|group| format!("“{}”", group.name))
         .collect();
     let part = match (&moved[..], &explanation.affected) {
         ([], Some(affected)) if affected.is_partial() => {
@@ -98,51 +91,6 @@ fn lead(explanation: &Explanation) -> String {
         ),
     };
     format!("The target has drifted {size}{part}.")
-}
-
-/// What the drift costs. It reassures only where no sign and no part speaks against that.
-fn effect(explanation: &Explanation) -> Option<String> {
-    let harm = explanation.harm.as_ref()?;
-    let calm = harm.level == Level::Low && explanation.level == Level::Low;
-    let cost = explanation
-        .accuracy
-        .as_ref()
-        .and_then(|accuracy| cost(accuracy, calm));
-    cost.or_else(|| match harm.level {
-        Level::Low => calm.then(|| "The model's outputs show no sign of harm.".into()),
-        _ if harm.confidence_drop > 0.55 => {
-            Some("The model is less sure, and probably less accurate.".into())
-        }
-        _ if harm.class_shift > 0.0 || harm.embedding_shift > 0.0 => {
-            Some("The model responds differently to it.".into())
-        }
-        _ => None,
-    })
-}
-
-/// An attack can fool the estimate, so it never reassures against other signs of harm.
-fn cost(accuracy: &Accuracy, calm: bool) -> Option<String> {
-    let before = percent(accuracy.reference);
-    if let Some(measured) = accuracy.measured.map(percent) {
-        return Some(format!(
-            "By its own labels, accuracy is {measured}, against {before} on the reference."
-        ));
-    }
-    if !accuracy.is_informative() {
-        return Some(UNKNOWABLE.into());
-    }
-    let [likely, low, high] = [accuracy.estimate, accuracy.low, accuracy.high].map(percent);
-    let fallen = accuracy.reference - accuracy.estimate >= NOTABLE_LOSS;
-    match (accuracy.high - accuracy.low > WIDE, fallen) {
-        (_, false) if !calm => None,
-        (true, _) => Some(format!(
-            "Accuracy is likely between {low} and {high}, against {before} on the reference."
-        )),
-        (false, true) => Some(format!(
-            "Accuracy has likely fallen from {before} to about {likely}."
-        )),
-        (false, false) => Some(format!("Accuracy likely holds, at about {likely}.")),
-    }
 }
 
 /// Where groups are too few to test, whether the drift is more than they show among themselves.
@@ -292,7 +240,7 @@ pub(super) fn basis(comparison: &Comparison) -> Option<String> {
 }
 
 /// Remarks on how a side's samples were counted.
-pub(super) fn notes(name: &str, side: &Side, profile: &Profile) -> Vec<String> {
+pub(super) fn notes(name: &str, side: &SideCounts, profile: &Profile) -> Vec<String> {
     let mut notes = Vec::new();
     if profile.tally().is_some() {
         notes.push(format!(

@@ -2,9 +2,9 @@
 
 use statrs::function::gamma::gamma_ur;
 
-use super::pooled::can_reach;
-use super::{Combined, Pooled, combined};
+use super::combined::{Combined, combined};
 use crate::Options;
+use crate::observation::{Pooled, can_reach};
 use crate::stats::splits::Splits;
 use crate::stats::units::Units;
 
@@ -65,7 +65,7 @@ impl Tested {
         if !enough(&pooled.units, threshold, options) {
             return None;
         }
-        let splits = Splits::of(pooled.units.clone(), options.permutations, options.seed);
+        let splits = Splits::of(pooled.units.clone(), options.permutations(), options.seed);
         let combined = combined(pooled, &splits);
         let (mut p_value, step) = (combined.p_value, 1.0 / splits.count() as f64);
         // Most tests end here. Leaving out the closer look can only make alarms rarer.

@@ -5,10 +5,11 @@ use std::io;
 use ndarray::{ArrayD, IxDyn};
 use npyz::TypeChar;
 
-use super::dataset::{Container, Row, Rows};
+use super::container::{Container, Row, Rows};
 use super::npy::{Npy, NpyRows};
-use super::recipe::{listed, spell};
-use super::{Body, File, Pixels, Port, archive, limits, picture};
+use super::raw::{Body, Pixels};
+use crate::files::{File, archive, limits};
+use crate::words::{listed, spell};
 use crate::{Error, Result};
 
 const SAMPLES: [&str; 8] = [
@@ -25,7 +26,7 @@ pub(super) const LABELS: [&str; 6] = ["y", "label", "labels", "target", "targets
 
 /// What one row of the array is.
 #[derive(Clone)]
-enum Form {
+pub enum Form {
     Tensor(Vec<usize>),
     /// 8-bit images, which go through the recipe. The axes are height, width and channels in turn.
     Pixels {
@@ -35,7 +36,51 @@ enum Form {
     Tokens,
 }
 
-pub(super) struct Array {
+/// The type of an array's values, as far as it tells what they are.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Element {
+    Byte,
+    Whole,
+    Real,
+}
+
+/// The arrays that one kind of sample comes in.
+pub trait ArrayForms {
+    /// What a row of this shape is, if it is a sample.
+    fn form(&self, row: &[usize], element: Element) -> Option<Form>;
+
+    /// A clause that says which shapes are taken.
+    fn wanted(&self) -> String;
+}
+
+/// A ready tensor, if a row fits these axes. `None` marks one of any length.
+pub fn tensor_form(row: &[usize], axes: &[Option<usize>]) -> Option<Form> {
+    let fits = |shape: &Vec<usize>| {
+        let mut pairs = shape.iter().zip(axes);
+        shape.len() == axes.len() && pairs.all(|(&side, axis)| axis.is_none_or(|n| n == side))
+    };
+    // The axis of a single channel or feature is often left out.
+    let widened = axes
+        .iter()
+        .position(|&axis| axis == Some(1))
+        .and_then(|at| {
+            let (before, after) = row.split_at_checked(at)?;
+            Some([before, &[1], after].concat())
+        });
+    let shapes = [Some(row.to_vec()), widened];
+    shapes.into_iter().flatten().find(fits).map(Form::Tensor)
+}
+
+/// As in `the model takes N×3×any×any`.
+pub fn takes(axes: &[Option<usize>]) -> String {
+    let side = |side: &Option<usize>| side.map_or("×any".into(), |n| format!("×{n}"));
+    format!(
+        "the model takes N{}",
+        axes.iter().map(side).collect::<String>()
+    )
+}
+
+pub struct Array {
     samples: Npy,
     count: usize,
     form: Form,
@@ -45,12 +90,20 @@ pub(super) struct Array {
 }
 
 impl Array {
-    pub fn npy(file: File, port: &Port) -> Result<Self> {
+    pub fn npy(file: File, forms: &dyn ArrayForms) -> Result<Self> {
         let samples = Npy::open(file)?;
         let shape = &samples.shape[..];
-        let batch =
-            (shape.split_first()).and_then(|(&n, row)| Some((n, form(&samples, row, port)?)));
-        let single = form(&samples, shape, port).map(|form| (1, form));
+        let element = match (samples.kind, samples.width) {
+            (TypeChar::UnicodeStr, _) => None,
+            (TypeChar::Float, _) => Some(Element::Real),
+            (TypeChar::Uint, 1) => Some(Element::Byte),
+            _ => Some(Element::Whole),
+        };
+        let form = |row: &[usize]| forms.form(row, element?);
+        let batch = shape
+            .split_first()
+            .and_then(|(&count, row)| Some((count, form(row)?)));
+        let single = form(shape).map(|form| (1, form));
         // Height × width × 3 could also be read as many narrow grey images.
         let found = match single {
             Some((_, Form::Pixels { .. })) if shape.len() == 2 || shape[2] == 3 => single,
@@ -58,13 +111,13 @@ impl Array {
         };
         let name = samples.file.name();
         let Some((count, form)) = found else {
-            let cause = format!("has the shape {}, but {}", spell(shape), wanted(port));
+            let cause = format!("has the shape {}, but {}", spell(shape), forms.wanted());
             return Err(Error::new(name, cause, "Save the samples in that form"));
         };
         let values = shape.iter().map(|&side| side as u64).product::<u64>() / count as u64;
         match form {
             Form::Pixels { shape, axes } => {
-                picture::check_size(name, shape[axes[1]] as u64, shape[axes[0]] as u64)?;
+                limits::check_image(name, shape[axes[1]] as u64, shape[axes[0]] as u64)?;
             }
             _ => limits::check_tensor(name, values)?,
         }
@@ -78,7 +131,7 @@ impl Array {
         })
     }
 
-    pub fn npz(file: &File, port: &Port, group: Option<&str>) -> Result<Self> {
+    pub fn npz(file: &File, forms: &dyn ArrayForms, group: Option<&str>) -> Result<Self> {
         let members = archive::entries(file)?;
         let key = |member: &File| member.base().to_lowercase().replace(".npy", "");
         let named = |names: &[&str]| {
@@ -90,7 +143,7 @@ impl Array {
         let mut array = match named(&SAMPLES)
             .or_else(|| members.first().cloned().filter(|_| members.len() == 1))
         {
-            Some(member) => Self::npy(member, port)?,
+            Some(member) => Self::npy(member, forms)?,
             None => {
                 let keys: Vec<String> = members.iter().map(key).collect();
                 let cause = format!(
@@ -131,70 +184,6 @@ impl Array {
             .map_err(|error| file.unreadable(&error))?;
         }
         Ok(array)
-    }
-}
-
-fn axes(port: &Port) -> Vec<Option<usize>> {
-    match *port {
-        Port::Image {
-            channels,
-            size,
-            channels_last,
-            ..
-        } => {
-            let (height, width) = size.unzip();
-            match channels_last {
-                true => vec![height, width, Some(channels)],
-                false => vec![Some(channels), height, width],
-            }
-        }
-        Port::Text { length } => vec![length],
-        Port::Tensor { ref shape } => shape.clone(),
-    }
-}
-
-fn wanted(port: &Port) -> String {
-    let sides = axes(port).into_iter();
-    let sides: String =
-        (sides.map(|side| side.map_or("×any".into(), |n| format!("×{n}")))).collect();
-    match port {
-        Port::Image { .. } => format!("the model takes N{sides}, or uint8 images as N×H×W×C"),
-        Port::Text { .. } => "the model takes whole token ids as N×length".into(),
-        Port::Tensor { .. } => format!("the model takes N{sides}"),
-    }
-}
-
-fn form(array: &Npy, row: &[usize], port: &Port) -> Option<Form> {
-    let axes = axes(port);
-    let fits = |shape: &[usize]| {
-        let mut pairs = shape.iter().zip(&axes);
-        shape.len() == axes.len() && pairs.all(|(&side, axis)| axis.is_none_or(|n| n == side))
-    };
-    // The axis of a single channel or feature is often left out.
-    let widened = axes
-        .iter()
-        .position(|&axis| axis == Some(1))
-        .and_then(|at| {
-            let (before, after) = row.split_at_checked(at)?;
-            Some([before, &[1], after].concat())
-        });
-    let tensor = [Some(row.to_vec()), widened]
-        .into_iter()
-        .flatten()
-        .find(|shape| fits(shape));
-    match (port, array.kind) {
-        (_, TypeChar::UnicodeStr) | (Port::Text { .. }, TypeChar::Float) => None,
-        (Port::Text { .. }, _) => (row.len() == 1).then_some(Form::Tokens),
-        (Port::Image { bytes, .. }, _) if array.holds_bytes() && !(*bytes && tensor.is_some()) => {
-            let (shape, axes) = match *row {
-                [height, width] => ([height, width, 1], [0, 1, 2]),
-                [height, width, channels @ (1 | 3 | 4)] => ([height, width, channels], [0, 1, 2]),
-                [channels @ (1 | 3), height, width] => ([channels, height, width], [1, 2, 0]),
-                _ => return None,
-            };
-            Some(Form::Pixels { shape, axes })
-        }
-        _ => tensor.map(Form::Tensor),
     }
 }
 

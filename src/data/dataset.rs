@@ -4,49 +4,18 @@ use std::collections::HashMap;
 
 use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
 
-use super::array::Array;
-use super::drop::{Kind, foreign, is_clutter, loss};
-use super::lines::Lines;
-use super::table::Table;
-use super::{
-    Body, Columns, File, Grouping, Origin, Port, Raw, TextPer, archive, composed, limits, natural,
-    picture, records, sidecar,
-};
-use crate::{Error, Loss, Result};
+use super::array::LABELS;
+use super::columns::{Columns, TextPer};
+use super::container::{Container, Formats, Opening, Reading, Row, Rows};
+use super::grouping::Grouping;
+use super::raw::{Origin, Raw};
+use super::sidecar;
+use super::unpacked::Unpacked;
+use crate::error::Loss;
+use crate::files::{ARCHIVE, FRAMEWORK, File, Kind, composed, is_companion, limits, natural};
+use crate::{Error, Result};
 
-/// A sample as its container holds it.
-pub(super) struct Row {
-    pub body: Body,
-    pub label: Option<String>,
-    pub group: Option<String>,
-}
-
-impl From<Body> for Row {
-    fn from(body: Body) -> Self {
-        Self {
-            body,
-            label: None,
-            group: None,
-        }
-    }
-}
-
-/// A file that holds many samples.
-pub(super) trait Container: Send + Sync {
-    fn count(&self) -> usize;
-
-    fn rows(&self) -> Box<dyn Rows>;
-
-    /// A choice that was made for the user.
-    fn note(&self) -> Option<String> {
-        None
-    }
-}
-
-/// One reader's place in a container.
-pub(super) trait Rows: Send {
-    fn row(&mut self, row: usize) -> Result<Row>;
-}
+const ONE_TEXT: &str = "Each .txt file was read as one text.";
 
 struct Part {
     file: File,
@@ -62,7 +31,7 @@ struct Part {
 pub struct Dataset {
     parts: Vec<Part>,
     count: usize,
-    texts: bool,
+    formats: Box<dyn Formats>,
     /// The files lie in several folders, whose names are then taken for classes.
     foldered: bool,
     /// The length of the folders that all names start with.
@@ -77,13 +46,9 @@ pub struct Dataset {
 
 impl Dataset {
     /// Fails only if there is no sample at all.
-    pub fn open(files: Vec<File>, port: &Port, columns: &Columns) -> Result<Self> {
-        Self::grouped(files, port, columns, Grouping::Default)
-    }
-
-    pub fn grouped(
+    pub fn open(
         files: Vec<File>,
-        port: &Port,
+        formats: Box<dyn Formats>,
         columns: &Columns,
         grouping: Grouping,
     ) -> Result<Self> {
@@ -107,21 +72,32 @@ impl Dataset {
             }
         }
 
-        let texts = matches!(port, Port::Text { .. });
-        let per_file = texts && text_per(&files, columns) == TextPer::File;
-        let mut notes =
-            Vec::from_iter(per_file.then(|| "Each .txt file was read as one text.".into()));
+        let reading = Reading {
+            columns,
+            group: grouping.column(),
+            text_per_file: text_per(&files, columns) == TextPer::File,
+        };
+        let mut notes = Vec::new();
         let (mut parts, mut count) = (Vec::<Part>::with_capacity(files.len()), 0usize);
         for file in files {
-            match container(&file, port, columns, grouping.column(), per_file) {
-                Ok(container) => {
+            match formats.open(&file, &reading) {
+                Ok(opening) => {
+                    let (container, note) = match opening {
+                        Opening::Single => (
+                            None,
+                            (Kind::of(&file) == Kind::Text).then(|| ONE_TEXT.into()),
+                        ),
+                        Opening::Many(container) => {
+                            let note = container.note();
+                            (Some(container), note)
+                        }
+                    };
                     let first = count;
                     count = count.saturating_add(container.as_ref().map_or(1, |c| c.count()));
                     if count > limits::SAMPLES {
                         let cause = format!("goes past the limit of {} samples", limits::SAMPLES);
                         return Err(Error::new(file.name(), cause, "Profile the data in parts"));
                     }
-                    let note = container.as_ref().and_then(|c| c.note());
                     notes.extend(note.filter(|note| !notes.contains(note)));
                     let earlier = parts.last().filter(|earlier| {
                         container.is_none() && earlier.file.folder() == file.folder()
@@ -133,7 +109,7 @@ impl Dataset {
                         container,
                     });
                 }
-                Err(error) => skipped.push(error.losing(loss(&file, port))),
+                Err(error) => skipped.push(error.losing(loss(&file, formats.as_ref()))),
             }
         }
         skipped.sort_by(|a, b| natural(&a.subject, &b.subject));
@@ -150,7 +126,7 @@ impl Dataset {
             fingerprint: fingerprint(&parts, count),
             parts,
             count,
-            texts,
+            formats,
             foldered,
             skipped,
             notes,
@@ -233,7 +209,7 @@ impl Dataset {
         let at = self.part(index);
         let part = &self.parts[at];
         let row = match &part.container {
-            None => self.single(&part.file).map(Row::from),
+            None => self.formats.single(&part.file).map(Row::from),
             Some(container) => {
                 cursor.0.take_if(|(open, _)| *open != at);
                 let (_, rows) = cursor.0.get_or_insert_with(|| (at, container.rows()));
@@ -250,10 +226,7 @@ impl Dataset {
                 },
                 body: row.body,
             }),
-            Err(error) => Err(Error {
-                subject: name,
-                ..error
-            }),
+            Err(error) => Err(error.about(name)),
         }
     }
 
@@ -270,7 +243,10 @@ impl Dataset {
             Grouping::Default => {}
             Grouping::None => groups.clear(),
             Grouping::Folder => {
-                let many = part.container.as_ref().is_some_and(|it| it.count() > 1);
+                let many = part
+                    .container
+                    .as_ref()
+                    .is_some_and(|container| container.count() > 1);
                 groups.extend((many && self.parts.len() > 1).then(|| composed(file.base())));
             }
             Grouping::Named(..) => {
@@ -286,24 +262,6 @@ impl Dataset {
             foldered: matches!(self.grouping, Grouping::Default | Grouping::Folder),
             folder_label: row.label.is_none() && self.foldered,
         }
-    }
-
-    /// A file that is one sample.
-    fn single(&self, file: &File) -> Result<Body> {
-        if self.texts {
-            return records::text(file.name(), &file.read(limits::TEXT_BYTES)?).map(Body::Text);
-        }
-        // A video among the photos is not read to the end.
-        if Kind::of(file) != Kind::Image {
-            let head = file.range(0, 32).map_err(|error| file.unreadable(&error))?;
-            picture::format(file.name(), &head).map_err(|error| {
-                match file.extension().as_str() {
-                    "" => error,
-                    _ => error.losing(Loss::Nothing),
-                }
-            })?;
-        }
-        file.read(limits::IMAGE_BYTES).map(Body::Encoded)
     }
 }
 
@@ -324,84 +282,25 @@ impl Reader<'_> {
     }
 }
 
-#[derive(Default)]
-struct Unpacked {
-    files: Vec<File>,
-    skipped: Vec<Error>,
-    nested_bytes: u64,
-}
-
-impl Unpacked {
-    fn add(&mut self, mut files: Vec<File>, depth: usize) {
-        // Which zip meets a limit must not depend on the order of the files.
-        files.sort_by(|a, b| a.name().cmp(b.name()));
-        for file in files.into_iter().filter(|file| !is_clutter(file)) {
-            let kind = Kind::of(&file);
-            let opened = match kind {
-                Kind::Zip | Kind::Npz if depth > 0 => self.hold(file, depth),
-                _ => Ok(file),
-            };
-            let added = opened.and_then(|file| {
-                match kind {
-                    Kind::Zip => self.add(archive::entries(&file)?, depth + 1),
-                    _ => self.files.push(file),
-                }
-                Ok(())
-            });
-            self.skipped
-                .extend(added.err().map(|error| error.losing(Loss::File)));
-        }
+/// What is lost with a file that cannot be opened. One that never held samples is no loss.
+fn loss(file: &File, formats: &dyn Formats) -> Loss {
+    let stem = file.stem();
+    let remarks = [
+        "readme", "license", "licence", "notes", "metadata", "classes",
+    ];
+    let holds_samples = match Kind::of(file) {
+        _ if remarks.contains(&stem.as_str()) => false,
+        Kind::Npy | Kind::Text if LABELS.contains(&stem.as_str()) => false,
+        Kind::Json if is_companion(file.base()) => false,
+        Kind::Npy | Kind::Npz | Kind::Zip | Kind::Foreign(ARCHIVE, _) => true,
+        Kind::Foreign(FRAMEWORK, _) | Kind::Image | Kind::Model | Kind::Unknown => false,
+        kind => formats.could_hold(kind),
+    };
+    if holds_samples {
+        Loss::File
+    } else {
+        Loss::Nothing
     }
-
-    /// A zip is read from its end and at random, which an entry of another zip cannot be.
-    fn hold(&mut self, file: File, depth: usize) -> Result<File> {
-        let total = self.nested_bytes.saturating_add(file.size());
-        let cause = if depth >= limits::ZIP_DEPTH {
-            format!(
-                "lies past the limit of {} zips within each other",
-                limits::ZIP_DEPTH
-            )
-        } else if total > limits::NESTED_ZIP_BYTES {
-            let limit = limits::NESTED_ZIP_BYTES / limits::MB;
-            format!("goes past the limit of {limit} MB for zips within zips")
-        } else {
-            self.nested_bytes = total;
-            return Ok(File::from_bytes(file.name(), file.read(total)?));
-        };
-        Err(Error::new(file.name(), cause, "Unpack the outer zip first"))
-    }
-}
-
-fn container(
-    file: &File,
-    port: &Port,
-    columns: &Columns,
-    group: Option<&str>,
-    text_per_file: bool,
-) -> Result<Option<Box<dyn Container>>> {
-    let text = || records::utf8(file);
-    Ok(Some(match (Kind::of(file), port) {
-        (Kind::Npy, _) => Box::new(Array::npy(file.clone(), port)?),
-        (Kind::Npz, _) => Box::new(Array::npz(file, port, group)?),
-        (Kind::Image | Kind::Unknown, Port::Image { .. }) => return Ok(None),
-        (Kind::Text, Port::Text { .. }) if text_per_file => return Ok(None),
-        (Kind::Text, Port::Text { .. }) => Box::new(Lines::plain(text()?)?),
-        (Kind::Json, Port::Text { .. }) => Box::new(Lines::json(text()?, columns, group)?),
-        (Kind::Table, Port::Text { .. }) => Box::new(Table::of_texts(text()?, columns, group)?),
-        (Kind::Table | Kind::Text, Port::Tensor { shape }) => {
-            let features = shape.iter().copied().product();
-            Box::new(Table::of_numbers(text()?, columns, group, features)?)
-        }
-        _ => {
-            let (wanted, remedy) = match port {
-                Port::Image { .. } => ("an image", "Give image files, or a .npy or .npz array"),
-                Port::Text { .. } => ("text", "Give .txt, CSV, TSV or JSON Lines files"),
-                Port::Tensor { .. } => ("numbers", "Give a CSV table, or a .npy or .npz array"),
-            };
-            let cause = format!("is not {wanted}, which the model takes");
-            return Err(foreign(file).unwrap_or_else(|| Error::new(file.name(), cause, remedy)));
-        }
-    }))
 }
 
 /// Many small files are documents. A few, or large ones, are lists.
@@ -428,7 +327,8 @@ fn fingerprint(parts: &[Part], count: usize) -> u64 {
 fn root(parts: &[Part]) -> usize {
     let first = parts[0].file.folder();
     let mut ends = first.rmatch_indices('/').map(|(at, _)| at + 1);
-    let shared = |&end: &usize| (parts.iter()).all(|it| it.file.name().starts_with(&first[..end]));
+    let shared =
+        |&end: &usize| (parts.iter()).all(|other| other.file.name().starts_with(&first[..end]));
     ends.find(shared).unwrap_or_default()
 }
 
@@ -442,8 +342,8 @@ fn tidy(label: &str) -> Option<String> {
     let label = label.trim();
     // 007 and 12e3 may be codes.
     let number = (label.parse::<f64>().ok()).filter(|_| label.contains(['.', '+']));
-    let whole = number.filter(|it| it.fract() == 0.0 && it.abs() < 1e15);
+    let whole = number.filter(|number| number.fract() == 0.0 && number.abs() < 1e15);
     // "none" and "NA" can name a class, and "nan" hardly.
     let absent = matches!(label, "" | "nan" | "NaN" | "null" | "n/a");
-    (!absent).then(|| whole.map_or_else(|| composed(label), |it| it.to_string()))
+    (!absent).then(|| whole.map_or_else(|| composed(label), |number| number.to_string()))
 }

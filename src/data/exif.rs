@@ -1,11 +1,21 @@
-//! The capture date and the camera in a block of EXIF data.
+//! When a photo was taken, and with which camera.
 
-use exif::{DateTime, Exif, In, Reader, Tag, Value};
+use std::io::Cursor;
+
+use exif::{Exif, In, Reader, Tag, Value};
+use jiff::civil::DateTime;
+
+use super::raw::Body;
 
 /// Cameras write many a damaged field, which must not hide the others.
-fn parse(block: &[u8]) -> Option<Exif> {
-    let tiff = block.strip_prefix(b"Exif\0\0").unwrap_or(block);
-    let parsed = Reader::new().continue_on_error(true).read_raw(tiff.into());
+fn parse(body: &Body) -> Option<Exif> {
+    let Body::Encoded(bytes) = body else {
+        return None;
+    };
+    let mut reader = Reader::new();
+    let parsed = reader
+        .continue_on_error(true)
+        .read_from_container(&mut Cursor::new(bytes));
     parsed
         .or_else(|error| error.distill_partial_result(drop))
         .ok()
@@ -18,20 +28,16 @@ fn ascii(exif: &Exif, tag: Tag) -> Option<&[u8]> {
     }
 }
 
-/// As `2024-05-17T09:30:00`.
-pub(super) fn captured(block: &[u8]) -> Option<String> {
-    let exif = parse(block)?;
-    [Tag::DateTimeOriginal, Tag::DateTime]
-        .into_iter()
-        .filter_map(|tag| DateTime::from_ascii(ascii(&exif, tag)?).ok())
-        // A camera whose clock was never set writes zeros.
-        .find(|time| time.year > 0)
-        .map(|time| time.to_string().replace(' ', "T"))
+/// By the camera's clock. One that was never set writes zeros, which are no date.
+pub fn captured(body: &Body) -> Option<DateTime> {
+    let exif = parse(body)?;
+    let time = |tag| DateTime::strptime("%Y:%m:%d %H:%M:%S", ascii(&exif, tag)?.get(..19)?).ok();
+    time(Tag::DateTimeOriginal).or_else(|| time(Tag::DateTime))
 }
 
 /// Its make, model and serial number, as far as it gives them.
-pub(super) fn camera(block: &[u8]) -> Option<String> {
-    let exif = parse(block)?;
+pub(super) fn camera(body: &Body) -> Option<String> {
+    let exif = parse(body)?;
     let parts = [Tag::Make, Tag::Model, Tag::BodySerialNumber].map(|tag| ascii(&exif, tag));
     let parts = parts.into_iter().flatten().filter(|part| !part.is_empty());
     let parts: Vec<_> = parts.map(String::from_utf8_lossy).collect();

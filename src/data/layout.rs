@@ -1,8 +1,9 @@
 //! Finds the table in a CSV or TSV file: its separator, its header and the columns that matter.
 
-use super::recipe::listed;
+use super::columns::Columns;
 use super::records::{Dialect, NO_SEPARATOR, Record, Records};
-use super::{Columns, File, composed};
+use crate::files::{File, key};
+use crate::words::listed;
 use crate::{Error, Result};
 
 /// In the order of preference.
@@ -23,14 +24,9 @@ const INDEX_NAMES: [&str; 5] = ["", "id", "idx", "index", "unnamed: 0"];
 
 /// A comma comes last, since the cells of other tables are full of commas.
 const SEPARATORS: [u8; 4] = *b"\t;|,";
-const HEAD_RECORDS: usize = 200;
+const PREVIEW_RECORDS: usize = 200;
 /// How far down a header may stand.
 const TITLE_RECORDS: usize = 20;
-
-/// A name as it is compared.
-pub(super) fn key(name: &str) -> String {
-    composed(name.trim()).to_lowercase()
-}
 
 /// Written like a number in any locale, as `1.5`, `1 200,50` and `(3)` are.
 pub(super) fn numeric(cell: &str) -> bool {
@@ -56,28 +52,28 @@ pub(super) struct Layout {
 }
 
 /// The first records of a file, as one separator splits them.
-struct Head {
+struct Preview {
     dialect: Dialect,
     records: Vec<Record>,
 }
 
-impl Head {
+impl Preview {
     /// Every reading of the file that works, the one without a separator last.
     fn all(file: &File) -> Result<Vec<Self>> {
         let read = |separator: u8, quotes: bool| {
             let dialect = Dialect { separator, quotes };
-            let records = Records::open(file, dialect)?.take(HEAD_RECORDS);
+            let records = Records::open(file, dialect)?.take(PREVIEW_RECORDS);
             let records = records.collect::<Result<_>>()?;
             Ok(Self { dialect, records })
         };
         let separators = SEPARATORS.into_iter().chain([NO_SEPARATOR]);
-        let heads: Vec<Result<Self>> = separators
+        let previews: Vec<Result<Self>> = separators
             .map(|separator| read(separator, true).or_else(|_| read(separator, false)))
             .collect();
-        match heads.last() {
+        match previews.last() {
             Some(Err(error)) => Err(error.clone()),
-            Some(Ok(head)) if head.records.is_empty() => Err(empty(file)),
-            _ => Ok(heads.into_iter().flatten().collect()),
+            Some(Ok(preview)) if preview.records.is_empty() => Err(empty(file)),
+            _ => Ok(previews.into_iter().flatten().collect()),
         }
     }
 
@@ -94,11 +90,11 @@ impl Head {
     }
 
     /// The first reading that splits nearly every record alike, else the one that splits none.
-    fn most_even(mut heads: Vec<Self>) -> Option<Self> {
-        let even = |head: &Self| matches!(head.width(), (2.., 0.9..));
-        match heads.iter().position(even) {
-            Some(at) => Some(heads.swap_remove(at)),
-            None => heads.pop(),
+    fn most_even(mut previews: Vec<Self>) -> Option<Self> {
+        let even = |preview: &Self| matches!(preview.width(), (2.., 0.9..));
+        match previews.iter().position(even) {
+            Some(at) => Some(previews.swap_remove(at)),
+            None => previews.pop(),
         }
     }
 
@@ -137,15 +133,17 @@ pub(super) fn missing(cell: &str) -> bool {
 
 impl Layout {
     pub fn of_texts(file: &File, columns: &Columns, group: Option<&str>) -> Result<Self> {
-        let heads = Head::all(file)?;
+        let previews = Preview::all(file)?;
         let given = columns.text_column.as_deref().map(key);
         let names = match &given {
             Some(name) if name.parse::<usize>().is_err() => vec![name.as_str()],
             _ => TEXT_NAMES.to_vec(),
         };
-        let mut layout = match Self::named(&heads, &names) {
+        let mut layout = match Self::named(&previews, &names) {
             Some(layout) => layout,
-            None => Self::of_unnamed_texts(Head::most_even(heads).ok_or_else(|| empty(file))?),
+            None => {
+                Self::of_unnamed_texts(Preview::most_even(previews).ok_or_else(|| empty(file))?)
+            }
         };
         if let Some(name) = &given {
             layout.values = vec![layout.column(file, name, "--text-column")?];
@@ -162,15 +160,15 @@ impl Layout {
 
     /// The layout of a table that has a column with one of these names, which is its value.
     pub fn headed_by(file: &File, names: &[&str]) -> Result<Option<Self>> {
-        Ok(Self::named(&Head::all(file)?, names))
+        Ok(Self::named(&Preview::all(file)?, names))
     }
 
     /// A known name marks the header wherever it stands.
-    fn named(heads: &[Head], names: &[&str]) -> Option<Self> {
-        let layouts = heads.iter().filter_map(|head| {
-            let mut top = head.records.iter().take(TITLE_RECORDS);
+    fn named(previews: &[Preview], names: &[&str]) -> Option<Self> {
+        let layouts = previews.iter().filter_map(|preview| {
+            let mut top = preview.records.iter().take(TITLE_RECORDS);
             let at = top.position(|r| r.cells.iter().any(|c| names.contains(&key(c).as_str())))?;
-            Some(head.layout(Some(at), at + 1))
+            Some(preview.layout(Some(at), at + 1))
         });
         let mut layout = layouts.min_by_key(|layout| (layout.skip, usize::MAX - layout.width))?;
         layout.values.extend(layout.find(names));
@@ -178,15 +176,16 @@ impl Layout {
     }
 
     /// The texts are in the column with by far the most letters.
-    fn of_unnamed_texts(head: Head) -> Self {
-        let (width, _) = head.width();
+    fn of_unnamed_texts(preview: Preview) -> Self {
+        let (width, _) = preview.width();
         let full = |record: &Record| record.cells.len() == width && record.width() >= width.min(2);
-        let first = head.records.iter().position(full).unwrap_or(0);
+        let first = preview.records.iter().position(full).unwrap_or(0);
         let letters = |cell: &str| cell.chars().filter(|c| c.is_alphabetic()).count();
         let mut sizes: Vec<(usize, usize)> = (0..width)
             .map(|c| {
                 (
-                    head.records
+                    preview
+                        .records
                         .iter()
                         .skip(first + 1)
                         .map(|r| letters(r.cell(c)))
@@ -197,16 +196,16 @@ impl Layout {
             .collect();
         sizes.sort_unstable_by(|a, b| b.cmp(a));
         let (size, text) = sizes.first().copied().unwrap_or_default();
-        let rows = head.records.len().saturating_sub(first + 1).max(1);
-        let is_header = head.records.get(first).is_some_and(|top| {
-            let named = |c: usize| head.is_numeric(first + 1, c) && !numeric(top.cell(c));
+        let rows = preview.records.len().saturating_sub(first + 1).max(1);
+        let is_header = preview.records.get(first).is_some_and(|top| {
+            let named = |c: usize| preview.is_numeric(first + 1, c) && !numeric(top.cell(c));
             let title = top.cell(text);
             (0..width).any(named) || (!title.contains(' ') && 2 * letters(title) < size / rows)
         });
-        let mut layout = head.layout(is_header.then_some(first), first + usize::from(is_header));
+        let mut layout = preview.layout(is_header.then_some(first), first + usize::from(is_header));
         // Classes and codes are single short words.
         let wordy = |r: &Record| r.cell(text).contains(' ') || r.cell(text).len() > 20;
-        let prose = width == 1 || head.records.iter().skip(layout.skip).any(wordy);
+        let prose = width == 1 || preview.records.iter().skip(layout.skip).any(wordy);
         let classes = layout.find(&LABEL_NAMES) == Some(text);
         if prose && !classes && sizes.get(1).is_none_or(|&(next, _)| size > 2 * next) {
             layout.values.push(text);
@@ -221,7 +220,7 @@ impl Layout {
         group: Option<&str>,
         features: Option<usize>,
     ) -> Result<Self> {
-        let head = Head::most_even(Head::all(file)?).ok_or_else(|| empty(file))?;
+        let preview = Preview::most_even(Preview::all(file)?).ok_or_else(|| empty(file))?;
         let numbers = |record: &Record| record.cells.iter().filter(|c| numeric(c)).count();
         let words = |r: &Record| {
             r.cells
@@ -229,10 +228,10 @@ impl Layout {
                 .filter(|c| !missing(c) && !numeric(c))
                 .count()
         };
-        let last = head.records.last().ok_or_else(|| empty(file))?;
-        let most = head.records.iter().map(numbers).max().unwrap_or(0);
+        let last = preview.records.last().ok_or_else(|| empty(file))?;
+        let most = preview.records.iter().map(numbers).max().unwrap_or(0);
         let is_data = |record: &Record| most > 0 && numbers(record) == most;
-        let Some(mut first) = head.records.iter().position(is_data) else {
+        let Some(mut first) = preview.records.iter().position(is_data) else {
             let cause = "holds no rows of numbers";
             return Err(Error::new(
                 file.name(),
@@ -244,9 +243,13 @@ impl Layout {
         let gappy = |r: &&Record| {
             numbers(r) > 0 && r.cells.len() == last.cells.len() && words(r) <= words(last) + 1
         };
-        first -= head.records[..first].iter().rev().take_while(gappy).count();
+        first -= preview.records[..first]
+            .iter()
+            .rev()
+            .take_while(gappy)
+            .count();
         // pandas names unnamed columns 0, 1, 2 and so on.
-        let counted = head.records[first]
+        let counted = preview.records[first]
             .cells
             .iter()
             .skip_while(|cell| cell.is_empty());
@@ -258,7 +261,7 @@ impl Layout {
         }
         // Of a header in several rows (groups, names, units), the names are the most varied.
         let variety = |&at: &usize| {
-            let names = head.records[at]
+            let names = preview.records[at]
                 .cells
                 .iter()
                 .filter(|name| !name.is_empty());
@@ -266,9 +269,9 @@ impl Layout {
         };
         let header = (first.saturating_sub(3)..first).rev().max_by_key(variety);
         let header = header.filter(|at| 2 * variety(at) > most);
-        let mut layout = head.layout(header, first);
+        let mut layout = preview.layout(header, first);
         let all: Vec<usize> = (0..layout.width)
-            .filter(|&c| head.is_numeric(first, c))
+            .filter(|&c| preview.is_numeric(first, c))
             .collect();
         layout = layout.with_label(file, columns, group)?;
         let unnamed_index = |c: usize| c > 0 && layout.header[c].is_empty();

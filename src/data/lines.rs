@@ -3,16 +3,17 @@
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::config::python_json;
-use super::dataset::{Container, Row, Rows};
-use super::layout::{LABEL_NAMES, TEXT_NAMES, empty, key};
-use super::recipe::listed;
-use super::records::{self, LINES, Record, RecordRows, Records};
-use super::{Body, Columns, File};
+use super::columns::Columns;
+use super::container::{Container, Row, Rows};
+use super::layout::{LABEL_NAMES, TEXT_NAMES, empty};
+use super::raw::Body;
+use super::records::{LINES, Record, RecordRows, Records};
+use crate::files::{File, decode_text, key, python_json};
+use crate::words::listed;
 use crate::{Error, Result};
 
 #[derive(Clone)]
-pub(super) struct Lines {
+pub struct Lines {
     file: File,
     count: usize,
     json: Option<Fields>,
@@ -64,7 +65,7 @@ impl Lines {
         let head = file.range(0, 64).map_err(|error| file.unreadable(&error))?;
         if head.iter().find(|byte| byte.is_ascii_graphic()) == Some(&b'[') {
             let bytes = file.whole("It is one JSON array: save it as JSON Lines")?;
-            let items: Vec<Item> = python_json(&records::text(file.name(), &bytes)?)
+            let items: Vec<Item> = python_json(&decode_text(file.name(), &bytes)?)
                 .map_err(|error| not_json(&file, &error.to_string()))?;
             let lines: String = items.into_iter().map(|Item(line)| line).collect();
             file = File::from_bytes(file.name(), lines);

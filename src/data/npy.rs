@@ -6,8 +6,7 @@ use half::f16;
 use ndarray::{ArrayD, ArrayViewD, Axis, IxDyn, ShapeBuilder};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
-use super::File;
-use super::file::Stream;
+use crate::files::{File, Stream};
 use crate::{Error, Result};
 
 /// NumPy's own reader refuses longer headers.
@@ -104,10 +103,6 @@ impl Npy {
             start: 0,
             ..self
         })
-    }
-
-    pub fn holds_bytes(&self) -> bool {
-        (self.kind, self.width) == (TypeChar::Uint, 1)
     }
 
     /// Reads the array as `count` rows.

@@ -4,9 +4,8 @@ use std::io::{self, Read};
 
 use csv::ByteRecord;
 
-use super::dataset::{Row, Rows};
-use super::file::Stream;
-use super::{File, limits};
+use super::container::{Row, Rows};
+use crate::files::{File, Stream, limits, not_text};
 use crate::{Error, Result};
 
 /// A byte that UTF-8 never has, so that each record is one cell.
@@ -24,38 +23,6 @@ pub(super) const LINES: Dialect = Dialect {
 };
 
 const UTF8_MARK: &[u8] = "\u{feff}".as_bytes();
-
-fn not_text(name: &str, place: &str) -> Error {
-    let cause = format!("is not UTF-8 or UTF-16 text{place}");
-    Error::new(name, cause, "Save it as UTF-8")
-}
-
-/// From UTF-8, or from UTF-16 with a byte-order mark.
-pub(super) fn text(name: &str, bytes: &[u8]) -> Result<String> {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units = bytes.as_chunks().0.iter().map(|&pair| unit(pair));
-        char::decode_utf16(units).map(|it| it.ok()).collect()
-    };
-    let text = match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        _ => String::from_utf8(bytes.strip_prefix(UTF8_MARK).unwrap_or(bytes).into()).ok(),
-    };
-    text.ok_or_else(|| not_text(name, ""))
-}
-
-/// A file that [`Records`] can read. One in UTF-16 is converted in memory.
-pub(super) fn utf8(file: &File) -> Result<File> {
-    let mark = file.range(0, 2).map_err(|error| file.unreadable(&error))?;
-    if !matches!(*mark, [0xff, 0xfe] | [0xfe, 0xff]) {
-        return Ok(file.clone());
-    }
-    let text = text(
-        file.name(),
-        &file.whole("It is in UTF-16: save it as UTF-8")?,
-    )?;
-    Ok(File::from_bytes(file.name(), text))
-}
 
 pub(super) struct Record {
     /// Where it ends, from 1.

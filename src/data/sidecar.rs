@@ -4,13 +4,11 @@ use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 
-use super::config::python_json;
-use super::drop::Kind;
-use super::layout::{Layout, key};
+use super::layout::Layout;
 use super::lines::{field, spelt};
-use super::records::{self, LINES, Records};
-use super::{File, composed};
+use super::records::{LINES, Records};
 use crate::Result;
+use crate::files::{File, Kind, composed, key, python_json, utf8};
 
 /// What the column with the files' paths is called. The first is Hugging Face's name.
 const PATH_NAMES: [&str; 5] = ["file_name", "filename", "file", "path", "image"];
@@ -21,7 +19,7 @@ pub(super) fn is_sidecar(file: &File) -> bool {
 
 /// Each file's cell in the column, by the file's whole name. Empty where there is no such column.
 pub(super) fn groups(sidecar: &File, column: &str) -> Result<HashMap<String, String>> {
-    let (file, mut groups) = (records::utf8(sidecar)?, HashMap::new());
+    let (file, mut groups) = (utf8(sidecar)?, HashMap::new());
     let mut add = |path: &str, group: String| {
         let path = path.replace('\\', "/");
         let name = format!("{}{}", file.folder(), path.trim_start_matches("./"));

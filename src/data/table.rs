@@ -2,14 +2,17 @@
 
 use std::sync::Arc;
 
-use super::dataset::{Container, Row, Rows};
+use super::columns::Columns;
+use super::container::{Container, Row, Rows};
 use super::layout::{Layout, empty, missing, numeric};
+use super::raw::Body;
 use super::records::{Record, RecordRows, Records};
-use super::{Body, Columns, File};
-use crate::{Error, Loss, Result};
+use crate::error::Loss;
+use crate::files::File;
+use crate::{Error, Result};
 
 #[derive(Clone)]
-pub(super) struct Table {
+pub struct Table {
     file: File,
     layout: Arc<Layout>,
     count: usize,
@@ -165,9 +168,9 @@ fn is_total(cell: &str) -> bool {
 fn number(cell: &str, decimal_comma: bool) -> Option<f32> {
     if let Some(size) = cell
         .strip_prefix('−')
-        .filter(|it| it.starts_with(char::is_numeric))
+        .filter(|rest| rest.starts_with(char::is_numeric))
     {
-        return number(size, decimal_comma).map(|it| -it);
+        return number(size, decimal_comma).map(|value| -value);
     }
     let value = match decimal_comma {
         true if cell.contains('.') => return None,

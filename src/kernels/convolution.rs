@@ -116,9 +116,6 @@ impl Convolution {
     }
 }
 
-/// Takes each run of output pixels once it is complete, with the index of its first element.
-pub(super) type Done<'a> = &'a mut dyn FnMut(usize, &mut [f32]);
-
 fn checked_channels(weights: ArrayView5<f32>, window: &Window) -> (usize, usize) {
     let (groups, outputs, inputs, height, width) = weights.dim();
     assert!(!weights.is_empty() && window.is_sound(groups * inputs.max(outputs)));

@@ -4,10 +4,9 @@ use ndarray::{ArrayView5, Axis, s};
 use pulp::{Simd, WithSimd};
 
 use super::Window;
-use super::convolution::Done;
 use super::gemm::Panels;
 use super::vector::{V, dispatch, geometry};
-use super::window::Padded;
+use super::window::{Done, Padded};
 
 /// Output pixels in a tile.
 const PIXELS: usize = 4;

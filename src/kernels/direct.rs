@@ -3,9 +3,8 @@
 use ndarray::{ArrayView4, ArrayView5};
 
 use super::Window;
-use super::convolution::Done;
 use super::gemm::{Panels, Rows};
-use super::window::Padded;
+use super::window::{Done, Padded};
 
 pub struct Direct {
     groups: Vec<Panels>,

@@ -5,9 +5,9 @@ use ndarray::{ArrayView4, ArrayView5};
 
 use super::Window;
 use super::buffer::with_scratch;
-use super::convolution::Done;
 use super::gemm::{Panels, Rows};
 use super::vector::dispatch;
+use super::window::Done;
 
 pub struct Scatter {
     groups: Vec<Panels>,

@@ -163,3 +163,6 @@ impl<'a> Padded<'a> {
         }
     }
 }
+
+/// Takes each run of output pixels once it is complete, with the index of its first element.
+pub(super) type Done<'a> = &'a mut dyn FnMut(usize, &mut [f32]);

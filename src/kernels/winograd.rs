@@ -6,10 +6,9 @@ use ndarray::{ArrayView4, ArrayView5, s};
 use pulp::{Simd, WithSimd};
 
 use super::buffer::with_scratch;
-use super::convolution::Done;
 use super::gemm::{Panels, Rows};
 use super::vector::{V, dispatch, each_vector};
-use super::window::Padded;
+use super::window::{Done, Padded};
 use super::{Span, Window};
 
 const POINTS: usize = 36;

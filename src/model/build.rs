@@ -14,13 +14,13 @@ use super::head::{self, Head};
 use super::import::{self, Parsed};
 use super::operators::{Activate, Own, Stage, own};
 use super::{Layer, Settings, lower, taps};
-use crate::data::Port;
+use super::{Port, Readout};
 
 /// Texts are padded to this length where neither the model nor the recipe sets one.
 const DEFAULT_LENGTH: usize = 512;
 
 /// The places of the graph's outputs. The layers' moments follow, and then the gradient if any.
-pub const LOGITS: usize = 0;
+pub const MAIN: usize = 0;
 /// The input, or a text's word embeddings.
 pub const POINT: usize = 1;
 pub const EMBEDDING: usize = 2;
@@ -51,6 +51,7 @@ pub fn build(
     shape: &[usize],
     checkpoint: Option<&Checkpoint>,
     settings: Settings,
+    readout: &'static dyn Readout,
 ) -> TractResult<Built> {
     let (mut graph, entry) = give_shapes(parsed, inputs, shape)?;
     let sample = graph.inputs[inputs
@@ -64,13 +65,14 @@ pub fn build(
     } else {
         sample
     };
-    let (logits, class_axis) = head::find(&graph, point, &inputs.port)?;
+    let (main, channel_axis) = head::find(&graph, point, &inputs.port)?;
     let head = Head {
-        class_axis,
+        channel_axis,
         of: settings.attribution.unwrap_or_default(),
+        readout,
     };
     // The other outputs stay until their layers have been tapped.
-    graph.outputs.splice(0..0, [logits, point]);
+    graph.outputs.splice(0..0, [main, point]);
     let mut graph = lower::lower(graph)?;
 
     let length = entry
@@ -94,23 +96,23 @@ pub fn build(
         },
     )?;
     graph.outputs.truncate(EMBEDDING);
-    let (logits, point) = (graph.outputs[LOGITS], graph.outputs[POINT]);
-    let inner = inner_outputs(&graph, logits)?;
+    let (main, point) = (graph.outputs[MAIN], graph.outputs[POINT]);
+    let inner = inner_outputs(&graph, main)?;
     graph.outputs.extend(inner.into_iter().chain(taps.outlets));
 
     let mut undifferentiable = None;
     if settings.attribution.is_some() {
         let per_token = tokens.filter(|&(_, length)| {
             graph
-                .outlet_fact(logits)
+                .outlet_fact(main)
                 .is_ok_and(|fact| fact.rank() > 2 && fact.shape[1] == length.to_dim())
         });
-        let seed_inputs: Vec<OutletId> = [logits]
+        let seed_inputs: Vec<OutletId> = [main]
             .into_iter()
             .chain(per_token.map(|(count, _)| count))
             .collect();
         let seed = Graph::new(&mut graph, "seed").wire(Own::new(head), &seed_inputs)?;
-        match differentiate(&mut graph, logits, seed, point) {
+        match differentiate(&mut graph, main, seed, point) {
             Ok(gradient) => graph.outputs.push(gradient),
             Err(error) => undifferentiable = Some(error.to_string()),
         }
@@ -243,12 +245,12 @@ fn word_embeddings(graph: &TypedModel, ids: OutletId) -> TractResult<OutletId> {
 }
 
 /// The input of the last layer with weights, and the last activation that still has positions.
-fn inner_outputs(graph: &TypedModel, logits: OutletId) -> TractResult<[OutletId; 2]> {
-    let nodes = ancestors(graph, logits)?;
+fn inner_outputs(graph: &TypedModel, main: OutletId) -> TractResult<[OutletId; 2]> {
+    let nodes = ancestors(graph, main)?;
     let last_layer = nodes
         .iter()
         .rfind(|node| own::<Stage>(node).is_some_and(|stage| stage.filter.is_some()));
-    let embedding = last_layer.map_or(logits, |node| node.inputs[0]);
+    let embedding = last_layer.map_or(main, |node| node.inputs[0]);
     let has_positions = |node: &TypedNode| {
         node.outputs[0]
             .fact

@@ -1,6 +1,6 @@
-//! The model's main output: which one it is, what stands in for softmax, and what is differentiated.
+//! The model's main output: which one it is, and how it is handed to the task.
 
-use ndarray::{ArrayView1, ArrayView3, Axis, s};
+use ndarray::{ArrayView3, ArrayViewMut3, s};
 use tract_onnx::tract_core::internal::*;
 use tract_onnx::tract_core::ops::cast::Cast;
 use tract_onnx::tract_core::ops::cnn::{Conv, Deconv};
@@ -8,22 +8,23 @@ use tract_onnx::tract_core::ops::einsum::EinSum;
 use tract_onnx::tract_core::ops::identity::Identity;
 use tract_onnx::tract_core::ops::nn::{Sigmoid, Softmax};
 
-use super::Of;
 use super::graph::{ancestors, dependents, floats, unary};
 use super::operators::Operator;
-use crate::data::Port;
+use super::{Of, Readout, Summarised};
+use crate::model::Port;
 
-/// Output names that mean class scores, the most telling first.
+/// Output names that mark the main output, the most telling first.
 const NAMES: [&str; 4] = ["logit", "score", "prob", "class"];
 
 /// How to read the main output.
-#[derive(Debug, Clone, Copy)]
+#[derive(Clone, Copy)]
 pub struct Head {
-    pub class_axis: usize,
+    pub channel_axis: usize,
     pub of: Of,
+    pub readout: &'static dyn Readout,
 }
 
-/// The main output before any final softmax or sigmoid, and its class axis.
+/// The main output before any final softmax or sigmoid, and its channel axis.
 pub fn find(model: &TypedModel, sample: OutletId, port: &Port) -> TractResult<(OutletId, usize)> {
     let computed = dependents(model, sample);
     let usable = model.outputs.iter().filter(|output| {
@@ -42,17 +43,17 @@ pub fn find(model: &TypedModel, sample: OutletId, port: &Port) -> TractResult<(O
             .position(|name| label.contains(name))
             .unwrap_or(NAMES.len())
     };
-    let mut logits = *usable
+    let mut main = *usable
         .min_by_key(rank_by_name)
         .context("no output is a tensor of real numbers computed from the input")?;
-    let mut class_axis = None;
+    let mut channel_axis = None;
     loop {
-        let node = model.node(logits.node);
+        let node = model.node(main.node);
         if let Some(softmax) = node
             .op_as::<Softmax>()
             .filter(|softmax| softmax.axes.len() == 1)
         {
-            class_axis = Some(softmax.axes[0]);
+            channel_axis = Some(softmax.axes[0]);
         } else if !node.op_is::<Identity>()
             && !node.op_is::<Cast>()
             && unary::<Sigmoid>(node).is_none()
@@ -60,24 +61,18 @@ pub fn find(model: &TypedModel, sample: OutletId, port: &Port) -> TractResult<(O
         {
             break;
         }
-        logits = node.inputs[0];
+        main = node.inputs[0];
     }
-    let rank = model.outlet_fact(logits)?.rank();
+    let rank = model.outlet_fact(main)?.rank();
     let convolves = |node: &&TypedNode| node.op_is::<Conv>() || node.op_is::<Deconv>();
-    let last_layer = ancestors(model, logits)?
+    let last_layer = ancestors(model, main)?
         .into_iter()
         .rfind(|node| convolves(node) || node.op_is::<EinSum>());
     let channels_first = last_layer.as_ref().is_some_and(convolves)
-        && !matches!(
-            port,
-            Port::Image {
-                channels_last: true,
-                ..
-            }
-        );
+        && !matches!(port, Port::Image(image) if image.channels_last);
     Ok((
-        logits,
-        class_axis.unwrap_or(if channels_first && rank > 2 {
+        main,
+        channel_axis.unwrap_or(if channels_first && rank > 2 {
             1
         } else {
             rank - 1
@@ -85,25 +80,25 @@ pub fn find(model: &TypedModel, sample: OutletId, port: &Port) -> TractResult<(O
     ))
 }
 
-/// One sample's output as positions before the class axis × classes × positions after it.
-fn by_class<'a>(
+/// One sample's output as positions before the channel axis × channels × positions after it.
+fn by_channel<'a>(
     head: &Head,
     output: &'a Tensor,
     tokens: Option<usize>,
 ) -> TractResult<ArrayView3<'a, f32>> {
     let shape = output.shape();
     // An output of rank 1 is one number for each sample.
-    let classes = if head.class_axis == 0 {
+    let channels = if head.channel_axis == 0 {
         1
     } else {
-        shape[head.class_axis]
+        shape[head.channel_axis]
     };
-    let before: usize = shape[..head.class_axis].iter().skip(1).product();
-    let after: usize = shape[head.class_axis + 1..].iter().product();
+    let before: usize = shape[..head.channel_axis].iter().skip(1).product();
+    let after: usize = shape[head.channel_axis + 1..].iter().product();
     ensure!(output.len() > 0, "the model's output is empty");
     let all = ArrayView3::from_shape(
-        (before, classes, after),
-        &floats(output)?[..before * classes * after],
+        (before, channels, after),
+        &floats(output)?[..before * channels * after],
     )?;
     Ok(all.slice_move(s![
         ..tokens.map_or(before, |count| count.min(before)),
@@ -112,93 +107,17 @@ fn by_class<'a>(
     ]))
 }
 
-/// A single score is the log-odds of two classes.
-fn softmax(logits: ArrayView1<f32>) -> Vec<f64> {
-    let other = (logits.len() == 1).then_some(0.0);
-    let mut values: Vec<f64> = other
-        .into_iter()
-        .chain(logits.iter().copied().map(f64::from))
-        .collect();
-    let top = values.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-    values
-        .iter_mut()
-        .for_each(|value| *value = (*value - top).exp());
-    let total: f64 = values.iter().sum();
-    values.iter().map(|value| value / total).collect()
-}
-
 impl Head {
-    /// The logits and the probabilities, each averaged over positions.
-    pub fn read(
-        &self,
-        output: &Tensor,
-        tokens: Option<usize>,
-    ) -> TractResult<(Vec<f32>, Vec<f32>)> {
-        let output = by_class(self, output, tokens)?;
-        let classes = output.len_of(Axis(1));
-        let (mut logits, mut probabilities) = (vec![0.0; classes], vec![0.0; classes.max(2)]);
-        for position in output.lanes(Axis(1)) {
-            logits
-                .iter_mut()
-                .zip(position)
-                .for_each(|(sum, &logit)| *sum += f64::from(logit));
-            probabilities
-                .iter_mut()
-                .zip(softmax(position))
-                .for_each(|(sum, probability)| *sum += probability);
-        }
-        let positions = (output.len() / classes) as f64;
-        let mean = |sums: Vec<f64>| {
-            sums.into_iter()
-                .map(|sum| (sum / positions) as f32)
-                .collect()
-        };
-        Ok((mean(logits), mean(probabilities)))
+    pub fn read(&self, output: &Tensor, tokens: Option<usize>) -> TractResult<Summarised> {
+        Ok(self.readout.read(by_channel(self, output, tokens)?))
     }
 
-    /// The gradient of the explained number with respect to the output, as a tensor of order 1 and
-    /// a factor. A saturated probability would otherwise underflow on its way back.
+    /// The gradient of the explained number with respect to the output, and the factor that it lacks.
     pub fn seed(&self, output: &Tensor, tokens: Option<usize>) -> TractResult<(Tensor, f64)> {
-        let logits = by_class(self, output, tokens)?;
-        let largest = logits
-            .indexed_iter()
-            .reduce(|best, next| if next.1 > best.1 { next } else { best });
-        let ((before, top, after), _) = largest.context("the model's output is empty")?;
-        let (_, classes, stride) = logits.dim();
+        let sample = by_channel(self, output, tokens)?;
         let mut seed = vec![0.0; output.len()];
-        let mut slots = seed[before * classes * stride + after..]
-            .iter_mut()
-            .step_by(stride)
-            .take(classes);
-        let p = softmax(logits.slice(s![before, .., after]));
-        let factor = match self.of {
-            Of::Logit => {
-                *slots.nth(top).context("the top class is one of them")? = 1.0;
-                1.0
-            }
-            Of::Probability if classes == 1 => {
-                slots.for_each(|slot| *slot = if p[1] >= p[0] { 1.0 } else { -1.0 });
-                p[0] * p[1]
-            }
-            Of::Probability => {
-                let others = p
-                    .iter()
-                    .enumerate()
-                    .filter(|&(class, _)| class != top)
-                    .map(|(_, p)| p)
-                    .sum::<f64>()
-                    .max(f64::MIN_POSITIVE);
-                for (class, slot) in slots.enumerate() {
-                    let value = if class == top {
-                        1.0
-                    } else {
-                        (-p[class] / others) as f32
-                    };
-                    *slot = if value.abs() < 1e-12 { 0.0 } else { value };
-                }
-                p[top] * others
-            }
-        };
+        let gradient = ArrayViewMut3::from_shape(sample.dim(), &mut seed[..sample.len()])?;
+        let factor = self.readout.seed(sample, self.of, gradient);
         Ok((Tensor::from_shape(output.shape(), &seed)?, factor))
     }
 }

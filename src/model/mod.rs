@@ -16,9 +16,11 @@ mod import;
 mod lower;
 mod operators;
 mod pass;
+mod port;
 mod run;
 mod taps;
 
 pub use file::{Fingerprints, Onnx, check_size};
-pub use pass::{Attribution, Layer, Moments, Of, Pass, Refined, Settings};
-pub use run::Model;
+pub use pass::{Attribution, Layer, Moments, Of, Pass, Readout, Refined, Settings, Summarised};
+pub use port::{ImagePort, Input, Port};
+pub use run::{Model, PANICKED};

@@ -5,15 +5,17 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use ndarray::{ArrayD, ArrayView2, Axis};
 use tract_onnx::tract_core::internal::*;
 
-use super::build::{self, Built, EMBEDDING, Entry, FEATURES, LOGITS, MOMENTS, POINT};
+use super::build::{self, Built, EMBEDDING, Entry, FEATURES, MAIN, MOMENTS, POINT};
 use super::file::Feed;
 use super::graph::floats;
 use super::head::Head;
 use super::import;
 use super::operators::Tap;
-use super::{Attribution, Layer, Onnx, Pass, Settings};
+use super::{Attribution, Input, Layer, Onnx, Pass, Readout, Settings};
 use crate::Error;
-use crate::data::Input;
+
+/// What an error says of a panic. That is a gap in the checks, and fatal in WebAssembly.
+pub const PANICKED: &str = "its graph is inconsistent";
 
 pub struct Model {
     name: String,
@@ -30,7 +32,12 @@ pub struct Model {
 
 impl Model {
     /// `shape` is that of one [`Input::Tensor`] or, for texts, holds the most tokens that one may have.
-    pub fn new(onnx: Onnx, shape: &[usize], settings: Settings) -> crate::Result<Self> {
+    pub fn new(
+        onnx: Onnx,
+        shape: &[usize],
+        settings: Settings,
+        readout: &'static dyn Readout,
+    ) -> crate::Result<Self> {
         let Onnx {
             name,
             proto,
@@ -54,6 +61,7 @@ impl Model {
                 shape,
                 checkpoint.as_ref(),
                 settings,
+                readout,
             )?;
             let graph = Arc::new(graph);
             // tract's undeprecated way to choose outputs would copy the graph.
@@ -226,21 +234,21 @@ impl Model {
             );
             layers.push(Tap::read(floats(moments)?, layer.channels));
         }
-        let output = &outputs[LOGITS];
+        let output = &outputs[MAIN];
         let padded = tokens.filter(|_| {
             self.entry
                 .shape
                 .as_ref()
                 .is_some_and(|shape| output.rank() > 2 && output.shape()[1] == shape[0])
         });
-        let (logits, probabilities) = self.head.read(output, padded)?;
+        let read = self.head.read(output, padded)?;
         let embedding = self
             .rows(&outputs[EMBEDDING], tokens)?
             .mean_axis(Axis(0))
             .context("the embedding is empty")?
             .to_vec();
         ensure!(
-            finite(&logits) && finite(&probabilities) && finite(&embedding),
+            finite(&read.output) && finite(&read.summary) && finite(&embedding),
             "it gives NaN or infinity as its output"
         );
         let features = self.rows(&outputs[FEATURES], tokens)?;
@@ -274,8 +282,8 @@ impl Model {
             .transpose()?;
         Ok(Pass {
             layers,
-            logits,
-            probabilities,
+            output: read.output,
+            summary: read.summary,
             embedding,
             sparsity,
             attribution,
@@ -293,7 +301,7 @@ fn guarded<T>(
     let error = match catch_unwind(AssertUnwindSafe(work)) {
         Ok(Ok(value)) => return Ok(value),
         Ok(Err(error)) => error,
-        Err(_) => anyhow!("its graph is inconsistent"),
+        Err(_) => anyhow!(PANICKED),
     };
     if let Some(ours) = error.downcast_ref::<Error>() {
         return Err(Error {

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::{Identity, Pool};
+use super::sums::MomentSums;
 use crate::model::Moments;
+use crate::observation::Identity;
 use crate::stats::fixed;
 use crate::stats::scores::Four;
 
@@ -16,7 +17,7 @@ pub(super) struct Batches {
     pub size: usize,
     pub refined: bool,
     /// By number: how many of its places are accounted for, and its moments so far.
-    pub open: BTreeMap<usize, (usize, Pool)>,
+    pub open: BTreeMap<usize, (usize, MomentSums)>,
     /// The number of finished batches, then the sums of each layer's scores over them.
     pub closed: Vec<i128>,
 }
@@ -45,8 +46,14 @@ impl Batches {
         }
     }
 
-    fn fill(&mut self, identity: &Identity, number: usize, places: usize, add: impl Fn(&mut Pool)) {
-        let empty = || (0, Pool::new(identity, self.refined));
+    fn fill(
+        &mut self,
+        identity: &Identity,
+        number: usize,
+        places: usize,
+        add: impl Fn(&mut MomentSums),
+    ) {
+        let empty = || (0, MomentSums::new(identity, self.refined));
         let (seen, pool) = self.open.entry(number).or_insert_with(empty);
         *seen = seen.saturating_add(places);
         add(pool);
@@ -77,7 +84,7 @@ impl Batches {
     }
 }
 
-fn close(sums: &mut [i128], identity: &Identity, pool: &Pool) {
+fn close(sums: &mut [i128], identity: &Identity, pool: &MomentSums) {
     if pool.samples() == 0 {
         return;
     }

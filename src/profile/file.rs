@@ -7,15 +7,17 @@ use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
-use super::observation::ROWS;
-use super::shard::Roll;
-use super::tally::FEWEST_ROWS;
-use super::{
-    Group, Identity, Losses, Observation, Place, Plan, Pool, Probe, Profile, Rows, Shard, Tally,
-    probed_channels,
+use super::losses::Losses;
+use super::plan::{Plan, Rows};
+use super::set::Profile;
+use super::shard::{Roll, Shard};
+use super::sums::MomentSums;
+use super::tally::{FEWEST_ROWS, Tally};
+use crate::error::Skipped;
+use crate::files::{File, limits};
+use crate::observation::{
+    FIELDS, Field, Group, Identity, Observation, Place, Probe, SampleId, probed_channels,
 };
-use crate::data::{File, limits, properties};
-use crate::report::{SampleId, Skipped};
 use crate::{Error, Result};
 
 const VERSION: u32 = 2;
@@ -162,7 +164,10 @@ impl Profile {
         let header = self.header(contents, shard);
         let mut tensors = self.tensors(&header.plan, contents);
         let header = serde_json::to_string(&header).map_err(|error| failed(&error))?;
-        let sum = checksum(&header, tensors.iter().map(|(name, it)| (*name, &it.2[..])));
+        let sum = checksum(
+            &header,
+            tensors.iter().map(|(name, tensor)| (*name, &tensor.2[..])),
+        );
         tensors.insert(CHECKSUM, stack(Dtype::U8, [&sum[..]]));
         let views = tensors.iter().map(|(name, (dtype, rows, bytes))| {
             let shape = vec![*rows, bytes.len() * 8 / dtype.bitsize() / rows];
@@ -198,7 +203,13 @@ impl Profile {
         let open = self.batches.iter().flat_map(|batches| &batches.open);
         Header {
             version: VERSION,
-            properties: properties::names(&identity.recipe),
+            properties: identity
+                .recipe
+                .steps
+                .properties()
+                .into_iter()
+                .map(String::from)
+                .collect(),
             identity,
             plan,
             samples: samples.collect(),
@@ -220,37 +231,49 @@ impl Profile {
 
     fn tensors(&self, plan: &Plan, contents: Contents) -> Tensors {
         let kept = || self.observations();
-        let open = self.batches.iter().flat_map(|it| it.open.values());
+        let open = self
+            .batches
+            .iter()
+            .flat_map(|batches| batches.open.values());
         let mut tensors = Tensors::from([
-            ("pool", stack(Dtype::U8, [self.pool.sums()])),
-            ("noise", stack(Dtype::U8, self.noise.iter().map(Pool::sums))),
+            ("pool", stack(Dtype::U8, [self.sums.raw()])),
+            (
+                "noise",
+                stack(Dtype::U8, self.noise.iter().map(MomentSums::raw)),
+            ),
             (
                 "batches",
-                stack(Dtype::U8, self.batches.iter().map(|it| &it.closed[..])),
+                stack(
+                    Dtype::U8,
+                    self.batches.iter().map(|batches| &batches.closed[..]),
+                ),
             ),
             (
                 "open_batches",
-                stack(Dtype::U8, open.map(|(_, pool)| pool.sums())),
+                stack(Dtype::U8, open.map(|(_, pool)| pool.raw())),
             ),
             (
                 "hash",
-                stack(Dtype::U8, kept().map(|it| std::slice::from_ref(&it.hash))),
+                stack(
+                    Dtype::U8,
+                    kept().map(|sample| std::slice::from_ref(&sample.hash)),
+                ),
             ),
             (
                 "positions",
-                stack(Dtype::U32, kept().map(|it| &it.positions[..])),
+                stack(Dtype::U32, kept().map(|sample| &sample.positions[..])),
             ),
         ]);
-        let probes = kept().filter_map(|it| Some(&it.probe.as_ref()?.moments[..]));
+        let probes = kept().filter_map(|sample| Some(&sample.probe.as_ref()?.moments[..]));
         tensors.insert("probes", stack(Dtype::F32, probes));
-        for (row, name) in ROWS.into_iter().enumerate() {
+        for Field { name, get, .. } in FIELDS {
             let withheld = match name {
                 "attribution" => !plan.attributed,
                 "pixels" => contents != Contents::Everything && plan.rows != Rows::Kept,
                 _ => false,
             };
             if !withheld {
-                tensors.insert(name, stack(Dtype::F32, kept().map(|it| it.rows()[row])));
+                tensors.insert(name, stack(Dtype::F32, kept().map(get)));
             }
         }
         tensors.retain(|_, (_, _, bytes)| !bytes.is_empty());
@@ -289,7 +312,7 @@ impl Profile {
 
     fn read(name: &str, bytes: &[u8]) -> Result<(Self, Option<Shard>)> {
         #[derive(Deserialize)]
-        struct Head {
+        struct Versioned {
             version: u32,
         }
         let damaged = |cause: &dyn std::fmt::Display| {
@@ -311,19 +334,23 @@ impl Profile {
         let (_, metadata) = SafeTensors::read_metadata(bytes).map_err(|error| damaged(&error))?;
         let header = metadata.metadata().as_ref().and_then(|map| map.get(KEY));
         let header = header.ok_or_else(foreign)?;
-        let Head { version } = serde_json::from_str(header).map_err(|error| damaged(&error))?;
+        let Versioned { version } =
+            serde_json::from_str(header).map_err(|error| damaged(&error))?;
         if version > VERSION {
             let cause =
                 format!("the profile has format {version}, and this release reads {VERSION}");
             return Err(Error::new(name, cause, "Update driftloupe"));
         }
         let file = SafeTensors::deserialize(bytes).map_err(|error| damaged(&error))?;
-        let mut tensors: BTreeMap<_, _> = file.iter().map(|(name, it)| (name, it.data())).collect();
+        let mut tensors: BTreeMap<_, _> = file
+            .iter()
+            .map(|(name, tensor)| (name, tensor.data()))
+            .collect();
         let stated = tensors.remove(CHECKSUM);
         if stated
             != Some(&checksum(
                 header,
-                tensors.iter().map(|(name, it)| (*name, *it)),
+                tensors.iter().map(|(name, tensor)| (*name, *tensor)),
             ))
         {
             return Err(damaged(&"its checksum does not match"));
@@ -353,21 +380,21 @@ impl Stored<'_> {
         let bytes = self.0.get(name).copied().unwrap_or_default();
         let found = bytes.len() / size_of::<T>() / count.max(1);
         let size = found * size_of::<T>();
-        if size * count != bytes.len() || (count > 0 && width.is_some_and(|it| it != found)) {
+        if size * count != bytes.len() || (count > 0 && width.is_some_and(|width| width != found)) {
             return Err(name);
         }
         let rows = (0..count).map(|row| &bytes[row * size..][..size]);
         Ok(rows.map(bytemuck::pod_collect_to_vec).collect())
     }
 
-    fn pools(&self, name: &'static str, count: usize, header: &Header) -> Checked<Vec<Pool>> {
+    fn pools(&self, name: &'static str, count: usize, header: &Header) -> Checked<Vec<MomentSums>> {
         let refined = header.plan.keep.is_some();
-        let width = Pool::width(&header.identity, refined).ok_or("layers")?;
+        let width = MomentSums::width(&header.identity, refined).ok_or("layers")?;
         let pools = self
             .rows(name, count, Some(width))?
             .into_iter()
             .map(|sums| {
-                let mut pool = Pool::new(&header.identity, refined);
+                let mut pool = MomentSums::new(&header.identity, refined);
                 pool.add_sums(&sums);
                 pool
             });
@@ -379,7 +406,7 @@ impl Stored<'_> {
         let hashes = self.rows::<u128>("hash", count, Some(1))?;
         let positions = self.rows("positions", count, Some(identity.layers.len()))?;
         let mut columns = Vec::new();
-        for name in ROWS {
+        for Field { name, .. } in FIELDS {
             let width = match name {
                 "mean" | "variance" => Some(identity.channels()),
                 "properties" if header.plan.scores_only => Some(0),
@@ -391,23 +418,25 @@ impl Stored<'_> {
             if !rows
                 .iter()
                 .flatten()
-                .all(|it| (least..=f32::MAX).contains(it))
+                .all(|value| (least..=f32::MAX).contains(value))
             {
                 return Err(name);
             }
             columns.push(rows.into_iter());
         }
-        let probed = header.samples.iter().filter(|it| it.probe.is_some());
+        let probed = header
+            .samples
+            .iter()
+            .filter(|sample| sample.probe.is_some());
         let width = 2 * probed_channels(identity).concat().len();
         let probes = self.rows::<f32>("probes", probed.count(), Some(width))?;
-        if !probes.iter().flatten().all(|it| it.is_finite()) {
+        if !probes.iter().flatten().all(|value| value.is_finite()) {
             return Err("probes");
         }
         let mut probes = probes.into_iter();
         let parts = header.samples.iter().zip(hashes).zip(positions);
         let observations = parts.map(|((entry, hash), positions)| {
-            let rows = std::array::from_fn(|row| columns[row].next().unwrap_or_default());
-            Observation {
+            let mut observation = Observation {
                 hash: hash[0],
                 copies: entry.copies,
                 id: entry.id.clone(),
@@ -419,8 +448,12 @@ impl Stored<'_> {
                     moments: probes.next().unwrap_or_default(),
                     ..probe
                 }),
-                ..Observation::from_rows(rows)
+                ..Observation::default()
+            };
+            for (field, rows) in FIELDS.iter().zip(&mut columns) {
+                (field.set)(&mut observation, rows.next().unwrap_or_default());
             }
+            observation
         });
         Ok(observations.collect())
     }
@@ -430,8 +463,8 @@ impl Stored<'_> {
 fn assemble(header: Header, stored: &Stored) -> Checked<Profile> {
     // First, since it bounds the sizes that the header states by the size of the file.
     let pool = stored.pools("pool", 1, &header)?.remove(0);
-    let counted = (header.samples.iter()).try_fold(0usize, |sum, it| {
-        sum.checked_add(it.copies).filter(|_| it.copies > 0)
+    let counted = (header.samples.iter()).try_fold(0usize, |sum, sample| {
+        sum.checked_add(sample.copies).filter(|_| sample.copies > 0)
     });
     if counted.is_none_or(|counted| counted > pool.samples()) {
         return Err("the number of samples");
@@ -439,18 +472,20 @@ fn assemble(header: Header, stored: &Stored) -> Checked<Profile> {
     if header.plan.batch_size == Some(0) || header.plan.subset < header.samples.len() {
         return Err("plan");
     }
-    if header.shard.as_ref().is_some_and(|it| !it.is_valid()) {
+    if header.shard.as_ref().is_some_and(|shard| !shard.is_valid()) {
         return Err("shard");
     }
     let unsorted = |layer: &crate::model::Layer| !layer.dead.is_sorted();
     if header.identity.layers.iter().any(unsorted) {
         return Err("layers");
     }
-    if header.properties != properties::names(&header.identity.recipe) {
+    if header.properties != header.identity.recipe.steps.properties() {
         return Err("properties");
     }
     let (recipe, tallied) = (&header.identity.recipe, header.plan.rows == Rows::Tallied);
-    let fits = |tally: &Tally| recipe.is_row() && tally.is_valid(recipe.shape().iter().product());
+    let fits = |tally: &Tally| {
+        recipe.steps.traits().row && tally.is_valid(recipe.steps.shape().iter().product())
+    };
     if header.tally.is_some() != tallied || !header.tally.iter().all(fits) {
         return Err("tally");
     }
@@ -459,10 +494,10 @@ fn assemble(header: Header, stored: &Stored) -> Checked<Profile> {
     let open = stored.pools("open_batches", header.open_batches.len(), &header)?;
     let observations = stored.observations(&header)?.into_iter();
     let mut profile = Profile {
-        pool,
+        sums: pool,
         noise,
         kept: observations
-            .map(|it| (it.key(header.plan.seed), it))
+            .map(|sample| (sample.turn(header.plan.seed), sample))
             .collect(),
         bound: header.bound,
         skipped: header.skipped,

@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Profile;
-use crate::data::Recipe;
+use crate::Options;
+use crate::modality::Recipe;
 use crate::model::{Of, Settings};
-use crate::{Options, Representation};
+use crate::options::Representation;
 
 /// What a target is compared with.
 #[derive(Debug, Clone, Copy)]
@@ -14,7 +14,8 @@ pub enum Against<'a> {
     Nothing,
     /// Samples that the same job observes.
     Samples,
-    Profile(&'a Profile),
+    /// A saved profile, by its plan.
+    Profile(&'a Plan),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -85,8 +86,8 @@ impl Plan {
             Against::Nothing => (None, false),
             Against::Samples => (wanted, pixels),
             Against::Profile(reference) => (
-                wanted.filter(|_| reference.plan().kept_attributions() == wanted),
-                pixels && reference.plan().pixels,
+                wanted.filter(|_| reference.kept_attributions() == wanted),
+                pixels && reference.pixels,
             ),
         };
         Self {
@@ -119,8 +120,8 @@ impl Plan {
     }
 
     /// As it applies to the samples of a recipe.
-    pub(super) fn fitted(self, recipe: &Recipe) -> Self {
-        let rows = if recipe.is_row() {
+    pub fn fitted(self, recipe: &Recipe) -> Self {
+        let rows = if recipe.steps.traits().row {
             self.rows
         } else {
             Rows::Observed

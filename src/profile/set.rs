@@ -4,17 +4,18 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::batches::Batches;
-use super::observation::key;
-use super::{Identity, Losses, Observation, Plan, Pool, Rows, Tally};
+use super::losses::Losses;
+use super::plan::{Plan, Rows};
+use super::sums::MomentSums;
+use super::tally::{MOST_LABELS, Tally};
+use crate::error::Skipped;
 use crate::model::Moments;
-use crate::report::Skipped;
+use crate::observation::{Identity, Observation, refuse_profile, turn};
 use crate::stats::scores::Four;
-use crate::{Error, Result};
+use crate::{Error, Result, task};
 
 /// How many skipped samples are named. The rest are counted.
 const NAMED_SKIPS: usize = 1_000;
-/// More labels than any model has classes are no classes.
-pub(super) const LABELS: usize = 25_000;
 
 /// Neither the order of samples nor their division among workers changes a profile, and its size
 /// does not grow with their number.
@@ -22,8 +23,8 @@ pub(super) const LABELS: usize = 25_000;
 pub struct Profile {
     pub(super) identity: Identity,
     pub(super) plan: Plan,
-    pub(super) pool: Pool,
-    pub(super) noise: Option<Pool>,
+    pub(super) sums: MomentSums,
+    pub(super) noise: Option<MomentSums>,
     pub(super) batches: Option<Batches>,
     /// The observations with the lowest keys.
     pub(super) kept: BTreeMap<u128, Observation>,
@@ -44,7 +45,7 @@ impl Profile {
     pub fn new(identity: Identity, plan: Plan) -> Self {
         let refined = plan.keep.is_some();
         Self {
-            pool: Pool::new(&identity, refined),
+            sums: MomentSums::new(&identity, refined),
             noise: None,
             batches: (plan.batch_size).map(|size| Batches::new(&identity, size, refined)),
             kept: BTreeMap::new(),
@@ -78,18 +79,18 @@ impl Profile {
         &self.plan
     }
 
-    pub fn pool(&self) -> &Pool {
-        &self.pool
+    pub fn sums(&self) -> &MomentSums {
+        &self.sums
     }
 
-    /// The moments of the noise images that give the index its unit.
-    pub fn noise(&self) -> Option<&Pool> {
+    /// The moments of the noise images that give the index its scale.
+    pub fn noise(&self) -> Option<&MomentSums> {
         self.noise.as_ref()
     }
 
     /// How many samples were observed, copies included.
     pub fn used(&self) -> usize {
-        self.pool.samples()
+        self.sums.samples()
     }
 
     /// The kept observations, in the random order of the plan's seed.
@@ -125,7 +126,7 @@ impl Profile {
 
     pub fn add_labels(&mut self, labels: impl IntoIterator<Item = String>) {
         self.labels.extend(labels);
-        while self.labels.len() > LABELS {
+        while self.labels.len() > MOST_LABELS {
             self.labels.pop_last();
         }
     }
@@ -141,7 +142,7 @@ impl Profile {
 
     /// Each layer's scores against its stored statistics, over mini-batches if the plan has them.
     pub fn stored_scores(&self, refined: bool) -> Vec<Option<Four>> {
-        let whole = self.pool.stored_scores(&self.identity, refined);
+        let whole = self.sums.stored_scores(&self.identity, refined);
         let Some(batches) = &self.batches else {
             return whole;
         };
@@ -169,7 +170,7 @@ impl Profile {
 
     /// Whether a sample with this content and position needs a full observation.
     pub fn wants(&self, hash: u128, position: usize) -> bool {
-        let key = key(hash, Some(position), self.plan.seed);
+        let key = turn(hash, Some(position), self.plan.seed);
         self.highest_key().is_none_or(|highest| key <= highest)
     }
 
@@ -181,7 +182,7 @@ impl Profile {
 
     /// Pools a sample's moments. Every usable sample passes here once.
     pub fn count(&mut self, position: usize, layers: &[Moments], truncated: bool) {
-        self.pool.add(layers);
+        self.sums.add(layers);
         if let Some(batches) = &mut self.batches {
             batches.add(&self.identity, position, Some(layers));
         }
@@ -203,9 +204,9 @@ impl Profile {
         self.add_labels(observation.label.clone());
         match (
             &mut self.tally,
-            self.kept.entry(observation.key(self.plan.seed)),
+            self.kept.entry(observation.turn(self.plan.seed)),
         ) {
-            (Some(tally), _) => tally.add(&observation),
+            (Some(tally), _) => tally.add(task::of(&self.identity), &observation),
             (None, Entry::Vacant(place)) => drop(place.insert(observation)),
             (None, Entry::Occupied(mut kept)) => kept.get_mut().absorb(observation),
         }
@@ -214,7 +215,7 @@ impl Profile {
     }
 
     /// Machines round differently, so the choice between two is by value and not by arrival.
-    pub fn set_noise(&mut self, noise: Pool) {
+    pub fn set_noise(&mut self, noise: MomentSums) {
         self.noise = self.noise.take().into_iter().chain([noise]).min();
     }
 
@@ -238,8 +239,11 @@ impl Profile {
                 "Make all parts with the same model, recipe and options",
             ));
         }
-        self.pool.merge(&other.pool);
-        other.noise.into_iter().for_each(|it| self.set_noise(it));
+        self.sums.merge(&other.sums);
+        other
+            .noise
+            .into_iter()
+            .for_each(|noise| self.set_noise(noise));
         if let (Some(ours), Some(theirs)) = (&mut self.batches, other.batches) {
             ours.merge(&self.identity, theirs);
         }
@@ -253,12 +257,15 @@ impl Profile {
         self.notes.extend(other.notes);
         self.add_labels(other.labels);
         self.trim();
-        other.kept.into_values().try_for_each(|it| self.keep(it))
+        other
+            .kept
+            .into_values()
+            .try_for_each(|sample| self.keep(sample))
     }
 
     /// Refuses this profile, by its name, unless it can be compared with `other`.
     pub fn require(&self, name: &str, other: &Self) -> Result<()> {
-        super::identity::refuse(name, &self.conflicts(other))
+        refuse_profile(name, &self.conflicts(other))
     }
 
     /// What keeps two profiles' views from being compared, as clauses for an error. A view that only

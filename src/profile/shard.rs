@@ -6,7 +6,6 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::Dataset;
 use crate::{Error, Result};
 
 /// One of several runs over the same data.
@@ -21,8 +20,8 @@ pub struct Shard {
 
 impl Shard {
     /// `number` is from 1 to `of`.
-    pub fn new(number: u32, of: u32, data: &Dataset) -> Self {
-        let data = format!("{:016x}", data.fingerprint());
+    pub fn new(number: u32, of: u32, fingerprint: u64) -> Self {
+        let data = format!("{fingerprint:016x}");
         Self { number, of, data }
     }
 
@@ -53,7 +52,7 @@ pub(super) struct Roll<'a> {
 impl<'a> Roll<'a> {
     pub fn new(name: &'a str, shard: Option<Shard>) -> Self {
         Self {
-            shards: shard.iter().map(|it| (it.number, name)).collect(),
+            shards: shard.iter().map(|shard| (shard.number, name)).collect(),
             first: (name, shard),
         }
     }
@@ -94,7 +93,9 @@ impl<'a> Roll<'a> {
             return Ok(());
         };
         let absent = (1..=shard.of).filter(|number| !self.shards.contains_key(number));
-        let named = absent.take(NAMED).map(|it| format!("{it}/{}", shard.of));
+        let named = absent
+            .take(NAMED)
+            .map(|number| format!("{number}/{}", shard.of));
         let named = Vec::from_iter(named).join(", ");
         let missing = match shard.of as usize - self.shards.len() {
             0 => return Ok(()),

@@ -1,35 +1,15 @@
 //! The samples of a profile that a test uses: a fair draw, in which every copy counts.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 
-use rand::{RngExt, SeedableRng};
-use rand_chacha::ChaCha8Rng;
-
-use super::observation::key;
-use super::{Observation, Profile};
-
-/// In a random order.
-pub type Subset<'a> = Vec<Cow<'a, Observation>>;
+use super::set::Profile;
+use crate::observation::{LabelledSet, Observation, Subset, turn};
+use crate::stats::draw::shuffled;
+use crate::task;
 
 /// Format 1 drew distinct contents. That differs from a draw of samples where each has more than
 /// this many copies on average.
 const MANY_COPIES: f64 = 1.1;
-
-/// `most` of `count` positions in a seeded random order, or all if they are no more.
-pub fn shuffled(count: usize, most: usize, seed: u32) -> Vec<usize> {
-    let mut random = ChaCha8Rng::seed_from_u64(seed.into());
-    // Only the positions that were moved are held.
-    let mut moved = BTreeMap::new();
-    // Drawn as u32, since a draw of usize differs between 32 and 64 bits.
-    let count = u32::try_from(count).unwrap_or(u32::MAX);
-    let draws = (0..count).take(most).map(|place| {
-        let other = random.random_range(place..count);
-        let here = moved.get(&place).copied().unwrap_or(place);
-        moved.insert(other, here).unwrap_or(other) as usize
-    });
-    draws.collect()
-}
 
 impl Profile {
     /// At most `most` samples. A saved profile may have been made with another seed, or with a larger
@@ -37,13 +17,13 @@ impl Profile {
     pub fn subset(&self, most: usize, seed: u32) -> Subset<'_> {
         if let Some(tally) = &self.tally {
             return tally
-                .stand_ins(most, seed)
+                .stand_ins(task::of(&self.identity), most, seed)
                 .into_iter()
                 .map(Cow::Owned)
                 .collect();
         }
         let mut kept: Vec<&Observation> = self.observations().collect();
-        kept.sort_by_cached_key(|sample| sample.key(seed));
+        kept.sort_by_cached_key(|sample| sample.turn(seed));
         let ends = kept.iter().scan(0usize, |end, sample| {
             *end = end.saturating_add(sample.copies.max(1));
             Some(*end)
@@ -55,6 +35,14 @@ impl Profile {
         };
         let sample = |place: usize| Cow::Borrowed(kept[ends.partition_point(|&end| end <= place)]);
         places.into_iter().map(sample).collect()
+    }
+
+    pub fn labelled(&self) -> LabelledSet<'_> {
+        LabelledSet {
+            identity: &self.identity,
+            subset: self.subset(self.plan.subset, self.plan.seed),
+            labels: &self.labels,
+        }
     }
 
     /// Whether this profile had room for a sample's content. Format 1 kept some of the distinct
@@ -72,6 +60,6 @@ impl Profile {
             && copies > MANY_COPIES * self.kept.len() as f64;
         let last = self.kept.keys().next_back().copied().filter(|_| by_content);
         let seed = self.plan.seed;
-        move |sample| last.is_none_or(|last| key(sample.hash, None, seed) <= last)
+        move |sample| last.is_none_or(|last| turn(sample.hash, None, seed) <= last)
     }
 }

@@ -11,7 +11,9 @@ use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
-use super::{Observation, Place};
+use crate::observation::{Observation, Place};
+use crate::stats::bins::{middle, ordinal};
+use crate::task::{Answer, Task};
 
 /// With fewer rows, even the histograms and the pooled moments say too much of each.
 pub(super) const FEWEST_ROWS: usize = 20;
@@ -26,39 +28,10 @@ const COUNTED_GROUPS: usize = 5_000;
 /// Confidence is kept in steps of this many log odds, up to this many steps.
 const CONFIDENCE_STEP: f32 = 0.25;
 const CONFIDENCE_STEPS: f32 = 48.0;
+/// More labels than any model has classes are no classes.
+pub(super) const MOST_LABELS: usize = 25_000;
 /// Labels that outnumber the classes by more than this are no classes.
 const SPARE_LABELS: usize = 16;
-
-/// A float as a whole number of the same order.
-fn ordinal(value: f32) -> u32 {
-    // Adding zero makes one value of 0 and −0.
-    let bits = (value + 0.0).to_bits();
-    if bits >> 31 == 0 {
-        bits | 1 << 31
-    } else {
-        !bits
-    }
-}
-
-/// The middle of a bin that spans 2 to the power of `width` floats.
-fn middle(bin: u32, width: u32) -> f32 {
-    let first = bin << width;
-    if first == ordinal(0.0) {
-        return 0.0;
-    }
-    let middle = first | (1 << width) >> 1;
-    let value = f32::from_bits(if middle >> 31 == 1 {
-        middle ^ 1 << 31
-    } else {
-        !middle
-    });
-    if value.is_finite() { value } else { 0.0 }
-}
-
-/// The middle of the bin that holds a value.
-pub fn binned(value: f32, width: u32) -> f32 {
-    middle(ordinal(value) >> width, width)
-}
 
 /// How often each value occurs. It is a list of pairs in JSON, whose keys can only be texts.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -154,37 +127,35 @@ impl Histogram {
 
 /// What is kept of the model's output for a row.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-struct Answer {
+struct Reply {
     label: Option<String>,
-    class: usize,
+    #[serde(rename = "class")]
+    choice: usize,
     /// In steps.
     confidence: i8,
 }
 
-impl Answer {
-    fn of(row: &Observation) -> Self {
-        let odds = row.confidence() / (1.0 - row.confidence()).max(0.0);
+impl Reply {
+    fn of(task: &dyn Task, row: &Observation) -> Self {
+        let Answer { choice, confidence } = task.answer(&row.summary);
+        let odds = confidence / (1.0 - confidence).max(0.0);
         let steps = (odds.ln() / CONFIDENCE_STEP).ceil();
         Self {
             label: row.label.clone(),
-            class: row.prediction(),
+            choice,
             confidence: steps.clamp(-CONFIDENCE_STEPS, CONFIDENCE_STEPS) as i8,
         }
     }
 
-    /// The other classes share the rest evenly.
-    fn probabilities(&self, classes: usize) -> Vec<f32> {
+    fn summary(&self, task: &dyn Task, width: usize) -> Vec<f32> {
         let odds = ((f32::from(self.confidence) - 0.5) * CONFIDENCE_STEP).exp();
-        let top = (odds / (1.0 + odds)).max(1.001 / classes as f32).min(1.0);
-        let rest = (1.0 - top) / (classes - 1).max(1) as f32;
-        (0..classes)
-            .map(|class| if class == self.class { top } else { rest })
-            .collect()
+        let (choice, confidence) = (self.choice, odds / (1.0 + odds));
+        task.summary(Answer { choice, confidence }, width)
     }
 }
 
 /// A row with no more of the model's output than a tally keeps, so that the two can be compared.
-pub fn as_tallied(row: &Observation) -> Observation {
+pub fn as_tallied(task: &dyn Task, row: &Observation) -> Observation {
     Observation {
         hash: row.hash,
         copies: row.copies,
@@ -192,7 +163,7 @@ pub fn as_tallied(row: &Observation) -> Observation {
         label: row.label.clone(),
         place: row.place.clone(),
         pixels: row.pixels.clone(),
-        probabilities: Answer::of(row).probabilities(row.probabilities.len()),
+        summary: Reply::of(task, row).summary(task, row.summary.len()),
         ..Observation::default()
     }
 }
@@ -202,7 +173,7 @@ pub fn as_tallied(row: &Observation) -> Observation {
 struct Part {
     place: Place,
     columns: Vec<Histogram>,
-    answers: Counts<Answer>,
+    answers: Counts<Reply>,
 }
 
 impl Part {
@@ -222,7 +193,9 @@ impl Part {
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tally {
-    classes: usize,
+    /// The length of a summary.
+    #[serde(rename = "classes")]
+    choices: usize,
     /// In the order of their places.
     parts: Vec<Part>,
     /// The groups were too many or too small to keep apart, so all rows are in one part.
@@ -235,11 +208,11 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub(super) fn add(&mut self, row: &Observation) {
-        self.classes = row.probabilities.len();
+    pub(super) fn add(&mut self, task: &dyn Task, row: &Observation) {
+        self.choices = row.summary.len();
         self.keys
             .extend(row.place.groups.last().map(|group| group.key));
-        let mut answer = Answer::of(row);
+        let mut answer = Reply::of(task, row);
         answer.label.take_if(|_| self.unlabelled);
         let part = self.part(&row.place);
         part.columns.resize(row.pixels.len(), Histogram::default());
@@ -251,7 +224,7 @@ impl Tally {
     }
 
     pub(super) fn merge(&mut self, other: Self) {
-        self.classes = self.classes.max(other.classes);
+        self.choices = self.choices.max(other.choices);
         self.keys.extend(other.keys);
         self.counted = self.counted.saturating_add(other.counted);
         self.unlabelled |= other.unlabelled;
@@ -265,7 +238,7 @@ impl Tally {
 
     /// Keeps the size bounded. `labels` is how many different ones the rows have.
     pub(super) fn trim(&mut self, labels: usize) {
-        if self.unlabelled || labels > self.classes + SPARE_LABELS {
+        if self.unlabelled || labels > self.choices + SPARE_LABELS {
             self.forget_labels();
         }
         if self.parts.len() > MOST_GROUPS {
@@ -280,7 +253,7 @@ impl Tally {
         self.unlabelled = true;
         for part in &mut self.parts {
             if part.answers.0.keys().any(|answer| answer.label.is_some()) {
-                part.answers.map(|answer| Answer {
+                part.answers.map(|answer| Reply {
                     label: None,
                     ..answer
                 });
@@ -366,9 +339,9 @@ impl Tally {
                     .answers
                     .0
                     .keys()
-                    .all(|answer| answer.class < self.classes)
+                    .all(|answer| answer.choice < self.choices)
         };
-        self.classes <= super::set::LABELS && self.parts.iter().all(fits)
+        self.choices <= MOST_LABELS && self.parts.iter().all(fits)
     }
 
     /// The width of each column's bins.
@@ -385,11 +358,11 @@ impl Tally {
 
     /// About `most` made-up rows with the real ones' histograms. Their columns are independent. Where
     /// groups were folded, there is no more than one row for each, since a group's rows are alike.
-    pub(super) fn stand_ins(&self, most: usize, seed: u32) -> Vec<Observation> {
+    pub(super) fn stand_ins(&self, task: &dyn Task, most: usize, seed: u32) -> Vec<Observation> {
         let groups = Some(self.counted.saturating_add(self.keys.len()));
         let most = groups
             .filter(|&groups| self.folded && groups > 0)
-            .map_or(most, |it| it.min(most));
+            .map_or(most, |groups| groups.min(most));
         let share = (most as f64 / self.rows() as f64).min(1.0);
         let (mut random, mut rows) = (ChaCha8Rng::seed_from_u64(seed.into()), Vec::new());
         for part in &self.parts {
@@ -414,7 +387,7 @@ impl Tally {
                     pixels: cells
                         .map(|(bins, column)| middle(*bins[row], column.width))
                         .collect(),
-                    probabilities: answer.probabilities(self.classes),
+                    summary: answer.summary(task, self.choices),
                     ..Observation::default()
                 });
             }

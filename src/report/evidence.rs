@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::evidence::Level;
+use crate::observation::SampleId;
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null))]
 pub struct Test {
@@ -37,41 +40,6 @@ pub struct View {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null))]
-pub struct Cause {
-    /// `brightness`, `contrast`, `sharpness`, `noise`, `colour`, `resolution`, `aspect`,
-    /// `class mix`, `length`, `unknown tokens`, `words`, `input`, `unusable samples`,
-    /// `missing values`, `repeated sample`, `accuracy` or `unexplained`.
-    pub property: String,
-    pub summary: String,
-    /// The target's shift, in standard deviations of the reference.
-    pub size: Option<f64>,
-    /// Corrected for the number of causes that were looked at.
-    pub p_value: Option<f64>,
-    pub histograms: Option<Histograms>,
-}
-
-/// Each side's share of samples by bin. Bins are ranges between `edges`, or else `categories`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-pub struct Histograms {
-    /// What is measured, with its unit.
-    pub axis: String,
-    pub edges: Vec<f64>,
-    pub categories: Vec<String>,
-    pub reference: Vec<f64>,
-    pub target: Vec<f64>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-pub struct SampleId {
-    pub name: String,
-    /// The sample's place in its set, in name order, from 0.
-    pub position: usize,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null))]
 pub struct DriftedSample {
     #[serde(flatten)]
     pub id: SampleId,
@@ -83,23 +51,6 @@ pub struct DriftedSample {
     pub nearest: Option<SampleId>,
 }
 
-/// The share of the target that differs from the reference, with a 95% interval. Samples that
-/// changed too little to be told from the reference do not count.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-pub struct Affected {
-    pub share: f64,
-    pub low: f64,
-    pub high: f64,
-}
-
-impl Affected {
-    /// Whether some of the samples have surely drifted, and surely not nearly all.
-    pub fn is_partial(&self) -> bool {
-        self.low > 0.05 && self.high < 0.75
-    }
-}
-
 /// A day, a camera or a site of the target: against the same one of the reference, or else all of it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null))]
@@ -109,7 +60,7 @@ pub struct GroupDrift {
     pub samples: usize,
     /// `None` where it was not tested by itself.
     pub drift: Option<bool>,
-    pub level: Option<super::Level>,
+    pub level: Option<Level>,
     pub index: Option<f64>,
     /// Whether, how much and why.
     pub summary: String,

@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Interval, NotRun, Scores, Skipped};
+use super::gaps::NotRun;
+use super::scores::{Interval, Scores};
+use super::shown::Shown;
+use crate::error::Skipped;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
@@ -17,6 +20,8 @@ pub struct Ranking {
     pub skipped: Vec<Skipped>,
     pub notes: Vec<String>,
     pub not_run: Vec<NotRun>,
+    /// The same for a reader.
+    pub shown: Shown,
 }
 
 /// What decided an order of models. Labels never do.

@@ -3,7 +3,11 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Ranking, Report, Stress, Timeline, VERSION};
+use super::VERSION;
+use super::check::Report;
+use super::ranking::Ranking;
+use super::stress::Stress;
+use super::timeline::Timeline;
 use crate::{Error, Result};
 
 /// Each starts with the field `driftloupe`, which names its job.
@@ -29,35 +33,35 @@ enum Job {
 impl Saved {
     pub fn from_json(name: &str, json: &[u8]) -> Result<Self> {
         #[derive(Deserialize)]
-        struct Head {
+        struct Tagged {
             driftloupe: Job,
         }
-        Ok(match read::<Head>(name, json)?.driftloupe {
-            Job::Check => Self::Check(Box::new(read(name, json)?)),
-            Job::Stress => Self::Stress(Box::new(read(name, json)?)),
-            Job::Rank => Self::Rank(read(name, json)?),
-            Job::Timeline => Self::Timeline(read(name, json)?),
+        Ok(match read::<Tagged>(name, json)?.driftloupe {
+            Job::Check => Self::Check(Box::new(Report::from_json(name, json)?)),
+            Job::Stress => Self::Stress(Box::new(read::<Stress>(name, json)?.worded())),
+            Job::Rank => Self::Rank(read::<Ranking>(name, json)?.worded()),
+            Job::Timeline => Self::Timeline(read::<Timeline>(name, json)?.worded()),
         })
     }
 }
 
 impl Report {
     pub fn from_json(name: &str, json: &[u8]) -> Result<Self> {
-        read(name, json)
+        read(name, json).map(Self::worded)
     }
 }
 
 /// The version is read first, since a later format may fail in any other field.
 fn read<T: DeserializeOwned>(name: &str, json: &[u8]) -> Result<T> {
     #[derive(Deserialize)]
-    struct Head {
+    struct Versioned {
         version: u32,
     }
     let damaged = |error: serde_json::Error| {
         let cause = format!("this is not a whole driftloupe report ({error})");
         Error::new(name, cause, "Export the report as JSON again")
     };
-    let Head { version } = serde_json::from_slice(json).map_err(damaged)?;
+    let Versioned { version } = serde_json::from_slice(json).map_err(damaged)?;
     if version > VERSION {
         let cause = format!("the report has format {version}, and this release reads {VERSION}");
         return Err(Error::new(name, cause, "Update driftloupe"));

@@ -2,8 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Interval, Level, NotRun, Scores, Skipped};
-use crate::data::{Perturbation, Shift};
+use super::gaps::NotRun;
+use super::scores::{Interval, Scores};
+use super::shown::Shown;
+use crate::error::Skipped;
+use crate::evidence::Level;
+use crate::modality::image::{Perturbation, Shift};
+use crate::task::Quality;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null))]
@@ -20,6 +25,8 @@ pub struct Stress {
     pub skipped: Vec<Skipped>,
     pub notes: Vec<String>,
     pub not_run: Vec<NotRun>,
+    /// The same for a reader.
+    pub shown: Shown,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -63,19 +70,4 @@ pub struct Drift {
     /// Of the combined test. `None` without a reference, or with too few samples.
     pub p_value: Option<f64>,
     pub level: Option<Level>,
-}
-
-/// A model's outputs against the true labels.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-pub struct Quality {
-    /// How many samples have a label that the model knows.
-    pub labelled: usize,
-    pub accuracy: f64,
-    /// The mean negative log-likelihood, in nats.
-    pub nll: f64,
-    /// The mean squared distance of the probabilities from the truth, from 0 to 2.
-    pub brier: f64,
-    /// The expected calibration error, over 15 equal bins of confidence.
-    pub ece: f64,
 }

@@ -2,7 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Accuracy, Baseline, Drift, NotRun, Rule, Skipped};
+use super::check::Gate;
+use super::gaps::NotRun;
+use super::ranking::Rule;
+use super::scores::Baseline;
+use super::shown::Shown;
+use super::stress::Drift;
+use crate::error::Skipped;
+use crate::evidence::Level;
+use crate::task::Accuracy;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null))]
@@ -29,6 +37,22 @@ pub struct Timeline {
     pub skipped: Vec<Skipped>,
     pub notes: Vec<String>,
     pub not_run: Vec<NotRun>,
+    /// The same for a reader.
+    pub shown: Shown,
+}
+
+impl Timeline {
+    /// Alarms below `fail_on` pass, unless the stream is incomplete.
+    pub fn gate(&self, fail_on: Option<Level>) -> Gate {
+        let fails = |window: &TimelineWindow| {
+            window.state == WindowState::Alarm && window.drift.level >= fail_on
+        };
+        match self.answered {
+            true if self.windows.iter().any(fails) => Gate::Drift,
+            true if !self.incomplete => Gate::Pass,
+            _ => Gate::NoAnswer,
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -19,8 +19,8 @@ pub fn bisect(rows: ArrayView2<f32>, count: usize) -> Vec<Vec<usize>> {
             let half = members
                 .iter()
                 .zip(&scores)
-                .filter(|it| (*it.1 > 0.0) == high);
-            half.map(|it| *it.0).collect::<Vec<_>>()
+                .filter(|scored| (*scored.1 > 0.0) == high);
+            half.map(|scored| *scored.0).collect::<Vec<_>>()
         });
         if halves.iter().any(Vec::is_empty) {
             break;
@@ -28,7 +28,7 @@ pub fn bisect(rows: ArrayView2<f32>, count: usize) -> Vec<Vec<usize>> {
         clusters.splice(..1, halves.map(scattered));
         clusters.sort_by(|a, b| b.0.total_cmp(&a.0));
     }
-    clusters.into_iter().map(|it| it.1).collect()
+    clusters.into_iter().map(|cluster| cluster.1).collect()
 }
 
 /// The largest single-linkage clusters that lie within `tight` of their first row, and whose way out
@@ -52,7 +52,7 @@ pub fn isolated(distances: ArrayView2<f32>, tight: f32, gap: f32) -> Vec<Vec<usi
         let done = joined.map(|first| length >= gap * longest[first] && is_tight(first));
         let first = joined[0].min(joined[1]);
         for (cluster, accepted) in current.iter_mut().zip(&mut accepted) {
-            if let Some(side) = joined.iter().position(|it| it == cluster) {
+            if let Some(side) = joined.iter().position(|other| other == cluster) {
                 if done[side] {
                     *accepted = *cluster;
                 }

@@ -29,19 +29,19 @@ fn averages(
         Zip::from(&mut sums)
             .and(row)
             .and(with)
-            .for_each(|sum, &it, &with| *sum += of(it.into(), with));
+            .for_each(|sum, &value, &with| *sum += of(value.into(), with));
     }
     sums / matrix.nrows().max(1) as f64
 }
 
 pub fn means(matrix: ArrayView2<f32>) -> Array1<f32> {
-    averages(matrix, |it, _| it, &Array1::zeros(matrix.ncols())).mapv(|mean| mean as f32)
+    averages(matrix, |value, _| value, &Array1::zeros(matrix.ncols())).mapv(|mean| mean as f32)
 }
 
 /// Each column with mean 0 and deviation 1, and which columns those are: the ones that vary.
 pub fn standardise(matrix: ArrayView2<f32>) -> (Array2<f32>, Vec<usize>) {
-    let means = averages(matrix, |it, _| it, &Array1::zeros(matrix.ncols()));
-    let deviations = averages(matrix, |it, mean| (it - mean).powi(2), &means).sqrt();
+    let means = averages(matrix, |value, _| value, &Array1::zeros(matrix.ncols()));
+    let deviations = averages(matrix, |value, mean| (value - mean).powi(2), &means).sqrt();
     let varying: Vec<usize> = (0..matrix.ncols())
         .filter(|&c| deviations[c] >= DEVIATION_FLOOR * (1.0 + means[c].abs()))
         .collect();
@@ -60,7 +60,7 @@ pub fn standardise(matrix: ArrayView2<f32>) -> (Array2<f32>, Vec<usize>) {
 
 /// Centred, and scaled as a whole so that its squares can neither overflow nor vanish.
 pub fn centre(matrix: ArrayView2<f32>) -> Array2<f32> {
-    let largest = matrix.fold(f32::MIN_POSITIVE, |most, it| most.max(it.abs()));
+    let largest = matrix.fold(f32::MIN_POSITIVE, |most, value| most.max(value.abs()));
     let mut centred = &matrix / largest;
     centred -= &means(centred.view());
     centred
@@ -71,9 +71,9 @@ pub fn squared_distances(centred: ArrayView2<f32>) -> Array2<f32> {
     let mut matrix = gram(centred);
     let norms = matrix.diag().to_owned();
     for (mut row, own) in matrix.rows_mut().into_iter().zip(&norms) {
-        row.zip_mut_with(&norms, |it, other| {
-            let distance = own + other - 2.0 * *it;
-            *it = if distance > 1e-6 * (own + other) {
+        row.zip_mut_with(&norms, |product, other| {
+            let distance = own + other - 2.0 * *product;
+            *product = if distance > 1e-6 * (own + other) {
                 distance
             } else {
                 0.0
@@ -81,4 +81,10 @@ pub fn squared_distances(centred: ArrayView2<f32>) -> Array2<f32> {
         });
     }
     matrix
+}
+
+/// 0 where there are none.
+pub fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
+    let count = values.len().max(1) as f64;
+    values.sum::<f64>() / count
 }

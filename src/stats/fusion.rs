@@ -25,7 +25,7 @@ pub struct Family {
 fn standard(values: &[f64]) -> Option<impl Iterator<Item = f64>> {
     let (mean, deviation) = spread(values);
     let varies = deviation > 1e-9 + 1e-6 * mean.abs();
-    varies.then(|| values.iter().map(move |it| (it - mean) / deviation))
+    varies.then(|| values.iter().map(move |value| (value - mean) / deviation))
 }
 
 impl Family {
@@ -53,14 +53,14 @@ impl Family {
         self.witness
             .iter_mut()
             .zip(scores)
-            .for_each(|(sum, it)| *sum += terms[0] * it);
+            .for_each(|(sum, score)| *sum += terms[0] * score);
     }
 
     /// For each sample, in standard deviations or less.
     pub fn witness(&self) -> impl Iterator<Item = f64> {
         self.witness
             .iter()
-            .map(|it| it / self.sums[0].max(f64::MIN_POSITIVE))
+            .map(|part| part / self.sums[0].max(f64::MIN_POSITIVE))
     }
 
     /// For each split, one over its p-value within the family, unless nothing in it varies. Unlike
@@ -69,7 +69,7 @@ impl Family {
         let values: Vec<f64> = self
             .sums
             .iter()
-            .map(|it| it.max(f64::MIN_POSITIVE).ln())
+            .map(|sum| sum.max(f64::MIN_POSITIVE).ln())
             .collect();
         let mut sorted = values.clone();
         sorted.sort_by(|a, b| b.total_cmp(a));
@@ -82,7 +82,7 @@ impl Family {
         let scale = (second - sorted[tail - 1]) / (tail as f64 / 2.0).ln();
         let lead = ((top - second) / scale.max(100.0 * tie).max(f64::MIN_POSITIVE)).min(MOST_LEAD);
         let evidence = values.iter().map(|&value| {
-            let rank = sorted.partition_point(|&it| it >= value - tie);
+            let rank = sorted.partition_point(|&other| other >= value - tie);
             let beyond = if rank == 1 { lead.exp() } else { 1.0 };
             beyond * values.len() as f64 / rank as f64
         });

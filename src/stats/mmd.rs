@@ -12,7 +12,11 @@ pub fn kernel(rows: ArrayView2<f32>) -> Option<Array2<f32>> {
     let mut matrix = columns::squared_distances(columns::centre(rows).view());
     let mut distances = Vec::with_capacity(matrix.len() / 2);
     for (i, row) in matrix.rows().into_iter().enumerate() {
-        distances.extend(row.slice(s![..i]).iter().filter(|&&it| it > 0.0));
+        distances.extend(
+            row.slice(s![..i])
+                .iter()
+                .filter(|&&distance| distance > 0.0),
+        );
     }
     let middle = distances.len().checked_sub(1)? / 2;
     let median = *distances.select_nth_unstable_by(middle, f32::total_cmp).1;

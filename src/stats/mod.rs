@@ -1,7 +1,10 @@
 //! Pure mathematics on arrays.
 
+pub mod bins;
 pub mod clusters;
 pub mod columns;
+pub mod draw;
+pub mod families;
 pub mod fixed;
 pub mod fusion;
 pub mod jackknife;
@@ -9,6 +12,7 @@ pub mod ks;
 pub mod line;
 pub mod low_rank;
 pub mod mmd;
+pub mod planes;
 pub mod project;
 pub mod ranks;
 pub mod scores;

@@ -68,7 +68,9 @@ pub fn principal(rows: ArrayView2<f32>, count: usize) -> Array2<f32> {
     let mut scores = matmul(scores.view(), turn.view());
     // An eigenvector's sign depends on rounding; the skew of its scores does not.
     for mut column in scores.columns_mut() {
-        column *= column.fold(0.0, |sum, it| sum + it * it * it).signum();
+        column *= column
+            .fold(0.0, |sum, score| sum + score * score * score)
+            .signum();
     }
     scores
 }

@@ -30,8 +30,14 @@ pub fn dominance<T: Copy + PartialOrd>(values: &[T], reference: usize) -> Domina
     let fractions = fractions(values);
     let total = values.len() as f64;
     let (m, n) = (reference as f64, total - reference as f64);
-    let excess: f64 = fractions[reference..].iter().map(|it| it - 0.5).sum();
-    let squares: f64 = fractions.iter().map(|it| (it - 0.5).powi(2)).sum();
+    let excess: f64 = fractions[reference..]
+        .iter()
+        .map(|fraction| fraction - 0.5)
+        .sum();
+    let squares: f64 = fractions
+        .iter()
+        .map(|fraction| (fraction - 0.5).powi(2))
+        .sum();
     let error = (squares * n * m / (total * (total - 1.0))).sqrt();
     Dominance {
         chance: 0.5 + excess * total / (n * m),
@@ -54,6 +60,6 @@ pub fn quantile(values: impl IntoIterator<Item = f64>, share: f64) -> f64 {
 pub fn logits(values: &[f64]) -> Vec<f64> {
     fractions(values)
         .into_iter()
-        .map(|it| (it / (1.0 - it)).ln())
+        .map(|fraction| (fraction / (1.0 - fraction)).ln())
         .collect()
 }

@@ -19,7 +19,8 @@ impl Share {
         if self.value() <= before.value() {
             return 1.0;
         }
-        let [count, old, n, m] = [self.count, before.count, self.of, before.of].map(|it| it as u64);
+        let [count, old, n, m] =
+            [self.count, before.count, self.of, before.of].map(|number| number as u64);
         let (hits, all) = (count + old, ln_binomial(n + m, count + old));
         let mut tail = 0.0;
         // The terms fall from the first on.

@@ -147,7 +147,7 @@ impl Splits {
     pub fn distances(&self, kernel: ArrayView2<f32>) -> Vec<f64> {
         let pairs = self.units.pairs(kernel);
         let others: Vec<f64> = (pairs.rows().into_iter().zip(pairs.diag()))
-            .map(|(row, &own)| row.fold(-f64::from(own), |sum, &it| sum + f64::from(it)))
+            .map(|(row, &own)| row.fold(-f64::from(own), |sum, &value| sum + f64::from(value)))
             .collect();
         let (all, [small, large]) = (others.iter().sum::<f64>(), self.sides());
         let count = |units: f64| (units * (units - 1.0)).max(1.0);
@@ -177,7 +177,7 @@ impl Splits {
     /// the sharper statistic, as long as the units are of one kind. The second statistic adds each
     /// sample's product with itself, so that a few strange samples count as well.
     pub fn centred_distances(&self, kernel: ArrayView2<f32>) -> [Vec<f64>; 2] {
-        let diagonal: Vec<f64> = kernel.diag().iter().map(|&it| it.into()).collect();
+        let diagonal: Vec<f64> = kernel.diag().iter().map(|&value| value.into()).collect();
         let own = self.units.among_equals(&diagonal);
         let (pairs, own) = if self.units.are_mostly_singles() && !self.units.is_stratified() {
             (
@@ -210,7 +210,7 @@ impl Splits {
         pairs: ArrayView2<f32>,
         others: &[f64],
     ) -> Vec<f64> {
-        let diagonal: Vec<f64> = kernel.diag().iter().map(|&it| it.into()).collect();
+        let diagonal: Vec<f64> = kernel.diag().iter().map(|&value| value.into()).collect();
         let units = self.units.sizes().iter().zip(self.units.means(&diagonal));
         let own = units
             .enumerate()
@@ -365,7 +365,11 @@ fn studentise(statistic: &mut [f64], mixes: &[Mix], variance: impl Fn(&Mix) -> f
 pub fn spread(statistic: &[f64]) -> (f64, f64) {
     let count = statistic.len() as f64;
     let mean = statistic.iter().sum::<f64>() / count;
-    let variance = statistic.iter().map(|it| (it - mean).powi(2)).sum::<f64>() / count;
+    let variance = statistic
+        .iter()
+        .map(|value| (value - mean).powi(2))
+        .sum::<f64>()
+        / count;
     (mean, variance.sqrt())
 }
 
@@ -377,6 +381,6 @@ pub fn tolerance(statistic: &[f64]) -> f64 {
 /// The share of splits, the observed one included, whose statistic is at least the observed.
 pub fn p_value(statistic: &[f64]) -> f64 {
     let least = statistic[0] - tolerance(statistic);
-    let smaller = statistic.iter().filter(|&&it| it < least).count();
+    let smaller = statistic.iter().filter(|&&value| value < least).count();
     (statistic.len() - smaller) as f64 / statistic.len() as f64
 }

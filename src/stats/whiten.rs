@@ -21,14 +21,14 @@ pub fn hats(z: ArrayView2<f32>, ridges: &[f32]) -> Vec<Array2<f32>> {
     let hat = |ridge: f32| {
         let shift = ridge * (samples * width) as f32;
         let mut shifted = products.clone();
-        shifted.diag_mut().mapv_inplace(|it| it + shift);
+        shifted.diag_mut().mapv_inplace(|value| value + shift);
         let inverse = to_faer(shifted.t()).llt(Side::Lower).ok()?.inverse();
         let inverse = from_faer(inverse.transpose());
         if narrow {
             return Some(matmul(matmul(z, inverse.view()).view(), z.t()));
         }
         let mut hat = inverse * -shift;
-        hat.diag_mut().mapv_inplace(|it| it + 1.0);
+        hat.diag_mut().mapv_inplace(|value| value + 1.0);
         Some(hat)
     };
     ridges.iter().copied().filter_map(hat).collect()

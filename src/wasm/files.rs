@@ -1,7 +1,7 @@
 //! JavaScript's files as the core's.
 
-use std::cell::RefCell;
 use std::io;
+use std::sync::Arc;
 
 use bytes::Bytes;
 use js_sys::{Function, Uint8Array};
@@ -10,8 +10,9 @@ use tsify::Tsify;
 use wasm_bindgen::prelude::*;
 use web_sys::{Blob, FileReaderSync};
 
-use crate::data::{self, File, ModelFiles, Source};
-use crate::{Error, Result, model};
+use crate::files::{File, ModelFiles, Source, sort, usual_companions};
+use crate::job::{Given, JobFiles};
+use crate::{Error, Result};
 
 #[wasm_bindgen(typescript_custom_section)]
 const HANDLE: &str = "
@@ -21,6 +22,20 @@ export interface Handle {
     content: Blob | ((offset: number, length: number) => Uint8Array);
     /** For a model on a disk: a file by its path from the model's folder. */
     beside?: (path: string) => Handle | undefined;
+}
+
+export interface HandleSet {
+    id: number;
+    handles: Handle[];
+}
+
+export interface Handles {
+    model: HandleSet;
+    /** Which model, where the files hold several. */
+    name?: string;
+    encoder?: HandleSet;
+    target: HandleSet;
+    reference?: HandleSet;
 }";
 
 #[wasm_bindgen]
@@ -36,6 +51,25 @@ extern "C" {
     fn content(this: &Handle) -> JsValue;
     #[wasm_bindgen(method, getter)]
     fn beside(this: &Handle) -> Option<Function>;
+
+    type HandleSet;
+    #[wasm_bindgen(method, getter)]
+    fn id(this: &HandleSet) -> u32;
+    #[wasm_bindgen(method, getter)]
+    fn handles(this: &HandleSet) -> Vec<Handle>;
+
+    #[wasm_bindgen(typescript_type = "Handles")]
+    pub type Handles;
+    #[wasm_bindgen(method, getter)]
+    fn model(this: &Handles) -> HandleSet;
+    #[wasm_bindgen(method, getter)]
+    fn name(this: &Handles) -> Option<String>;
+    #[wasm_bindgen(method, getter)]
+    fn encoder(this: &Handles) -> Option<HandleSet>;
+    #[wasm_bindgen(method, getter)]
+    fn target(this: &Handles) -> HandleSet;
+    #[wasm_bindgen(method, getter)]
+    fn reference(this: &Handles) -> Option<HandleSet>;
 }
 
 impl Handle {
@@ -71,60 +105,74 @@ pub fn files(handles: &[Handle]) -> Vec<File> {
     handles.iter().map(Handle::file).collect()
 }
 
-/// One model among some files.
-pub struct ModelSource {
-    files: ModelFiles,
-    beside: Option<Function>,
+/// One model among some files. Without a `name`, they must hold just one.
+pub fn model_files(handles: &[Handle], name: Option<&str>) -> Result<ModelFiles> {
+    let mut models = sort(files(handles))?.models;
+    models.retain(|found| name.is_none_or(|name| found.model.name() == name));
+    if let [first, second, ..] = &models[..] {
+        let cause = format!("was given with another model, {}", second.model.name());
+        return Err(Error::new(first.model.name(), cause, "Give one model"));
+    }
+    let mut found = match (models.pop(), handles) {
+        (Some(found), _) => found,
+        // A single file is taken for the model whatever its name, so that the error says what it is.
+        (None, [single]) => single.file().into(),
+        (None, _) => {
+            return Err(Error::new(
+                "the model",
+                "has no .onnx file",
+                "Export the model to ONNX",
+            ));
+        }
+    };
+    let own = handles
+        .iter()
+        .find(|handle| handle.name() == found.model.name());
+    if let Some(beside) = own.and_then(Handle::beside) {
+        found.beside = Some(Arc::new(move |path| {
+            let handle = beside
+                .call1(&JsValue::NULL, &path.into())
+                .ok()
+                .filter(JsValue::is_object)?;
+            Some(Ok(handle.unchecked_into::<Handle>().file()))
+        }));
+    }
+    Ok(found)
 }
 
-impl ModelSource {
-    /// Without a `name`, the files must hold just one model.
-    pub fn find(handles: &[Handle], name: Option<&str>) -> Result<Self> {
-        let mut models = data::sort(files(handles))?.models;
-        models.retain(|it| name.is_none_or(|name| it.model.name() == name));
-        if let [first, second, ..] = &models[..] {
-            let cause = format!("was given with another model, {}", second.model.name());
-            return Err(Error::new(first.model.name(), cause, "Give one model"));
+impl HandleSet {
+    fn given(&self, name: &str) -> Given {
+        let files = files(&self.handles());
+        let loose = files
+            .iter()
+            .map(File::name)
+            .filter(|name| !name.contains('/'));
+        Given {
+            name: name.into(),
+            named: loose.map(String::from).collect(),
+            id: self.id(),
+            files,
         }
-        // A single file is taken for the model whatever its name, so that the error says what it is.
-        let single = handles.first().filter(|_| handles.len() == 1);
-        let single = single.map(|handle| ModelFiles {
-            model: handle.file(),
-            companions: Vec::new(),
-        });
-        let none = || Error::new("the model", "has no .onnx file", "Export the model to ONNX");
-        let files = models.pop().or(single).ok_or_else(none)?;
-        let own = handles.iter().find(|it| it.name() == files.model.name());
-        let beside = own.and_then(Handle::beside);
-        Ok(Self { files, beside })
     }
+}
 
-    /// Hands `load` the model's name, its bytes and the way to its companions.
-    pub fn load<T>(
-        &self,
-        load: impl FnOnce(&str, Bytes, &dyn Fn(&str) -> Option<Bytes>) -> Result<T>,
-    ) -> Result<T> {
-        let on_disk = |path: &str| {
-            let found = self.beside.as_ref()?.call1(&JsValue::NULL, &path.into());
-            let handle: Handle = found.ok().filter(JsValue::is_object)?.unchecked_into();
-            Some(handle.file())
-        };
-        let read = |file: &File| {
-            model::check_size(file.name(), file.size())?;
-            file.read(file.size())
-        };
-        // To the core a file is there or not, and one that cannot be read must not pass as absent.
-        let refusal = RefCell::new(None);
-        let companion = |path: &str| {
-            let file = self.files.find(path).cloned().or_else(|| on_disk(path))?;
-            read(&file)
-                .map_err(|error| refusal.replace(Some(error)))
-                .ok()
-        };
-        let model = &self.files.model;
-        let loaded = load(model.name(), read(model)?, &companion);
-        refusal.into_inner().map_or(loaded, Err)
+impl Handles {
+    pub fn files(&self) -> Result<JobFiles> {
+        Ok(JobFiles {
+            model: model_files(&self.model().handles(), self.name().as_deref())?,
+            encoder: self
+                .encoder()
+                .map(|set| model_files(&set.handles(), None))
+                .transpose()?,
+            target: self.target().given("the target"),
+            reference: self.reference().map(|set| set.given("the reference")),
+        })
     }
+}
+
+#[wasm_bindgen(js_name = usualCompanions)]
+pub fn companions(model: &str) -> Vec<String> {
+    usual_companions(model)
 }
 
 /// The names of some files, by what they are. A zip that holds a model is listed by its entries.
@@ -141,18 +189,22 @@ pub struct Inventory {
 #[wasm_bindgen(unchecked_return_type = "Inventory")]
 pub fn inventory(handles: Vec<Handle>) -> Result<JsValue> {
     let names = |files: &[File]| files.iter().map(|file| file.name().to_owned()).collect();
-    let mut sorted = data::sort(files(&handles))?;
-    let models: Vec<File> = sorted.models.iter().map(|it| it.model.clone()).collect();
+    let mut sorted = sort(files(&handles))?;
+    let models: Vec<File> = sorted
+        .models
+        .iter()
+        .map(|files| files.model.clone())
+        .collect();
     if models.is_empty() {
         // Only a model claims companions. Beside a stand-in they show, where they are all there is.
         let stand_in = File::from_bytes("model.onnx", Bytes::new());
-        let beside = data::sort([files(&handles), vec![stand_in]].concat())?;
+        let beside = sort([files(&handles), vec![stand_in]].concat())?;
         if beside.data.is_empty() {
             sorted = beside;
         }
     }
     let companions: Vec<File> = (sorted.models.into_iter())
-        .flat_map(|it| it.companions)
+        .flat_map(|files| files.companions)
         .collect();
     super::to_js(&Inventory {
         models: names(&models),

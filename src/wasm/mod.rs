@@ -1,12 +1,11 @@
 //! The boundary with JavaScript: convert and call. Each worker holds its own instance.
 
-mod decisions;
+mod desk;
 mod files;
-mod job;
 mod reports;
 mod request;
 mod stream;
-mod tally;
+mod worker;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -52,7 +51,10 @@ fn parse<T: DeserializeOwned>(json: &str) -> Result<T> {
     let mut deserializer = serde_json::Deserializer::from_str(json);
     serde_path_to_error::deserialize(&mut deserializer).map_err(|error| {
         let message = error.inner().to_string();
+        // A request names its job and the part that holds the option, which a user never wrote.
+        let path = error.path().to_string();
+        let option = path.splitn(3, '.').last().unwrap_or_default();
         let cause = message.split(" at line ").next().unwrap_or_default();
-        Error::new(error.path().to_string(), cause, "Correct the option")
+        Error::new(option, cause, "Correct the option")
     })
 }

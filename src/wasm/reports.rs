@@ -3,10 +3,12 @@
 use wasm_bindgen::prelude::*;
 
 use super::files::{Handle, files};
-use super::{parse, to_js, unconvertible};
-use crate::Result;
-use crate::data::{Recipe, RecipeOptions, limits};
-use crate::report::{self, Look, Report, Saved};
+use super::{parse, to_js};
+use crate::files::limits;
+use crate::modality::Recipe;
+use crate::observe::Look;
+use crate::report::{Report, Saved};
+use crate::{Result, export};
 
 #[wasm_bindgen(js_name = openReport, unchecked_return_type = "Saved")]
 pub fn open_report(handle: Handle) -> Result<JsValue> {
@@ -16,23 +18,20 @@ pub fn open_report(handle: Handle) -> Result<JsValue> {
 }
 
 #[wasm_bindgen]
-pub fn html(
-    report: &str,
-    #[wasm_bindgen(unchecked_param_type = "Look[]")] looks: JsValue,
-) -> Result<String> {
-    let looks: Vec<Look> = serde_wasm_bindgen::from_value(looks).map_err(unconvertible)?;
+pub fn html(report: &str, looks: &str) -> Result<String> {
+    let looks: Vec<Look> = parse(looks)?;
     let report = Report::from_json("the report", report.as_bytes())?;
-    Ok(report::html(&report, &looks))
+    Ok(export::html(&report, &looks))
 }
 
 #[wasm_bindgen]
 pub fn csv(result: &str) -> Result<String> {
     let result = Saved::from_json("the report", result.as_bytes())?;
-    Ok(report::csv(&result))
+    Ok(export::csv(&result))
 }
 
 /// The options that give this recipe, for a form to start from.
 #[wasm_bindgen(js_name = recipeOptions, unchecked_return_type = "RecipeOptions")]
 pub fn recipe_options(recipe: &str) -> Result<JsValue> {
-    to_js(&RecipeOptions::from(&parse::<Recipe>(recipe)?))
+    to_js(&parse::<Recipe>(recipe)?.steps.options())
 }

@@ -1,112 +1,72 @@
-//! What a worker is asked to do, and the plan that follows from it.
+//! The jobs that JavaScript can ask for, and how their results cross to it.
 
-use serde::Deserialize;
+use js_sys::Uint8Array;
+use serde::{Deserialize, Serialize};
 use tsify::Tsify;
+use wasm_bindgen::JsValue;
 
-use crate::data::{Dataset, Perturbation};
-use crate::profile::{Choice, Keep, Plan, Side};
-use crate::{Error, Options, Result};
-
-#[derive(Clone, Copy, PartialEq, Deserialize, Tsify)]
-#[serde(rename_all = "camelCase")]
-pub enum Purpose {
-    Check,
-    Profile,
-    Attribute,
-    Stress,
-    Rank,
-    Timeline,
-}
-
-impl Purpose {
-    /// Whether a side's labelled images calibrate the estimate of accuracy.
-    pub fn probes(self, side: SideName) -> bool {
-        match self {
-            Self::Check => matches!(side, SideName::Reference),
-            Self::Profile => true,
-            _ => false,
-        }
-    }
-}
+use super::{parse, to_js};
+use crate::Result;
+use crate::job::{
+    AttributeJob, BaselineJob, CheckJob, Job, PointJob, ProfileJob, RankJob, SavedProfile,
+    StressJob, TimelineJob,
+};
+use crate::profile::{Contents, Profile};
 
 #[derive(Deserialize, Tsify)]
-pub struct Request {
-    pub purpose: Purpose,
-    /// Build the backward pass even if no observation needs it.
-    pub gradients: bool,
-    /// Which model, where the files hold several.
-    #[tsify(optional)]
-    pub model: Option<String>,
-    pub options: Options,
-    /// Of a profile.
-    #[serde(default)]
-    #[tsify(optional)]
-    pub keep: Keep,
-}
-
-#[derive(Clone, Copy, Deserialize, Tsify)]
 #[serde(rename_all = "lowercase")]
-pub enum SideName {
-    Target,
-    Reference,
+pub enum JobRequest {
+    Attribute(Box<AttributeJob>),
+    Baseline(Box<BaselineJob>),
+    Check(Box<CheckJob>),
+    Point(Box<PointJob>),
+    Profile(Box<ProfileJob>),
+    Rank(Box<RankJob>),
+    Stress(Box<StressJob>),
+    Timeline(Box<TimelineJob>),
 }
 
-/// A side's samples, as they are or changed.
-#[derive(Deserialize, Tsify)]
-pub struct Samples {
-    pub side: SideName,
-    #[tsify(optional)]
-    pub perturbation: Option<Perturbation>,
+pub fn job(request: &str) -> Result<Box<dyn JsJob>> {
+    Ok(match parse(request)? {
+        JobRequest::Attribute(job) => job,
+        JobRequest::Baseline(job) => job,
+        JobRequest::Check(job) => job,
+        JobRequest::Point(job) => job,
+        JobRequest::Profile(job) => job,
+        JobRequest::Rank(job) => job,
+        JobRequest::Stress(job) => job,
+        JobRequest::Timeline(job) => job,
+    })
 }
 
-pub struct Sides {
-    pub target: Side,
-    pub reference: Option<Side>,
+pub trait JsJob: Job {
+    fn result(self: Box<Self>) -> Result<JsValue>;
 }
 
-impl Sides {
-    fn get(&self, name: SideName) -> Option<&Side> {
-        match name {
-            SideName::Target => Some(&self.target),
-            SideName::Reference => self.reference.as_ref(),
-        }
+impl<J: Job<Output: JsOutput>> JsJob for J {
+    fn result(self: Box<Self>) -> Result<JsValue> {
+        self.finish()?.convert()
     }
+}
 
-    pub fn samples(&self, name: SideName) -> Result<&Dataset> {
-        let missing = || Error::new("the reference", "is missing", "Give one");
-        self.get(name).ok_or_else(missing)?.samples()
+pub trait JsOutput {
+    fn convert(self) -> Result<JsValue>;
+}
+
+impl<T: Serialize> JsOutput for T {
+    fn convert(self) -> Result<JsValue> {
+        to_js(&self)
     }
+}
 
-    /// What observations hold, the same with any gradients on demand, and what settles the recipe.
-    pub fn plan(&self, request: &Request) -> Result<(Plan, Plan, Choice<'_>)> {
-        let options = &request.options;
-        options.validate()?;
-        let (plan, choice) = match request.purpose {
-            Purpose::Check => {
-                let (against, choice) = self.target.against(self.reference.as_ref());
-                (Plan::check(options, against), choice)
-            }
-            Purpose::Attribute => {
-                let choice = Choice::Target(self.target.samples()?);
-                (Plan::light(options).with_gradients(options), choice)
-            }
-            Purpose::Profile => (
-                Plan::profile(options, request.keep),
-                Choice::Reference(self.target.samples()?),
-            ),
-            purpose => {
-                let choice = match &self.reference {
-                    Some(reference) => reference.choice(),
-                    None if purpose == Purpose::Stress => Choice::Reference(self.target.samples()?),
-                    None => Choice::Target(self.target.samples()?),
-                };
-                (Plan::light(options), choice)
-            }
-        };
-        let built = match request.gradients {
-            true => plan.with_gradients(options),
-            false => plan,
-        };
-        Ok((plan, built, choice))
+impl JsOutput for SavedProfile {
+    fn convert(self) -> Result<JsValue> {
+        Ok(Uint8Array::from(&self.bytes[..]).into())
+    }
+}
+
+impl JsOutput for Profile {
+    fn convert(self) -> Result<JsValue> {
+        Ok(Uint8Array::from(&self.to_bytes(Contents::Everything)?[..]).into())
     }
 }

@@ -3,18 +3,15 @@
 use ndarray::{Array3, ArrayD, s};
 use wasm_bindgen::prelude::*;
 
-use super::files::{Handle, ModelSource};
+use super::files::{Handle, model_files};
 use super::{parse, to_js};
-use crate::analysis::Monitor;
 use crate::data::{Body, Raw};
-use crate::profile::{Choice, Draft, Observer, Plan, Profile, Setup};
-use crate::{Error, Options, Result};
+use crate::job::Monitor;
+use crate::profile::Profile;
+use crate::{Error, Result};
 
 #[wasm_bindgen]
-pub struct Stream {
-    observer: Observer,
-    monitor: Monitor,
-}
+pub struct Stream(Monitor);
 
 #[wasm_bindgen]
 impl Stream {
@@ -25,27 +22,19 @@ impl Stream {
         reference: Option<Vec<u8>>,
         window: &str,
     ) -> Result<Stream> {
-        let options: Options = parse(options)?;
-        let name = "the reference";
-        let reference = reference
-            .map(|it| Profile::from_bytes(name, &it))
-            .transpose()?;
-        let choice = (reference.as_ref()).map_or(Choice::Blind, |it| Choice::Saved {
-            name,
-            identity: it.identity(),
-        });
-        let draft = ModelSource::find(&model, None)?.load(Draft::read)?;
-        let plan = Plan::light(&options);
-        let setup = Setup::new(draft, &options.recipe, plan.settings(), choice)?;
-        let observer = Observer::new(setup, plan, None);
-        let monitor = Monitor::new(&observer, reference, parse(window)?, &options)?;
-        Ok(Self { observer, monitor })
+        let reference = reference.map(|bytes| Profile::from_bytes("the reference", &bytes));
+        let model = model_files(&model, None)?;
+        Monitor::new(
+            &model,
+            reference.transpose()?,
+            parse(window)?,
+            &parse(options)?,
+        )
+        .map(Self)
     }
 
     fn push(&mut self, name: String, body: Body) -> Result<JsValue> {
-        let raw = Raw::new(name, body);
-        let sample = self.observer.setup().preparer.prepare(raw)?;
-        to_js(&self.monitor.push(&self.observer, sample)?)
+        to_js(&self.0.push(Raw::new(name, body))?)
     }
 
     #[wasm_bindgen(unchecked_return_type = "TimelineWindow | null")]
@@ -83,7 +72,7 @@ impl Stream {
 
     #[wasm_bindgen(unchecked_return_type = "TimelineWindow | null")]
     pub fn tensor(&mut self, name: String, values: Vec<f32>) -> Result<JsValue> {
-        let shape = self.observer.setup().preparer.recipe().shape();
+        let shape = self.0.shape();
         let cause = format!(
             "has {} numbers, and the model takes {shape:?}",
             values.len()

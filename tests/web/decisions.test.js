@@ -74,13 +74,13 @@ for (const name of ["chromium", "firefox"]) {
       const image = playground.locator("img").first();
       const before = await image.getAttribute("src");
       await page.getByRole("slider").press("End");
-      await playground.getByText("Drift, level high").waitFor();
+      await playground.getByText("Drift: high").waitFor();
       await playground.locator(`li:first-child img:not([src="${before}"])`).waitFor();
       await page.getByRole("slider").press("Home");
       await playground.getByText("No drift found").waitFor();
       // No curve has a point here, so this one is measured on the spot.
       for (let step = 0; step < 23; step++) await page.getByRole("slider").press("ArrowRight");
-      await playground.getByText(/^Drift, level/).waitFor();
+      await playground.getByText(/^Drift:/).waitFor();
       assert.equal(await page.locator(".curves .plot").count(), 6);
       assert.deepEqual(page.faults, []);
     });

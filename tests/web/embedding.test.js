@@ -85,6 +85,16 @@ describe("the element", () => {
     assert.equal(await page.locator(".verdict").count(), 0);
   });
 
+  test("shows a poster that an earlier release saved", async (t) => {
+    const saved = readFileSync(join(root, "tests/fixtures/reports/version-1.json"), "utf8");
+    const server = await host(t, element("/lib", `poster="/saved.json"`), {
+      routes: { "/saved.json": text("application/json", saved) },
+    });
+    const page = await open(app.browser, server.url);
+    assert.equal(await page.locator(".summary").textContent(), JSON.parse(saved).verdict.summary);
+    assert.match(await page.locator(".verdict .badge").textContent(), /Drift: /);
+  });
+
   test("shows a poster without the engine, in the host's colours", async (t) => {
     const report = await check({
       model: sample("fashion.onnx"),
@@ -124,7 +134,7 @@ describe("the element", () => {
     const query = "model=samples/fashion.onnx&target=samples/dusty-lens.zip&reference=samples/reference.zip&theme=dark";
     const server = await host(t, `<iframe src="${app.url}/?${query}" width="900" height="700"></iframe>`);
     const frame = (await open(app.browser, server.url)).frameLocator("iframe");
-    await frame.getByText(/^Drift, level/).waitFor();
+    await frame.getByText(/^Drift:/).waitFor();
     assert.equal(await frame.locator("header").isVisible(), false);
   });
 });

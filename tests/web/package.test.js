@@ -63,7 +63,7 @@ test("a Vite app runs the API and the element, built and in development", async 
   for (const url of [`${built.url}/app/`, development.resolvedUrls.local[0]]) {
     const page = await open(app.browser, url);
     await page.getByText("drift: false").waitFor();
-    await page.getByText(/^Drift, level/).waitFor();
+    await page.getByText(/^Drift:/).waitFor();
     await page.close();
   }
 });

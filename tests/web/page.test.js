@@ -23,22 +23,21 @@ for (const name of ["chromium", "firefox"]) {
       const page = await open(app.browser, app.url);
       const drift = await after(page, "report", () => button(page, /^Drift/).click());
       assert.equal(await page.locator(".summary").textContent(), drift.verdict.summary);
-      assert.match(await page.locator(".badge").textContent(), /^Drift, level/);
+      assert.match(await page.locator(".badge").textContent(), /^Drift:/);
       assert.equal(await page.locator(".plot.wide .bar").count(), drift.layers.length);
       assert.equal(await page.locator(".point").count(), 300);
       const heatmap = page.getByRole("img", { name: "Heatmap" }).nth(5);
-      assert.ok(
-        await heatmap.evaluate((it) =>
-          it
-            .getContext("2d")
-            .getImageData(0, 0, 28, 28)
-            .data.some((v, i) => i % 4 === 3 && v > 99),
-        ),
-      );
+      const opacities = await heatmap.evaluate(async (image) => {
+        await image.decode();
+        const context = new OffscreenCanvas(28, 28).getContext("2d");
+        context.drawImage(image, 0, 0);
+        return [...context.getImageData(0, 0, 28, 28).data].filter((_, i) => i % 4 === 3);
+      });
+      assert.ok(opacities.includes(0) && opacities.some((opacity) => opacity > 99));
 
       for (const [title, badge] of [
         [/^No drift/, /^No drift found/],
-        [/^Adversarial/, /^Drift, level (moderate|high)/],
+        [/^Adversarial/, /^Drift: (moderate|high)/],
       ]) {
         await button(page, "Start over").click();
         await after(page, "report", () => button(page, title).click());
@@ -54,7 +53,7 @@ for (const name of ["chromium", "firefox"]) {
       const files = [sample("fashion.onnx"), sample("clean.zip")];
       const alone = await after(page, "report", () => choose(page, "Choose files", files));
       assert.equal(alone.recipe.origin, "config.json");
-      assert.match(await page.locator(".badge").textContent(), /not tested/);
+      assert.match(await page.locator(".badge").textContent(), /training data/);
       const { verdict } = await after(page, "report", () =>
         choose(page, "Files for the reference", [sample("reference.zip")]),
       );

@@ -40,7 +40,7 @@ test("MkDocs Material with instant navigation", { skip: wanting("mkdocs") }, asy
   const ours = () => page.workers().filter((worker) => worker.url().includes("driftloupe"));
   for (const _visit of [1, 2]) {
     await page.getByRole("link", { name: "To the demo" }).click();
-    await page.getByText(/^Drift, level/).waitFor();
+    await page.getByText(/^Drift:/).waitFor();
     assert.ok(ours().length > 0);
     await page.getByRole("link", { name: "To the start" }).click();
     await until(() => ours().length === 0);
@@ -58,6 +58,6 @@ test("Sphinx", { skip: wanting("sphinx-build") }, async (t) => {
     cpSync(dist, join(written(files, folder), "source/_static/driftloupe"), { recursive: true });
     execFileSync("sphinx-build", ["-q", "source", "html"], { cwd: folder });
   });
-  await page.getByText(/^Drift, level/).waitFor();
+  await page.getByText(/^Drift:/).waitFor();
   assert.deepEqual(page.faults, []);
 });

@@ -1,6 +1,7 @@
 // The package's functions, for either platform. Each call has workers of its own, which end with it.
 import type {
   Attributions,
+  Contender,
   Keep,
   Options,
   Ranking,
@@ -11,13 +12,16 @@ import type {
   Timeline,
   TimelineOptions,
 } from "../engine/driftloupe.js";
-import * as decisions from "./decisions.ts";
+import type { Inputs } from "../worker/protocol.ts";
 import * as jobs from "./jobs.ts";
-import { type Monitor, observed, startMonitor } from "./monitor.ts";
+import { type Monitor, startMonitor } from "./monitor.ts";
 import type { Platform } from "./platform.ts";
-import type { Inputs, Run } from "./run.ts";
-import { type Controls, Session } from "./session.ts";
+import type { Controls, Run } from "./run.ts";
+import { Session } from "./session.ts";
 import { listed, type Sources } from "./sources.ts";
+
+/** The scores of the target so far, against the statistics stored in the model. */
+export type EarlyScores = Pick<Report, "scores" | "layers" | "target">;
 
 export interface JobOptions extends Options, Controls {
   /** An `.onnx` file with its companions. Those of a single URL or path are found beside it. */
@@ -31,7 +35,7 @@ export interface CheckOptions extends JobOptions {
   /** A second model, for the tests `mmd:encoder` and `ks:encoder`. */
   encoder?: Sources;
   /** Called about once a second while the target is observed. */
-  onScores?: (scores: jobs.EarlyScores) => void;
+  onScores?: (scores: EarlyScores) => void;
 }
 
 export interface ProfileOptions extends JobOptions, Keep {
@@ -109,24 +113,25 @@ async function inputsOf(run: Run, given: Given, targetName = "target"): Promise<
   return { model, target, reference, encoder };
 }
 
-/** Each model among these sources, to be run on `target`. A model that came by one path or URL is named by it. */
+/** Each model among these sources, with its files. A model that came by one path or URL is named by it. */
 async function contendersOf(
   run: Run,
   models: Iterable<Sources>,
-  { target }: Pick<Inputs, "target">,
-): Promise<decisions.Contender[]> {
-  const all: decisions.Contender[] = [];
+  data: Omit<Inputs, "model">,
+): Promise<[Contender[], Inputs[]]> {
+  const [contenders, inputs]: [Contender[], Inputs[]] = [[], []];
   for (const sources of listed(models as Sources)) {
     const model = await run.files("model", sources);
-    const { models: found } = await run.analyst.call("inventory", model.entries);
+    const { models: found } = await run.ask("inventory", model.entries);
     const names = found.length > 0 ? found : [model.entries[0]?.name ?? "model"];
     for (const name of names) {
       const label = names.length === 1 && (typeof sources === "string" || sources instanceof URL) ? `${sources}` : name;
-      const taken = all.some((other) => other.label === label);
-      all.push({ model, name, target, label: taken ? `${label} (${all.length + 1})` : label });
+      const taken = contenders.some((other) => other.name === label);
+      contenders.push({ name: taken ? `${label} (${contenders.length + 1})` : label });
+      inputs.push({ model, name, ...data });
     }
   }
-  return all;
+  return [contenders, inputs];
 }
 
 export function api(platform: Platform): Api {
@@ -145,18 +150,21 @@ export function api(platform: Platform): Api {
 
   return {
     check: (given) =>
-      once(given, async (run, { model, target, reference, encoder, onScores, ...options }) =>
-        jobs.check(run, await inputsOf(run, { model, target, reference, encoder }), options, onScores),
-      ),
+      once(given, async (run, { model, target, reference, encoder, onScores, ...options }) => {
+        const inputs = await inputsOf(run, { model, target, reference, encoder });
+        return jobs.check(
+          run,
+          inputs,
+          options,
+          onScores && (({ scores, layers, target }) => onScores({ scores, layers, target })),
+        );
+      }),
     profile: (given) =>
       once(given, async (run, { model, data, encoder, withAttributions, withRows, withGroupNames, ...options }) => {
         const inputs = await inputsOf(run, { model, target: data, encoder }, "data");
-        return jobs.profile(run, inputs, options, { withAttributions, withRows, withGroupNames });
+        return run.perform({ profile: { options, keep: { withAttributions, withRows, withGroupNames } } }, [inputs]);
       }),
-    merge: (given) =>
-      once(given, async (run, { profiles }) =>
-        run.analyst.call("save", await run.saved(await run.files("profiles", profiles), true)),
-      ),
+    merge: (given) => once(given, async (run, { profiles }) => run.ask("merge", await run.files("profiles", profiles))),
     attribute: (given) =>
       once(given, async (run, { model, data, ...options }) =>
         jobs.attribute(run, await inputsOf(run, { model, target: data }, "data"), options),
@@ -164,29 +172,32 @@ export function api(platform: Platform): Api {
     stress: (given) =>
       once(given, async (run, { model, data, reference, shifts, steps, strengths, share, samples, ...options }) => {
         const inputs = await inputsOf(run, { model, target: data, reference }, "data");
-        return (await decisions.stress(run, inputs, options, { shifts, steps, strengths, share, samples }))[0];
+        return run.perform({ stress: { options, stress: { shifts, steps, strengths, share, samples } } }, [inputs]);
       }),
     rank: (given) =>
-      once(given, async (run, { models, target, ...options }) =>
-        decisions.rank(run, await contendersOf(run, models, { target: await run.files("target", target) }), options),
-      ),
+      once(given, async (run, { models, target, ...options }) => {
+        const [contenders, inputs] = await contendersOf(run, models, { target: await run.files("target", target) });
+        return run.perform({ rank: { options, models: contenders } }, inputs);
+      }),
     timeline: (given) =>
       once(given, async (run, { model, data, reference, candidates = [], by, window, period, ...options }) => {
         const target = await run.files("data", data);
-        const [first, ...others] = await contendersOf(run, [model, ...listed(candidates as Sources)], { target });
         const before = reference == null ? undefined : await run.files("reference", reference);
-        const leading = { ...(first as decisions.Contender), reference: before };
-        return decisions.timeline(run, [leading, ...others], options, { by, window, period });
+        const all = [model, ...listed(candidates as Sources)];
+        const [models, inputs] = await contendersOf(run, all, { target, reference: before });
+        return run.perform({ timeline: { options, windows: { by, window, period }, models } }, inputs);
       }),
     async monitor(given) {
-      const settings = await once(given, async (run, { model, reference, window = 20, ...options }) => {
+      const settings = await once(given, async (run, { model, reference, window, ...options }) => {
         const files = await run.files("model", model);
         const before = reference == null ? undefined : await run.files("reference", reference);
-        return { options, model: files, reference: before && (await observed(run, files, before, options)), window };
+        const observed =
+          before && run.perform<Uint8Array>({ baseline: { options } }, [{ model: files, target: before }]);
+        return { options, model: files, reference: await observed, window };
       });
       return startMonitor(platform, settings, given.signal);
     },
-    toHtml: (report) => once({}, (run) => run.analyst.call("html", JSON.stringify(report), [])),
-    toCsv: (result) => once({}, (run) => run.analyst.call("csv", JSON.stringify(result))),
+    toHtml: (report) => once({}, (run) => run.ask("html", JSON.stringify(report), "[]")),
+    toCsv: (result) => once({}, (run) => run.ask("csv", JSON.stringify(result))),
   };
 }

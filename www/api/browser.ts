@@ -45,8 +45,13 @@ export const browser: Platform = {
     return { post: (request) => thread.postMessage(request), terminate: () => thread.terminate() };
   },
 
-  locate(location, role, signal) {
-    return download(browser, new URL(location, globalThis.document?.baseURI ?? globalThis.location.href), role, signal);
+  locate(location, beside, signal) {
+    return download(
+      browser,
+      new URL(location, globalThis.document?.baseURI ?? globalThis.location.href),
+      beside,
+      signal,
+    );
   },
 
   async share(content) {

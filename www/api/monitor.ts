@@ -2,7 +2,7 @@ import type { Options, TimelineWindow } from "../engine/driftloupe.js";
 import type { FileSet, StreamSample } from "../worker/protocol.ts";
 import { DriftloupeError } from "./error.ts";
 import type { Platform } from "./platform.ts";
-import { json, type Run, specOf } from "./run.ts";
+import { json } from "./run.ts";
 import { Thread } from "./thread.ts";
 
 /** Watches an endless stream in one worker, which holds the reference and one window. */
@@ -13,13 +13,6 @@ export interface Monitor {
   close(): void;
 }
 
-/** A reference is observed by the whole pool, and the monitor gets its profile. */
-export async function observed(run: Run, model: FileSet, reference: FileSet, options: Options): Promise<Uint8Array> {
-  const job = await run.load(specOf("timeline", { model, target: reference, reference }, options));
-  const [tally = 0] = await run.observe(job, [{ side: "reference" }]);
-  return run.analyst.call("bytes", tally);
-}
-
 function isSample(sample: StreamSample): boolean {
   const direct = [Blob, Uint8Array, Float32Array].some((kind) => sample instanceof kind);
   return direct || typeof sample === "string" || ArrayBuffer.isView((sample as ImageData | undefined)?.data);
@@ -27,7 +20,7 @@ function isSample(sample: StreamSample): boolean {
 
 export async function startMonitor(
   platform: Platform,
-  { options, model, reference, window }: { options: Options; model: FileSet; reference?: Uint8Array; window: number },
+  { options, model, reference, window }: { options: Options; model: FileSet; reference?: Uint8Array; window?: number },
   signal?: AbortSignal,
 ): Promise<Monitor> {
   signal?.throwIfAborted();
@@ -38,7 +31,7 @@ export async function startMonitor(
     signal?.removeEventListener("abort", abort);
   };
   signal?.addEventListener("abort", abort);
-  await thread.call("stream", json(options), model, reference, json(window)).catch((error) => {
+  await thread.call("stream", json(options), model, reference, json(window ?? null)).catch((error) => {
     close();
     throw error;
   });

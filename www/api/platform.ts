@@ -1,5 +1,5 @@
 import type { Reply, Request } from "../worker/protocol.ts";
-import type { Entry, Role } from "./sources.ts";
+import type { Companions, Entry } from "./sources.ts";
 
 export interface Port {
   post(request: Request): void;
@@ -19,7 +19,7 @@ export interface Platform {
   compile(): Promise<WebAssembly.Module>;
   spawn(listeners: Listeners): Port;
   /** The files that a URL or a path stands for. */
-  locate(location: string | URL, role: Role, signal?: AbortSignal): Promise<Entry[]>;
+  locate(location: string | URL, beside?: Companions, signal?: AbortSignal): Promise<Entry[]>;
   /** Puts content into a form that every worker can read without a copy of its own. */
   share(content: Blob | Uint8Array): Promise<Entry["content"]>;
 }

@@ -1,5 +1,5 @@
 import type { Extent } from "../engine/driftloupe.js";
-import type { JobSpec } from "../worker/protocol.ts";
+import type { Turn } from "../worker/protocol.ts";
 import { DriftloupeError } from "./error.ts";
 import type { Platform } from "./platform.ts";
 import { type Batch, type Chunk, Queue } from "./queue.ts";
@@ -11,40 +11,42 @@ const SAMPLES_A_WORKER = 4;
 export interface Progress {
   /** `loading`, `analysis`, or what is being observed, such as `target` or `reference`. */
   stage: string;
-  /** Samples, over all stages of the job. Both are 0 while there is nothing to count. */
+  /** Samples, over all stages of the loaded. Both are 0 while there is nothing to count. */
   done: number;
   total: number;
   secondsLeft?: number;
 }
 
-/** A job that the first worker has loaded, and that the others may still be loading. */
+/** A turn that the first worker has loaded, and that the others may still be loading. */
 export interface Loaded {
-  spec: JobSpec;
-  extent: Extent;
-  /** Equal for jobs that make the same profile of the same files. */
-  key: string;
+  turn: Turn;
+  survey: string;
   workers: number;
 }
 
+interface Loading {
+  thread: Thread;
+  turn: Turn;
+  extent: Promise<Extent>;
+  /** Resolves to the first worker's survey, once this one is ready for orders. */
+  ready: Promise<string>;
+}
+
 /** WebAssembly cannot catch a panic, so a graph that is malformed in a rare way ends its worker. */
-async function build(thread: Thread, { request, model, encoder }: JobSpec): Promise<string> {
-  try {
-    return await thread.call("build", request, encoder);
-  } catch (error) {
-    if (!(error instanceof Crash)) throw error;
-    throw new DriftloupeError({
-      subject: JSON.parse(request).model ?? model.entries[0]?.name,
-      cause: `could not be prepared to run (${error.detail})`,
-      remedy: "Export the model again. If it is very large, use the command line, which has more memory",
-    });
-  }
+function blame({ name, model }: Turn, error: unknown): never {
+  if (!(error instanceof Crash)) throw error;
+  throw new DriftloupeError({
+    subject: name ?? model.entries[0]?.name ?? "the model",
+    cause: `could not be prepared to run (${error.detail})`,
+    remedy: "Export the model again. If it is very large, use the command line, which has more memory",
+  });
 }
 
 /** The workers that hold the model. They share no memory, so the page needs no COOP or COEP headers. */
 export class Pool {
   readonly #platform: Platform;
   #threads: Thread[] = [];
-  readonly #jobs = new WeakMap<Thread, { spec: JobSpec; extent: Promise<Extent>; key: Promise<string> }>();
+  readonly #loadings = new WeakMap<Thread, Loading>();
 
   constructor(platform: Platform) {
     this.#platform = platform;
@@ -58,44 +60,47 @@ export class Pool {
     return thread;
   }
 
-  /** Has a worker load a job, unless it holds it. */
-  #load(index: number, spec: JobSpec): { thread: Thread; extent: Promise<Extent>; key: Promise<string> } {
+  /** Has a worker load a turn, unless it holds it. All build at once, and the first settles the recipe. */
+  #load(index: number, turn: Turn): Loading {
     const thread = this.thread(index);
-    let job = this.#jobs.get(thread);
-    if (job?.spec !== spec) {
-      const extent = thread.call("open", spec);
-      // If the worker has been given another job meanwhile, it must not build that one.
-      const current = (): boolean => this.#jobs.get(thread)?.spec === spec;
-      const key = extent.then(() => (current() ? build(thread, spec) : ""));
-      key.catch(() => current() && this.#jobs.delete(thread));
-      job = { spec, extent, key };
-      this.#jobs.set(thread, job);
-    }
-    return { thread, ...job };
+    const known = this.#loadings.get(thread);
+    if (known?.turn === turn) return known;
+    const first = index > 0 ? this.#load(0, turn).ready : undefined;
+    const extent = thread.call("open", turn);
+    // If the worker has been given another turn meanwhile, it must not act on that one.
+    const current = (): boolean => this.#loadings.get(thread)?.extent === extent;
+    const prepare = async (): Promise<string> => {
+      if (current()) await thread.call("build");
+      const survey = await first;
+      if (!current()) throw new DOMException("The worker has another job.", "AbortError");
+      return survey === undefined ? thread.call("survey") : thread.call("follow", survey).then(() => survey);
+    };
+    const loading = { thread, turn, extent, ready: extent.then(() => prepare().catch((error) => blame(turn, error))) };
+    loading.ready.catch(() => current() && this.#loadings.delete(thread));
+    this.#loadings.set(thread, loading);
+    return loading;
   }
 
-  /** The first worker, holding this job. */
-  async first(spec: JobSpec): Promise<Thread> {
-    const { thread, key } = this.#load(0, spec);
-    await key;
+  /** The first worker, holding this turn. */
+  async first(turn: Turn): Promise<Thread> {
+    const { thread, ready } = this.#load(0, turn);
+    await ready;
     return thread;
   }
 
-  /** Loads a job on as many workers as the cores, the memory and the number of samples allow. */
-  async load(spec: JobSpec, signal: AbortSignal, most = this.#platform.cores): Promise<Loaded> {
-    const first = this.#load(0, spec);
-    const extent = await first.extent;
+  /** Loads a turn on as many workers as the cores, the memory and the number of samples allow. */
+  async load(turn: Turn, signal: AbortSignal, most = this.#platform.cores): Promise<Loaded> {
+    const first = this.#load(0, turn);
+    const { memory, samples } = await first.extent;
     signal.throwIfAborted();
-    const room = this.#platform.memory / extent.memory;
-    const worth = (extent.target + extent.reference) / SAMPLES_A_WORKER;
-    const workers = Math.max(1, Math.floor(Math.min(most, room, worth)));
+    const workers = Math.max(1, Math.floor(Math.min(most, this.#platform.memory / memory, samples / SAMPLES_A_WORKER)));
     this.shrink(workers);
-    for (let index = 1; index < workers; index++) this.#load(index, spec);
-    return { spec, extent, workers, key: await first.key };
+    for (let index = 1; index < workers; index++) this.#load(index, turn);
+    return { turn, workers, survey: await first.ready };
   }
 
   /** Resolves when all batches have ended, without waiting for a worker that is still loading. */
-  run(job: Loaded, batches: Batch[], signal: AbortSignal, tell: (progress: Progress) => void): Promise<void> {
+  run(loaded: Loaded, batches: Batch[], signal: AbortSignal, tell: (progress: Progress) => void): Promise<void> {
     const queue = new Queue(batches);
     const started = performance.now();
     let open = batches.length;
@@ -124,15 +129,15 @@ export class Pool {
       let pace = Number.POSITIVE_INFINITY;
       let helped = false;
       while (open > 0 && !failed && !signal.aborted) {
-        const { thread, key } = this.#load(index, job.spec);
+        const { thread, ready } = this.#load(index, loaded.turn);
         try {
-          await key;
+          await ready;
         } catch (error) {
           // Where memory runs out for a further worker, the others do its share.
           if (index > 0 && !helped) return;
           throw error;
         }
-        const chunk = failed || signal.aborted ? undefined : queue.take(pace, job.workers);
+        const chunk = failed || signal.aborted ? undefined : queue.take(pace, loaded.workers);
         if (!chunk) return;
         helped = true;
         const before = performance.now();
@@ -142,7 +147,7 @@ export class Pool {
     };
 
     return new Promise((resolve, reject) => {
-      for (let index = 0; index < job.workers; index++) {
+      for (let index = 0; index < loaded.workers; index++) {
         lane(index).then(
           () => open === 0 && resolve(),
           (error) => {

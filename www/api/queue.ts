@@ -1,4 +1,5 @@
 // Deals a job's samples out to workers, and decides what becomes of those that crashed one.
+import type { Positions } from "../engine/driftloupe.js";
 import type { Crash, Thread } from "./thread.ts";
 
 /** Long enough to hide the trip to the worker, and short enough for smooth progress and a quick Cancel. */
@@ -10,8 +11,7 @@ const MOST_CRASHES = 5;
 /** Samples that get the same treatment. */
 export interface Batch {
   stage: string;
-  /** The samples' positions in rising order, or their number if they are all. */
-  positions: number | number[];
+  positions: Positions;
   /** Work that belongs to no one sample. */
   begin?(thread: Thread): Promise<void>;
   /** With `crash`, the samples are to be skipped for that reason. */
@@ -29,7 +29,7 @@ export interface Chunk {
 }
 
 function sizeOf({ positions }: Batch): number {
-  return typeof positions === "number" ? positions : positions.length;
+  return Array.isArray(positions) ? positions.length : positions.end - positions.start;
 }
 
 export class Queue {
@@ -68,10 +68,9 @@ export class Queue {
     const { positions } = batch;
     return {
       batch,
-      positions:
-        typeof positions === "number"
-          ? Uint32Array.from({ length }, (_, i) => start + i)
-          : Uint32Array.from(positions.slice(start, start + length)),
+      positions: Array.isArray(positions)
+        ? Uint32Array.from(positions.slice(start, start + length))
+        : Uint32Array.from({ length }, (_, i) => positions.start + start + i),
     };
   }
 

@@ -1,44 +1,20 @@
-import type { Keep, Options, Purpose, Samples } from "../engine/driftloupe.js";
-import type { FileSet, JobSpec } from "../worker/protocol.ts";
+// Passes messages between a job and its workers. The engine decides what they say.
+import type { JobRequest, Order } from "../engine/driftloupe.js";
+import type { FileSet, Inputs, Methods, Turn } from "../worker/protocol.ts";
 import { DriftloupeError } from "./error.ts";
 import type { Platform } from "./platform.ts";
 import type { Loaded, Pool, Progress } from "./pool.ts";
 import type { Batch } from "./queue.ts";
-import type { Controls } from "./session.ts";
 import { type Entry, resolve, type Sources } from "./sources.ts";
 import type { Thread } from "./thread.ts";
 
-/** How many whole profiles are kept for later jobs. */
-const KEPT_TALLIES = 6;
-
-export interface Store {
-  thread: Thread;
-  /** The worker's whole profiles by what they are of, least recently used first. */
-  tallies: Map<string, number>;
-}
-
-export interface Inputs {
-  model: FileSet;
-  /** Which model, where the files hold several. */
-  name?: string;
-  target: FileSet;
-  reference?: FileSet;
-  encoder?: FileSet;
-}
-
-/** Samples to observe into one profile. */
-export interface Order extends Samples {
-  /** All of the side, if left out. */
-  positions?: number[];
-  stage?: string;
-  /** A part leaves the files that could not be opened to another profile of the job. */
-  part?: boolean;
-  /** Whether to measure the unit of the index too. By default, a whole target does. */
-  noise?: boolean;
-  /** Called with the profile so far, after each part. */
-  grown?(tally: number): void;
-  /** Called with the whole profile, which is then dropped. */
-  consume?(tally: number): Promise<void>;
+/** What every job takes. */
+export interface Controls {
+  /** Cancels the job, which then rejects with the signal's reason. */
+  signal?: AbortSignal;
+  onProgress?: (progress: Progress) => void;
+  /** The most workers to use. By default, as many as there are cores and as memory allows. */
+  workers?: number;
 }
 
 let serial = 0;
@@ -49,137 +25,118 @@ export function fileSet(entries: Entry[]): FileSet {
 
 /** JSON would turn NaN into null, which the engine takes for an option that was left out. */
 export function json(value: unknown): string {
-  return JSON.stringify(value, (_, it) => (typeof it === "number" && !Number.isFinite(it) ? `${it}` : it));
+  return JSON.stringify(value, (_, part) => (typeof part === "number" && !Number.isFinite(part) ? `${part}` : part));
 }
 
-export function specOf(
-  purpose: Purpose,
-  { name, ...files }: Inputs,
-  options: Options,
-  gradients = false,
-  keep?: Keep,
-): JobSpec {
-  return { request: json({ purpose, gradients, model: name, options, keep }), ...files };
+export function turnOf(request: JobRequest, { model, name, target, reference, encoder }: Inputs, number = 0): Turn {
+  return { request: json(request), number, model, name, target, reference, encoder };
 }
 
 /** What a job can do while it is its turn. Once it is cancelled, each of these throws. */
 export class Run {
   readonly #platform: Platform;
   readonly #pool: Pool;
-  readonly #store: Store;
+  readonly #desk: Thread;
   readonly #controls: Controls & { signal: AbortSignal };
 
-  constructor(platform: Platform, pool: Pool, store: Store, controls: Controls & { signal: AbortSignal }) {
+  constructor(platform: Platform, pool: Pool, desk: Thread, controls: Controls & { signal: AbortSignal }) {
     const { workers = 1 } = controls;
     if (!Number.isInteger(workers) || workers < 1) {
       throw new DriftloupeError({ subject: "workers", cause: `${workers} is out of range`, remedy: "Give 1 or more" });
     }
-    [this.#platform, this.#pool, this.#store, this.#controls] = [platform, pool, store, controls];
+    [this.#platform, this.#pool, this.#desk, this.#controls] = [platform, pool, desk, controls];
   }
 
-  get #signal(): AbortSignal {
+  #throwIfCancelled(): void {
     this.#controls.signal.throwIfAborted();
-    return this.#controls.signal;
   }
 
-  /** The worker that merges and analyses. */
-  get analyst(): Thread {
-    return this.#signal && this.#store.thread;
+  #tell(progress: Partial<Progress> & Pick<Progress, "stage">): void {
+    this.#throwIfCancelled();
+    this.#controls.onProgress?.({ done: 0, total: 0, ...progress });
   }
 
-  tell(progress: Partial<Progress> & Pick<Progress, "stage">): void {
-    if (this.#signal) this.#controls.onProgress?.({ done: 0, total: 0, ...progress });
+  /** Calls the worker that holds the job. */
+  async ask<Name extends keyof Methods>(
+    method: Name,
+    ...args: Parameters<Methods[Name]>
+  ): Promise<Awaited<ReturnType<Methods[Name]>>> {
+    this.#throwIfCancelled();
+    return await this.#desk.call(method, ...args);
   }
 
   async files(option: string, sources: Sources): Promise<FileSet> {
-    return fileSet(await resolve(this.#platform, option, sources, this.#signal));
+    this.#throwIfCancelled();
+    const companions = (model: string): Promise<string[]> => this.ask("usualCompanions", model);
+    return fileSet(await resolve(this.#platform, option, sources, companions, this.#controls.signal));
   }
 
-  load(spec: JobSpec): Promise<Loaded> {
-    this.tell({ stage: "loading" });
-    return this.#pool.load(spec, this.#signal, this.#controls.workers);
-  }
-
-  /** One worker that holds this job. */
-  worker(spec: JobSpec): Promise<Thread> {
-    return this.#signal && this.#pool.first(spec);
+  /** One worker that holds this turn. */
+  worker(turn: Turn): Promise<Thread> {
+    this.#throwIfCancelled();
+    return this.#pool.first(turn);
   }
 
   /** Fails if a model is unusable whatever the data. */
   async inspect(files: FileSet, name: string): Promise<void> {
-    await (this.#signal && this.#pool.thread(0)).call("inspect", files, name);
+    this.#throwIfCancelled();
+    await this.#pool.thread(0).call("inspect", files, name);
   }
 
-  spread(job: Loaded, batches: Batch[]): Promise<void> {
-    return this.#pool.run(job, batches, this.#signal, (progress) => this.tell(progress));
-  }
-
-  /** The saved profiles among some files as one tally. With `all`, any other file is refused. */
-  async saved(files: FileSet, all: boolean): Promise<number> {
-    const id = ++serial;
-    await this.analyst.call("load", id, files, all);
-    return id;
-  }
-
-  /** Returns a tally for each order, observing only what no earlier job has. They last until the next call. */
-  async observe(job: Loaded, orders: Order[]): Promise<number[]> {
-    const { tallies } = this.#store;
-    const keys = orders.map(({ side, perturbation, positions, part, noise }) =>
-      json([job.key, job.spec[side]?.id, side, perturbation, positions, part, noise]),
-    );
-    for (const key of keys) {
-      const id = tallies.get(key);
-      if (id !== undefined && tallies.delete(key)) tallies.set(key, id);
+  /** Runs a job with the files of each of its models. `grown` is called after each part that is merged. */
+  async perform<Result>(request: JobRequest, models: Inputs[], grown?: () => void): Promise<Result> {
+    const started = this.ask("startJob", json(request));
+    for (const [number, inputs] of models.entries()) {
+      try {
+        const [loaded] = await Promise.all([this.load(turnOf(request, inputs, number)), started]);
+        const orders = await this.ask("orders", number, loaded.survey);
+        await this.spread(
+          loaded,
+          orders.map(([id, order]) => this.#batch(id, order, grown)),
+        );
+      } catch (error) {
+        await started;
+        if (!(error instanceof DriftloupeError)) throw error;
+        await this.ask("fail", number, json({ subject: error.subject, cause: error.cause, remedy: error.remedy }));
+      }
     }
-    for (const key of [...tallies.keys()].slice(0, -KEPT_TALLIES)) tallies.delete(key);
-    await this.analyst.call("retain", [...tallies.values()]);
-
-    const batches: Batch[] = [];
-    const ids = orders.map(async (order, i) => {
-      const [key = "", files] = [keys[i], job.spec[order.side]];
-      let id = tallies.get(key);
-      if (id === undefined && files && job.extent[order.side] === 0) {
-        id = await this.saved(files, false);
-        tallies.set(key, id);
-      }
-      if (id !== undefined) {
-        await order.consume?.(id);
-        return id;
-      }
-      const fresh = ++serial;
-      batches.push(this.#batch(job, order, fresh, () => tallies.set(key, fresh)));
-      return fresh;
-    });
-    const [found] = await Promise.all([Promise.all(ids), this.spread(job, batches)]);
-    return found;
+    await started;
+    this.#tell({ stage: "analysis" });
+    return (await this.ask("finish")) as Result;
   }
 
-  #batch(job: Loaded, order: Order, id: number, keep: () => void): Batch {
-    const samples = json({ side: order.side, perturbation: order.perturbation });
-    const { part = false, noise = !part && order.side === "target" } = order;
+  load(turn: Turn): Promise<Loaded> {
+    this.#tell({ stage: "loading" });
+    return this.#pool.load(turn, this.#controls.signal, this.#controls.workers);
+  }
+
+  spread(loaded: Loaded, batches: Batch[]): Promise<void> {
+    this.#throwIfCancelled();
+    return this.#pool.run(loaded, batches, this.#controls.signal, (progress) => this.#tell(progress));
+  }
+
+  #batch(id: number, { stage, positions, ...order }: Order, grown?: () => void): Batch {
+    const work = json(order.work);
     const merging = new Map<Thread, Promise<void>>();
     let blank: Uint8Array | undefined;
     // A worker goes on while its part is merged, but never gets more than one part ahead.
-    const merge = async (thread: Thread, bytes: Uint8Array): Promise<void> => {
+    const merge = async (thread: Thread, part: Uint8Array): Promise<void> => {
       await merging.get(thread);
-      const merged = this.analyst.call("add", id, bytes).then((next) => {
+      const merged = this.ask("add", id, part).then((next) => {
         blank = next;
-        order.grown?.(id);
+        grown?.();
       });
       merged.catch(() => undefined);
       merging.set(thread, merged);
     };
     return {
-      stage: order.stage ?? order.side,
-      positions: order.positions ?? job.extent[order.side],
-      begin: async (thread) => merge(thread, await thread.call("begin", samples, !part, noise)),
-      run: async (thread, positions, crash) =>
-        merge(thread, await thread.call("observe", samples, positions, blank, crash)),
+      stage,
+      positions,
+      begin: async (thread) => merge(thread, await thread.call("begin", work)),
+      run: async (thread, chunk, crash) => merge(thread, await thread.call("observe", work, chunk, blank, crash)),
       end: async () => {
         await Promise.all(merging.values());
-        if (!order.consume) return keep();
-        await order.consume(id);
-        await this.analyst.call("drop", id);
+        await this.ask("close", id);
       },
     };
   }

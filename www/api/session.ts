@@ -1,16 +1,7 @@
 import type { Platform } from "./platform.ts";
-import { Pool, type Progress } from "./pool.ts";
-import { Run, type Store } from "./run.ts";
+import { Pool } from "./pool.ts";
+import { type Controls, Run } from "./run.ts";
 import { Thread } from "./thread.ts";
-
-/** What every job takes. */
-export interface Controls {
-  /** Cancels the job, which then rejects with the signal's reason. */
-  signal?: AbortSignal;
-  onProgress?: (progress: Progress) => void;
-  /** The most workers to use. By default, as many as there are cores and as memory allows. */
-  workers?: number;
-}
 
 function until<T>(signal: AbortSignal, work: Promise<T>): Promise<T> {
   return new Promise((resolve, reject) => {
@@ -26,7 +17,7 @@ export class Session {
   readonly platform: Platform;
   readonly #pool: Pool;
   readonly #running = new Set<AbortController>();
-  #store?: Store;
+  #desk?: Thread;
   #idle: Promise<unknown> = Promise.resolve();
 
   constructor(platform: Platform) {
@@ -35,11 +26,9 @@ export class Session {
   }
 
   /** The one worker that holds no model. It merges, analyses and exports, so that those never wait for a sample. */
-  get store(): Store {
-    if (!this.#store || this.#store.thread.ended) {
-      this.#store = { thread: new Thread(this.platform), tallies: new Map() };
-    }
-    return this.#store;
+  desk(): Thread {
+    if (!this.#desk || this.#desk.ended) this.#desk = new Thread(this.platform);
+    return this.#desk;
   }
 
   /** Runs a job after those before it. */
@@ -54,10 +43,10 @@ export class Session {
     const result = this.#idle.then(async () => {
       signal.throwIfAborted();
       try {
-        return await until(signal, work(new Run(this.platform, this.#pool, this.store, { ...controls, signal })));
+        return await until(signal, work(new Run(this.platform, this.#pool, this.desk(), { ...controls, signal })));
       } catch (error) {
         controller.abort(error);
-        await Promise.all([this.#pool.interrupt(), this.#store?.thread.interrupt()]);
+        await Promise.all([this.#pool.interrupt(), this.#desk?.interrupt()]);
         throw error;
       }
     });
@@ -77,6 +66,6 @@ export class Session {
   close(): void {
     for (const controller of this.#running) controller.abort();
     this.#pool.shrink(0);
-    this.#store?.thread.terminate();
+    this.#desk?.terminate();
   }
 }

@@ -20,8 +20,8 @@ export interface Entry {
   content: Blob | Uint8Array | string;
 }
 
-/** Only a model that is given `alone` has its companion files looked for beside it. */
-export type Role = "alone" | "model" | "data";
+/** The names of the files to look for beside a model. */
+export type Companions = (model: string) => Promise<string[]>;
 
 function isContent(value: unknown): value is Content {
   return value instanceof Blob || value instanceof ArrayBuffer || value instanceof Uint8Array;
@@ -37,13 +37,15 @@ export async function resolve(
   platform: Platform,
   option: string,
   sources: Sources,
+  companions: Companions,
   signal?: AbortSignal,
 ): Promise<Entry[]> {
   const list = listed(sources);
   const isModel = option === "model" || option === "encoder";
-  const role = isModel ? (list.length === 1 ? "alone" : "model") : "data";
+  // Only a model that is given alone has its companions looked for.
+  const beside = isModel && list.length === 1 ? companions : undefined;
   const entries = list.map(async (source, i): Promise<Entry[]> => {
-    if (typeof source === "string" || source instanceof URL) return platform.locate(source, role, signal);
+    if (typeof source === "string" || source instanceof URL) return platform.locate(source, beside, signal);
     const fallback = isModel ? `${option}.onnx` : `${option}-${i + 1}`;
     const path = source instanceof File ? source.webkitRelativePath || source.name : fallback;
     const { name, data } = isContent(source) ? { name: path, data: source } : { ...source };
@@ -88,10 +90,16 @@ async function fetchFile(platform: Platform, url: URL, optional: boolean, signal
 }
 
 /** A server cannot list a folder, so a model's companions are asked for by their usual names. */
-export async function download(platform: Platform, url: URL, role: Role, signal?: AbortSignal): Promise<Entry[]> {
+export async function download(
+  platform: Platform,
+  url: URL,
+  beside?: Companions,
+  signal?: AbortSignal,
+): Promise<Entry[]> {
   const model = lastPart(url);
-  const usual = ["config.json", "preprocessor_config.json", "tokenizer.json", "tokenizer_config.json"];
-  const beside = role === "alone" && /\.onnx$/i.test(model) ? [...usual, `${model}.data`, `${model}_data`] : [];
-  const companions = beside.map((name) => fetchFile(platform, new URL(`./${name}`, url), true, signal));
-  return (await Promise.all([fetchFile(platform, url, false, signal), ...companions])).flat();
+  const companions = async (): Promise<Entry[][]> => {
+    const names = beside && /\.onnx$/i.test(model) ? await beside(model) : [];
+    return Promise.all(names.map((name) => fetchFile(platform, new URL(`./${name}`, url), true, signal)));
+  };
+  return (await Promise.all([fetchFile(platform, url, false, signal), companions()])).flat(2);
 }

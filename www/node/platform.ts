@@ -43,8 +43,8 @@ export const node: Platform = {
     };
   },
 
-  async locate(location, role, signal) {
-    if (/^https?:/i.test(`${location}`)) return download(node, new URL(location), role, signal);
+  async locate(location, beside, signal) {
+    if (/^https?:/i.test(`${location}`)) return download(node, new URL(location), beside, signal);
     const path = location instanceof URL ? fileURLToPath(location) : location;
     return walk(path, []).catch((error: NodeJS.ErrnoException) => {
       const cause = error.code === "ENOENT" ? "does not exist" : `cannot be opened (${error.message})`;

@@ -2,27 +2,29 @@
 import { html, LitElement, type PropertyValues, type TemplateResult, unsafeCSS } from "lit";
 import { browser } from "../api/browser.ts";
 import { DriftloupeError, messageOf } from "../api/error.ts";
+import type { Entry } from "../api/sources.ts";
 import type { DriftLoupeElement } from "../drift-loupe.ts";
 import type { Report, Saved } from "../engine/driftloupe.js";
 import { transferred, urlsIn } from "./dropped.ts";
+import type { ViewName } from "./page.ts";
 import type { SlotName } from "./slots.ts";
 import base from "./styles/base.css?inline";
 import charts from "./styles/charts.css?inline";
 import report from "./styles/report.css?inline";
 import shell from "./styles/shell.css?inline";
-import { draw, TASKS, type ViewName } from "./tasks.ts";
+import { draw, TABS } from "./tabs.ts";
 import type { Sample } from "./views/inputs.ts";
 import { shellView } from "./views/shell.ts";
 import { Workspace } from "./workspace.ts";
 
-/** The newest format of reports that this script can draw. */
-const REPORT_VERSION = 1;
+/** The format of results, and the layout of their words, that this script draws without the engine. */
+const [REPORT_VERSION, LAYOUT] = [1, 1];
 const FILES = ["model", "target", "reference"] as const;
 
-async function fetchJson<T>(url: string, use: (content: T) => void, remedy: string): Promise<void> {
-  const [file] = await browser.locate(url, "data");
+async function fetchJson<T>(url: string, use: (content: T, file: Entry) => unknown, remedy: string): Promise<void> {
+  const [file] = await browser.locate(url);
   try {
-    use(await new Response(file?.content as Blob).json());
+    await use(await new Response(file?.content as Blob).json(), file as Entry);
   } catch (error) {
     throw new DriftloupeError({ subject: url, cause: `cannot be read (${messageOf(error)})`, remedy });
   }
@@ -63,11 +65,11 @@ export class DriftLoupe extends LitElement implements DriftLoupeElement {
   #waiting = false;
 
   get report(): Report | undefined {
-    return this.#space.results.check;
+    return this.#space.page().results.check;
   }
 
   get #view(): ViewName {
-    return this.view && Object.hasOwn(TASKS, this.view) ? (this.view as ViewName) : "check";
+    return this.view && Object.hasOwn(TABS, this.view) ? (this.view as ViewName) : "check";
   }
 
   override connectedCallback(): void {
@@ -80,7 +82,7 @@ export class DriftLoupe extends LitElement implements DriftLoupeElement {
     zone.addEventListener("drop", (event) => this.#receive(event, event.dataTransfer), { signal });
     zone.addEventListener("paste", (event) => this.#receive(event, event.clipboardData), { signal });
     if (this.#waiting && !this.poster) this.#sight.observe(this);
-    else this.#space.refresh();
+    else this.#space.page().refresh();
   }
 
   override disconnectedCallback(): void {
@@ -98,14 +100,14 @@ export class DriftLoupe extends LitElement implements DriftLoupeElement {
   protected override willUpdate(changed: PropertyValues<this>): void {
     const space = this.#space;
     const fail = (error: Error): void => space.fail(error);
-    if (changed.has("view")) space.show(this.#view);
-    if (changed.has("options")) space.preset(this.options);
+    if (changed.has("view")) space.page().show(this.#view);
+    if (changed.has("options")) space.page().preset(this.options);
     if (changed.has("samples") && this.samples) this.#listSamples(this.samples).catch(fail);
     if (changed.has("poster") && this.poster) this.#showPoster(this.poster).catch(fail);
     if (FILES.some((name) => changed.has(name))) {
       this.#waiting = true;
       this.#sight.disconnect();
-      if (!this.poster || space.live) this.#sight.observe(this);
+      if (!this.poster || space.page().live) this.#sight.observe(this);
     }
   }
 
@@ -122,13 +124,14 @@ export class DriftLoupe extends LitElement implements DriftLoupeElement {
   }
 
   #showPoster(url: string): Promise<void> {
-    const use = (saved: Saved): void => {
-      if (!(saved.version <= REPORT_VERSION)) throw new Error(`its format is ${saved.version}`);
+    const use = async (content: Saved, file: Entry): Promise<void> => {
+      const drawable = content.version === REPORT_VERSION && content.shown?.layout === LAYOUT;
+      const saved = drawable ? content : await this.#space.open(file);
       // Drawn once unseen, so that a damaged report fails here.
-      draw(saved.driftloupe, saved, this.#space);
+      draw(saved.driftloupe, saved, this.#space.page());
       this.#space.display(saved);
     };
-    return fetchJson(url, use, "Give a report that this release of driftloupe saved as JSON");
+    return fetchJson(url, use, "Give a report that driftloupe saved as JSON");
   }
 
   async #start(): Promise<void> {
@@ -138,13 +141,14 @@ export class DriftLoupe extends LitElement implements DriftLoupeElement {
       const sources = this[name];
       return sources ? [[name, typeof sources === "string" ? sources.trim().split(/\s+/) : sources]] : [];
     });
-    space.reset();
+    const { reset, show, preset } = space.page();
+    reset();
     this.#waiting = false;
-    space.show(this.#view);
-    space.preset(this.options);
+    show(this.#view);
+    preset(this.options);
     if (given.length > 0) await space.take(Object.fromEntries(given));
     // If the element was moved meanwhile, it starts again where it lands.
-    this.#waiting ||= !this.isConnected && space.slots.empty;
+    this.#waiting ||= !this.isConnected && space.page().slots.empty;
   }
 
   #slotAt(event: Event): HTMLElement | undefined {
@@ -173,11 +177,11 @@ export class DriftLoupe extends LitElement implements DriftLoupeElement {
     if (!hasFiles && urls.length === 0) return;
     const loneModel = !hasFiles && urls.length === 1 && /\.onnx($|[?#])/i.test(urls[0] ?? "");
     const slot = (this.#slotAt(event)?.dataset.slot as SlotName | undefined) ?? (loneModel ? "model" : "any");
-    this.#space.take({ [slot]: hasFiles ? transferred(transfer) : urls }, this.#space.view === "rank");
+    this.#space.take({ [slot]: hasFiles ? transferred(transfer) : urls }, this.#space.page().view === "rank");
   }
 
   protected override render(): TemplateResult {
     const start = this.#waiting && this.poster && this.model ? () => this.#start() : undefined;
-    return html`<div class="shell stack">${shellView(this.#space, this.#samples, start)}</div>`;
+    return html`<div class="shell stack">${shellView(this.#space.page(), this.#samples, start)}</div>`;
   }
 }

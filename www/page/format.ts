@@ -1,21 +1,14 @@
+// Numbers that are the page's own: ticks, controls, files and progress. Results word their figures themselves.
 const significant = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
 const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 
-export const MISSING = "–";
-
-export function number(value: number | null | undefined): string {
-  if (value == null) return MISSING;
+export function tick(value: number): string {
   const tiny = value !== 0 && Math.abs(value) < 1e-4;
   return (tiny || Math.abs(value) >= 1e6 ? value.toExponential(1) : significant.format(value)).replaceAll("-", "−");
 }
 
-/** The drift index, whose noise lies in its third decimal. */
-export function fixed(value: number | null | undefined): string {
-  return value == null ? MISSING : value.toFixed(3);
-}
-
-export function percent(share: number | null | undefined): string {
-  return share == null ? MISSING : `${whole.format(share * 100)}%`;
+export function percentTick(share: number): string {
+  return `${tick(share * 100)}%`;
 }
 
 export function count(amount: number, noun?: string): string {

@@ -1,47 +1,61 @@
 // The stress test's slider: the images follow it at once, and the figures as soon as they are known.
-import { type Rig, stressPoints } from "../api/decisions.ts";
-import { look } from "../api/jobs.ts";
-import type { Look, Perturbation, StressPoint } from "../engine/driftloupe.js";
-import type { Workspace } from "./workspace.ts";
+import { json, type Run, turnOf } from "../api/run.ts";
+import type { Line, Perturbation, Shift, Stress, StressJob } from "../engine/driftloupe.js";
+import type { Inputs, Turn } from "../worker/protocol.ts";
+import type { Slid } from "./page.ts";
 
 const IMAGES = 6;
 
 export class Slider {
-  perturbation: Perturbation;
-  looks: Look[] = [];
-  /** Of an earlier position while `busy`. */
-  point?: StressPoint;
-  busy = false;
-  readonly #space: Workspace;
-  readonly #rig: Rig;
+  readonly #stress: Stress;
+  readonly #test: StressJob;
+  readonly #inputs: Inputs;
+  readonly #turn: Turn;
+  #state?: Slid;
 
-  constructor(space: Workspace, rig: Rig, perturbation: Perturbation) {
-    [this.#space, this.#rig, this.perturbation] = [space, rig, perturbation];
+  constructor(stress: Stress, test: StressJob, inputs: Inputs) {
+    [this.#stress, this.#test, this.#inputs] = [stress, test, inputs];
+    this.#turn = turnOf({ stress: test }, inputs);
   }
 
-  /** `known` is the point at that position, if a curve has it. */
-  async move(perturbation: Perturbation, known?: StressPoint): Promise<void> {
-    const [space, rig] = [this.#space, this.#rig];
-    const signal = space.looks.forget();
-    [this.perturbation, this.point, this.busy] = [perturbation, known ?? this.point, !known];
-    space.changed();
-    const { target } = rig.plan;
+  get state(): Slid | undefined {
+    return this.#state;
+  }
+
+  /** Sets it, with the curve's own point where that has one. Returns whether the test has such a curve. */
+  move(shift: Shift, wanted?: number): boolean {
+    const { clean, curves, shown } = this.#stress;
+    const own = curves.find((curve) => curve.shift === shift)?.points ?? [];
+    const start = (own[1] ?? own[0])?.perturbation;
+    if (!start) return false;
+    const strength = wanted ?? start.strength;
+    const isHere = (other: Perturbation | null): boolean =>
+      other ? other.shift === shift && Math.abs(other.strength - strength) < 1e-9 : strength === 0;
+    const points = [clean, ...curves.flatMap((curve) => curve.points)];
+    const known = shown.tables.points?.rows[points.findIndex(({ perturbation }) => isHere(perturbation))];
+    const { looks = [], point } = this.#state ?? {};
+    this.#state = { perturbation: { ...start, strength }, looks, point: known ?? point, busy: !known };
+    return true;
+  }
+
+  /** Fetches the images and the figures for where it stands. */
+  async follow(run: Run, changed: () => void): Promise<void> {
+    const state = this.#state;
+    if (!state) return;
+    const { perturbation } = state;
+    const worker = await run.worker(this.#turn);
+    const count = await worker.call("count");
     // Spread over the set, which is often sorted by class.
-    const shown = target.filter((_, i) => i % Math.ceil(target.length / IMAGES) === 0);
-    try {
-      await space.session.run({ signal }, async (run) => {
-        const samples = { side: "target", perturbation } as const;
-        const looks = await Promise.allSettled(shown.map((position) => look(run, rig.spec, samples, position)));
-        signal.throwIfAborted();
-        this.looks = looks.flatMap((it) => (it.status === "fulfilled" ? [it.value] : []));
-        space.changed();
-        const [point] = known ? [known] : await stressPoints(run, rig, [perturbation]);
-        signal.throwIfAborted();
-        [this.point, this.busy] = [point, false];
-      });
-      space.changed();
-    } catch (error) {
-      if (!signal.aborted) space.fail(error as Error);
-    }
+    const positions = new Set(Array.from({ length: IMAGES }, (_, i) => Math.floor((i * count) / IMAGES)));
+    const work = json({ side: "target", perturbation });
+    const looks = await Promise.allSettled(Array.from(positions, (position) => worker.call("look", work, position)));
+    state.looks = looks.flatMap((look) => (look.status === "fulfilled" ? [look.value] : []));
+    changed();
+    if (!state.busy) return;
+    state.point = await run.perform<Line>({ point: { test: this.#test, clean: this.#stress.clean, perturbation } }, [
+      this.#inputs,
+    ]);
+    state.busy = false;
+    changed();
   }
 }

@@ -1,8 +1,8 @@
 // The files that the user has given, by the part that each plays.
-import { fileSet, type Inputs } from "../api/run.ts";
+import { fileSet } from "../api/run.ts";
 import type { Entry } from "../api/sources.ts";
 import type { Inventory } from "../engine/driftloupe.js";
-import type { FileSet } from "../worker/protocol.ts";
+import type { FileSet, Inputs } from "../worker/protocol.ts";
 
 export type SlotName = "model" | "target" | "reference" | "encoder";
 
@@ -49,6 +49,10 @@ export class Slots {
     if (!model || !this.target) return undefined;
     const { target, reference, encoder } = this;
     return { model: model.files, name: model.name, target: target.files, reference: reference?.files, encoder };
+  }
+
+  choose(model: Model): void {
+    this.model = model;
   }
 
   clear(slot: SlotName): void {

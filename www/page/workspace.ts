@@ -1,51 +1,23 @@
-// The element's state, and everything that a user can do to it.
+// The element's state, and everything that a user can do to it. Views see it only as a Page.
 import { browser } from "../api/browser.ts";
 import { DriftloupeError } from "../api/error.ts";
-import type { EarlyScores } from "../api/jobs.ts";
 import type { Progress } from "../api/pool.ts";
-import type { Run } from "../api/run.ts";
+import { json, type Run } from "../api/run.ts";
 import { Session } from "../api/session.ts";
 import { type Entry, resolve, type Sources } from "../api/sources.ts";
 import type { PageOptions } from "../drift-loupe.ts";
-import type {
-  Keep,
-  Options,
-  RecipeOptions,
-  Report,
-  SampleId,
-  Saved,
-  Scores,
-  Shift,
-  SideName,
-  StressOptions,
-  TimelineOptions,
-} from "../engine/driftloupe.js";
+import type { Options, Report, Saved, Shift, Side, StressOptions } from "../engine/driftloupe.js";
+import type { Inputs } from "../worker/protocol.ts";
 import { Looks } from "./looks.ts";
-import type { Slider } from "./slider.ts";
-import { holding, type Model, type SlotName, Slots } from "./slots.ts";
-import { type Results, TASKS, type ViewName } from "./tasks.ts";
+import type { Export, Files, Page, Results, State, ViewName } from "./page.ts";
+import { download, exported, lacking, result } from "./requests.ts";
+import { Slider } from "./slider.ts";
+import { holding, type SlotName, Slots } from "./slots.ts";
 
 /** After this long without a job, all workers but one give their memory back. */
 const REST_MS = 60_000;
 /** One perturbation gives a first answer in a twelfth of the time of all. */
 const STRESS: StressOptions = { shifts: ["noise"] };
-
-/** What the user has chosen to see. None of it changes a result. */
-export interface Picks {
-  panel?: "url" | "settings" | "export";
-  score: keyof Scores;
-  layer?: number;
-  test?: string;
-  /** The curve of a saved stress test. A live one follows its slider. */
-  shift?: Shift;
-  point?: SampleId & { side: SideName };
-  heat: boolean;
-  /** The gallery is open beyond its first row. */
-  all?: boolean;
-  thumbnails: boolean;
-  /** What an exported profile holds beyond the default. */
-  keep: Keep;
-}
 
 export interface Host {
   changed(): void;
@@ -53,24 +25,20 @@ export interface Host {
 }
 
 export class Workspace {
-  readonly session = new Session(browser);
-  readonly looks = new Looks(this);
-  slots = new Slots();
-  options: Options = {};
-  stress = STRESS;
-  timeline: TimelineOptions = {};
-  picks: Picks = { score: "cosine", heat: true, thumbnails: false, keep: {} };
-  view: ViewName = "check";
-  results: Partial<Results> = {};
-  /** The result on screen is that of earlier settings, and its successor is on the way. */
-  stale = false;
-  early?: EarlyScores;
-  slider?: Slider;
-  /** The recipe of the last check, for the settings to start from. */
-  recipe?: { origin: string; kind: Report["recipe"]["steps"]["kind"]; options: RecipeOptions };
-  progress?: Progress;
-  problem?: Error;
   readonly #host: Host;
+  readonly #session = new Session(browser);
+  readonly #looks = new Looks(this.#session);
+  #slots = new Slots();
+  #slider?: Slider;
+  #state: Readonly<State> = {
+    options: {},
+    stress: STRESS,
+    timeline: {},
+    picks: { score: "cosine", heat: true, thumbnails: false, keep: {} },
+    view: "check",
+    results: {},
+    stale: false,
+  };
   #job?: AbortController;
   #rest?: ReturnType<typeof setTimeout>;
 
@@ -78,201 +46,234 @@ export class Workspace {
     this.#host = host;
   }
 
-  /** There are files to run on, and not only a saved report to show. */
-  get live(): boolean {
-    return this.slots.inputs() !== undefined;
+  /** As things stand now. */
+  page(): Page {
+    const [state, slots, inputs] = [this.#state, this.#slots, this.#slots.inputs()];
+    const hasSamples = (side: Side): boolean => inputs !== undefined && slots[side]?.saved === false;
+    return {
+      ...state,
+      slots,
+      live: inputs !== undefined,
+      saved: inputs ? undefined : state.results[state.view],
+      slider: this.#slider?.state,
+      hasSamples,
+      look: (side, position) =>
+        inputs && hasSamples(side) ? this.#looks.get(inputs, state.options, side, position) : undefined,
+      pick: (picks) => this.#set({ picks: { ...this.#state.picks, ...picks } }),
+      show: (view) => this.#show(view),
+      configure: (options) => this.#configure(options),
+      preset: (options) => this.#preset(options),
+      adjust: (options) => this.#redo(this.#state.results, options),
+      slide: (shift, strength) => this.#slide(shift, strength),
+      take: (files, addModels) => this.take(files, addModels),
+      choose: (model) => this.#edit(() => this.#slots.choose(model)),
+      clear: (slot) => this.#edit(() => this.#slots.clear(slot)),
+      save: (what) => this.#save(what),
+      refresh: () => this.#refresh(),
+      cancel: () => this.#cancel(),
+      reset: () => this.#reset(),
+    };
   }
 
-  /** The saved report that is on screen. */
-  get saved(): Saved | undefined {
-    return this.live ? undefined : this.results[this.view];
-  }
-
-  changed(): void {
+  #set(change: Partial<State>): void {
+    this.#state = { ...this.#state, ...change };
     this.#host.changed();
   }
 
-  pick(picks: Partial<Picks>): void {
-    this.picks = { ...this.picks, ...picks };
-    this.changed();
+  #show(view: ViewName): void {
+    if (view === this.#state.view || this.page().saved) return;
+    this.#cancel();
+    this.#looks.forget();
+    this.#set({ view });
+    this.#refresh();
   }
 
-  show(view: ViewName): void {
-    if (view === this.view || this.saved) return;
-    this.cancel();
-    this.looks.forget();
-    this.view = view;
-    this.refresh();
+  #configure(options: Options): void {
+    const { results, view, options: before } = this.#state;
+    this.#redo(results[view] ? { [view]: results[view] } : {}, { options: { ...before, ...options } });
   }
 
-  configure(options: Options): void {
-    this.options = { ...this.options, ...options };
-    this.#redo(this.results[this.view] ? { [this.view]: this.results[this.view] } : {});
+  #preset({ stress, timeline = {}, ...options }: PageOptions = {}): void {
+    this.#set({ stress: { ...STRESS, ...stress }, timeline, options: {} });
+    this.#configure(options);
   }
 
-  /** Sets all options at once, those of the views too. */
-  preset({ stress, timeline = {}, ...options }: PageOptions = {}): void {
-    [this.stress, this.timeline, this.options] = [{ ...STRESS, ...stress }, timeline, {}];
-    this.configure(options);
-  }
-
-  /** Changes options that only the current view has. */
-  adjust(options: Pick<PageOptions, "stress" | "timeline">): void {
-    Object.assign(this, options);
-    this.#redo(this.results);
-  }
-
-  /** Runs the current view again. Of `kept`, its own result stays on screen meanwhile. */
-  #redo(kept: Partial<Results>): void {
+  /** Runs the current view again after a change. Of `kept`, its own result stays on screen meanwhile. */
+  #redo(kept: Partial<Results>, change: Partial<State>): void {
     this.#job?.abort();
-    this.looks.forget();
-    this.results = kept;
-    this.stale = this.live && this.view in kept;
-    this.refresh();
+    this.#looks.forget();
+    this.#set({ ...change, results: kept, stale: this.page().live && this.#state.view in kept });
+    this.#refresh();
   }
 
-  choose(model: Model): void {
-    this.#edit(() => Object.assign(this.slots, { model }));
-  }
-
-  clear(slot: SlotName): void {
-    this.#edit(() => this.slots.clear(slot));
-  }
-
-  reset(): void {
+  #reset(): void {
     this.close();
-    this.slider = undefined;
-    this.#edit(() =>
-      Object.assign(this, { slots: new Slots(), options: {}, stress: STRESS, timeline: {}, view: "check" }),
-    );
-    this.pick({ panel: undefined });
+    this.#slider = undefined;
+    this.#set({
+      options: {},
+      stress: STRESS,
+      timeline: {},
+      view: "check",
+      picks: { ...this.#state.picks, panel: undefined },
+    });
+    this.#edit(() => {
+      this.#slots = new Slots();
+    });
   }
 
-  /** Takes files for each named slot. Those under `any` are sorted by what they are. */
-  take(given: Partial<Record<SlotName | "any", Sources | Promise<Sources>>>, addModels = false): Promise<void> {
-    return this.attempt({ stage: "reading" }, async (signal) => {
+  take(given: Files, addModels = false): Promise<void> {
+    return this.#attempt("reading", async (signal) => {
       // Started first, so that the engine loads while the files do.
-      const { thread } = this.session.store;
+      const desk = this.#session.desk();
       const sort = async ([name, sources]: [string, Sources | Promise<Sources>]) => {
-        const entries = await resolve(browser, name, await sources, signal);
+        const entries = await resolve(
+          browser,
+          name,
+          await sources,
+          (model) => desk.call("usualCompanions", model),
+          signal,
+        );
         if (entries.length === 0) {
           throw new DriftloupeError({ subject: "the folder", cause: "holds no files", remedy: "Choose another" });
         }
         const slot = name === "any" ? undefined : (name as SlotName);
-        return { slot, entries, found: await thread.call("inventory", entries) };
+        return { slot, entries, found: await desk.call("inventory", entries) };
       };
       const drops = await Promise.all(Object.entries(given).map(sort));
       const [first] = drops;
       const saved = first && first.found.data.length === 0 ? holding(first.entries, first.found.reports)[0] : undefined;
-      if (saved) return this.#open(saved, signal);
+      const report = saved && (await this.open(saved));
       signal.throwIfAborted();
+      if (report) return this.display(report);
       this.#edit(() => {
-        for (const { entries, found, slot } of drops) this.slots.take(entries, found, slot, addModels);
+        for (const { entries, found, slot } of drops) this.#slots.take(entries, found, slot, addModels);
       });
     });
   }
 
-  async #open(saved: Entry, signal: AbortSignal): Promise<void> {
-    const report = await this.session.store.thread.call("openReport", saved);
-    signal.throwIfAborted();
-    this.display(report);
+  /** Has the engine read a saved result, and word it. */
+  open(saved: Entry): Promise<Saved> {
+    return this.#session.desk().call("openReport", saved);
   }
 
-  /** Shows a saved report in place of all else. */
+  /** Shows a saved result in place of all else. */
   display(saved: Saved): void {
-    this.reset();
-    this.view = saved.driftloupe;
+    this.#reset();
+    this.#set({ view: saved.driftloupe });
     this.#present(saved);
   }
 
   #present(result: Saved): void {
     const view = result.driftloupe;
-    this.results = { ...this.results, [view]: result };
-    this.stale = false;
+    this.#set({ results: { ...this.#state.results, [view]: result }, stale: false });
     this.#host.emit(view === "check" ? "report" : view, result);
   }
 
   #edit(change: () => void): void {
-    const { model } = this.slots;
+    const { model } = this.#slots;
     change();
-    if (model && model !== this.slots.model) {
-      this.options = { ...this.options, recipe: undefined, layerWeights: undefined };
-      this.recipe = undefined;
+    const { options, picks } = this.#state;
+    if (model && model !== this.#slots.model) {
+      this.#set({ options: { ...options, recipe: undefined, layerWeights: undefined }, recipe: undefined });
     }
-    this.picks = { ...this.picks, layer: undefined, point: undefined };
-    this.#redo({});
+    this.#redo({}, { picks: { ...picks, layer: undefined, point: undefined } });
   }
 
   /** Starts the current view's job, unless its result is there or something is missing. */
-  refresh(): void {
-    this.problem = undefined;
-    const { view, slots } = this;
-    const [{ model }, inputs] = [slots, slots.inputs()];
-    if (inputs && (this.stale || !this.results[view]) && !TASKS[view].lacks?.(this)) {
-      this.perform(async (run, signal) => {
-        const result = await TASKS[view].run(run, this, inputs, signal);
-        signal.throwIfAborted();
-        this.#present(result);
-      });
+  #refresh(): void {
+    this.#set({ problem: undefined });
+    const page = this.page();
+    const [{ model }, inputs] = [this.#slots, this.#slots.inputs()];
+    if (inputs && (page.stale || !page.results[page.view]) && !lacking(page)) {
+      this.#perform((run, signal) => this.#compute(run, page, inputs, signal));
     } else if (model && !inputs) {
-      this.perform((run) => run.inspect(model.files, model.name));
-    } else if (view === "stress" && this.slider?.busy) {
-      this.slider.move(this.slider.perturbation);
+      this.#perform((run) => run.inspect(model.files, model.name));
+    } else if (page.view === "stress" && page.slider?.busy) {
+      this.#slide(page.slider.perturbation.shift, page.slider.perturbation.strength);
     }
-    this.changed();
+  }
+
+  async #compute(run: Run, page: Page, inputs: Inputs, signal: AbortSignal): Promise<void> {
+    const onEarly = (early: Report): void => {
+      if (!signal.aborted) this.#set({ early });
+    };
+    const found = await result(run, page, inputs, onEarly);
+    const options = found.driftloupe === "check" && (await run.ask("recipeOptions", json(found.recipe)));
+    signal.throwIfAborted();
+    if (found.driftloupe === "check" && options) {
+      this.#set({ recipe: { origin: found.recipe.origin, kind: found.recipe.steps.kind, options } });
+    } else if (found.driftloupe === "stress") {
+      this.#slider = new Slider(found, { options: page.options, stress: page.stress }, inputs);
+      if (found.curves[0]) this.#slide(found.curves[0].shift);
+    }
+    this.#present(found);
+  }
+
+  #slide(shift: Shift, strength?: number): void {
+    const slider = this.#slider;
+    if (!slider?.move(shift, strength)) return;
+    const signal = this.#looks.forget();
+    const changed = (): void => this.#host.changed();
+    changed();
+    this.#session
+      .run({ signal }, (run) => slider.follow(run, changed))
+      .catch((error) => signal.aborted || this.fail(error));
+  }
+
+  #save(what: Export): void {
+    const page = this.page();
+    if (what === "json") download(`drift-${page.view}.json`, `${JSON.stringify(page.results[page.view], null, 2)}\n`);
+    else this.#perform((run) => exported(run, page, what));
   }
 
   /** Runs a job on the workers in place of any other. */
-  perform(work: (run: Run, signal: AbortSignal) => Promise<void>): Promise<void> {
+  #perform(work: (run: Run, signal: AbortSignal) => Promise<void>): Promise<void> {
     const onProgress = (progress: Progress): void => {
-      this.progress = progress;
+      this.#set({ progress });
       this.#host.emit("progress", progress);
-      this.changed();
     };
-    return this.attempt({ stage: "loading" }, (signal) =>
-      this.session.run({ signal, onProgress }, (run) => work(run, signal)),
-    );
+    return this.#attempt("loading", (signal) => this.#session.run({ signal, onProgress }, (run) => work(run, signal)));
   }
 
   /** Shows progress and Cancel while `work` runs, and its failure afterwards. */
-  async attempt({ stage }: Pick<Progress, "stage">, work: (signal: AbortSignal) => Promise<void>): Promise<void> {
+  async #attempt(stage: string, work: (signal: AbortSignal) => Promise<void>): Promise<void> {
     this.#job?.abort();
     clearTimeout(this.#rest);
     const job = new AbortController();
-    [this.#job, this.progress, this.problem, this.early] = [job, { stage, done: 0, total: 0 }, undefined, undefined];
-    this.changed();
+    this.#job = job;
+    this.#set({ progress: { stage, done: 0, total: 0 }, problem: undefined, early: undefined });
     try {
       await work(job.signal);
     } catch (error) {
       if (!job.signal.aborted) this.fail(error as Error);
     }
     if (this.#job !== job) return;
-    this.cancel();
-    this.#rest = setTimeout(() => this.session.rest(), REST_MS);
+    this.#cancel();
+    this.#rest = setTimeout(() => this.#session.rest(), REST_MS);
   }
 
   fail(problem: Error): void {
-    this.problem = problem;
+    this.#set({ problem });
     this.#host.emit("error", problem);
-    this.changed();
   }
 
-  cancel(): void {
+  #cancel(): void {
     this.#job?.abort();
+    this.#job = undefined;
+    const results = { ...this.#state.results };
     // A result must never pass for that of settings which it was not made with.
-    if (this.stale) {
-      delete this.results[this.view];
-      this.looks.forget();
+    if (this.#state.stale) {
+      delete results[this.#state.view];
+      this.#looks.forget();
     }
-    [this.#job, this.progress, this.early, this.stale] = [undefined, undefined, undefined, false];
-    this.changed();
+    this.#set({ results, progress: undefined, early: undefined, stale: false });
   }
 
   /** Ends all workers. The state stays, and any later job starts new ones. */
   close(): void {
-    this.cancel();
+    this.#cancel();
     clearTimeout(this.#rest);
-    this.looks.forget();
-    this.session.close();
+    this.#looks.forget();
+    this.#session.close();
   }
 }

@@ -1,8 +1,8 @@
-// What a worker can be asked. One that observes holds a job, and the one that analyses holds tallies.
+// What a worker can be asked. One holds the job itself, and each of the others a model with its data.
 import type { Entry } from "../api/sources.ts";
 import * as engine from "../engine/driftloupe.js";
 import { withPrefetched } from "./prefetch.ts";
-import type { FileSet, JobSpec, StreamSample } from "./protocol.ts";
+import type { FileSet, StreamSample, Turn } from "./protocol.ts";
 
 export type ToHandle = (entry: Entry) => engine.Handle;
 type ByName = Map<string, engine.Handle>;
@@ -18,59 +18,60 @@ function present<T>(value: T | undefined): T {
 
 export function methods(toHandle: ToHandle) {
   const handles = (files: FileSet): engine.Handle[] => files.entries.map(toHandle);
-  const tallies = new Map<number, engine.Tally>();
-  const tally = (id: number): engine.Tally => present(tallies.get(id));
-  const drop = (id: number): void => {
-    tally(id).free();
-    tallies.delete(id);
-  };
-  let opened: engine.Opened | undefined;
-  let job: engine.Job | undefined;
+  const set = (files: FileSet): engine.HandleSet => ({ id: files.id, handles: handles(files) });
+  let recruit: engine.Recruit | undefined;
+  let labourer: engine.Labourer | undefined;
+  let held: { files: string; extent: engine.Extent; byName: Record<engine.Side, ByName> } | undefined;
   let stream: engine.Stream | undefined;
-  let windows: engine.Windows | undefined;
-  let held: { files: string; extent: engine.Extent; byName: Record<engine.SideName, ByName> } | undefined;
+  let desk: engine.Desk | undefined;
 
   return {
     async start(module: WebAssembly.Module): Promise<void> {
       await engine.default({ module_or_path: module });
+      desk = new engine.Desk();
     },
 
-    open({ request, model, target, reference, encoder }: JobSpec): engine.Extent {
-      const files = [model, target, reference, encoder].map((set) => set?.id).join();
-      if (held?.files === files && job?.serves(request)) return held.extent;
+    open({ request, number, name, model, target, reference, encoder }: Turn): engine.Extent {
+      const files = JSON.stringify([name, model.id, target.id, reference?.id, encoder?.id]);
+      if (held?.files === files && labourer?.serve(request, number)) return held.extent;
       // Freed first, so that two models are never in memory at once.
-      job?.free();
-      opened?.free();
-      job = opened = undefined;
-      const [targets, references] = [handles(target), reference && handles(reference)];
-      opened = new engine.Opened(request, handles(model), targets, references);
-      held = { files, extent: opened.extent(), byName: { target: byName(targets), reference: byName(references) } };
+      labourer?.free();
+      recruit?.free();
+      labourer = recruit = undefined;
+      const sides = { target: set(target), reference: reference && set(reference) };
+      recruit = new engine.Recruit(request, number, {
+        name,
+        model: set(model),
+        encoder: encoder && set(encoder),
+        ...sides,
+      });
+      const named = { target: byName(sides.target.handles), reference: byName(sides.reference?.handles) };
+      held = { files, extent: recruit.extent(), byName: named };
       return held.extent;
     },
 
-    /** Builds the model that was opened last, and returns the job's key. */
-    build(request: string, encoder?: FileSet): string {
-      const draft = opened;
-      opened = undefined;
-      job = draft ? draft.build(encoder && handles(encoder)) : job;
-      return present(job).key(request);
+    /** Builds the model that was opened last. */
+    build(): void {
+      const unbuilt = recruit;
+      recruit = undefined;
+      labourer = unbuilt?.build() ?? labourer;
     },
 
-    begin: (...args: Parameters<engine.Job["begin"]>) => present(job).begin(...args),
-    observe(...args: Parameters<engine.Job["observe"]>): Promise<Uint8Array> {
-      const [samples, positions] = args;
-      const side = present(held).byName[(JSON.parse(samples) as engine.Samples).side];
-      const names = present(job).names(samples, positions);
+    survey: () => present(labourer).survey(),
+    follow: (survey: string) => present(labourer).follow(survey),
+    begin: (work: string) => present(labourer).begin(work),
+    observe(...args: Parameters<engine.Labourer["observe"]>): Promise<Uint8Array> {
+      const [work, positions] = args;
+      const side = present(held).byName[(JSON.parse(work) as engine.Work).side];
+      const names = present(labourer).names(work, positions);
       return withPrefetched(
         names.flatMap((name) => side.get(name) ?? []),
-        () => present(job).observe(...args),
+        () => present(labourer).observe(...args),
       );
     },
-    attribute: (...args: Parameters<engine.Job["attribute"]>) => present(job).attribute(...args),
-    look: (samples: string, position: number) => present(job).look(samples, position),
-    stressPlan: (options: string, stress: string) => present(job).stressPlan(options, stress),
-    rankPositions: (options: string) => present(job).rankPositions(options),
-    timelinePlan: (windows: string) => present(job).timelinePlan(windows),
+    attribute: (...args: Parameters<engine.Labourer["attribute"]>) => present(labourer).attribute(...args),
+    look: (work: string, position: number) => present(labourer).look(work, position),
+    count: () => present(labourer).count(),
 
     stream(options: string, model: FileSet, reference: Uint8Array | undefined, window: string): void {
       stream = new engine.Stream(options, handles(model), reference, window);
@@ -85,45 +86,16 @@ export function methods(toHandle: ToHandle) {
       return open.pixels(name, sample.width, sample.height, new Uint8Array(sample.data));
     },
 
-    /** Merges a part into a tally, and returns the blank for the next part. */
-    add(id: number, part: Uint8Array): Uint8Array {
-      if (tallies.has(id)) tally(id).merge(part);
-      else tallies.set(id, new engine.Tally(part));
-      return tally(id).blank();
-    },
+    startJob: (request: string) => present(desk).start(request),
+    orders: (model: number, survey: string) => present(desk).begin(model, survey),
+    add: (order: number, part: Uint8Array) => present(desk).add(order, part),
+    close: (order: number) => present(desk).close(order),
+    fail: (model: number, fault: string) => present(desk).fail(model, fault),
+    early: () => present(desk).early(),
+    finish: (): unknown => present(desk).finish(),
 
-    load(id: number, files: FileSet, all: boolean): void {
-      tallies.set(id, engine.Tally.saved(handles(files), all));
-    },
-
-    drop,
-    retain(ids: number[]): void {
-      for (const id of tallies.keys()) if (!ids.includes(id)) drop(id);
-    },
-
-    save: (id: number) => tally(id).save(),
-    bytes: (id: number) => tally(id).bytes(),
-    check: (options: string, target: number, reference?: number) =>
-      reference === undefined ? tally(target).check(options) : tally(target).checkAgainst(tally(reference), options),
-    stressPoint: (options: string, reference: number, clean: number, perturbed: number, perturbation: string) =>
-      engine.stressPoint(options, tally(reference), tally(clean), tally(perturbed), perturbation),
-    stress: (options: string, reference: number, clean: number, points: string) =>
-      engine.stress(options, tally(reference), tally(clean), points),
-    candidate: (options: string, name: string, id: number) => engine.candidate(options, name, tally(id)),
-    rank: engine.rank,
-
-    watch(options: string, plan: string, reference?: number): void {
-      const fresh = new engine.Windows(options, plan, reference === undefined ? undefined : tally(reference).bytes());
-      windows?.free();
-      windows = fresh;
-    },
-    watchWindow: (name: string, id: number) => present(windows).add(name, tally(id)),
-    timeline(models: string): engine.Timeline {
-      const whole = present(windows);
-      windows = undefined;
-      return whole.finish(models);
-    },
-
+    merge: (profiles: FileSet) => engine.merge(handles(profiles)),
+    usualCompanions: engine.usualCompanions,
     inventory: (entries: Entry[]) => engine.inventory(entries.map(toHandle)),
     inspect: (files: FileSet, name: string) => engine.inspect(handles(files), name),
     openReport: (entry: Entry) => engine.openReport(toHandle(entry)),

@@ -18,14 +18,22 @@ export interface FileSet {
   entries: Entry[];
 }
 
-/** All that a new worker needs to take part in a job. */
-export interface JobSpec {
-  /** The engine's `Request`, as JSON. */
-  request: string;
+/** The files of one model's turn in a job. */
+export interface Inputs {
   model: FileSet;
+  /** Which model, where the files hold several. */
+  name?: string;
   target: FileSet;
   reference?: FileSet;
   encoder?: FileSet;
+}
+
+/** All that a new worker needs to take part in that turn. */
+export interface Turn extends Inputs {
+  /** The engine's `JobRequest`, as JSON. */
+  request: string;
+  /** The model's place among the job's. */
+  number: number;
 }
 
 /** An image file's bytes, RGBA pixels as in `ImageData`, a text, or one input of the model. */

@@ -7,11 +7,8 @@ use std::convert::Infallible;
 
 use anyhow::Result;
 use wasm_encoder::reencode::{Error, Reencode};
-use wasm_encoder::{CodeSection, Function, FunctionSection, Module};
+use wasm_encoder::{CodeSection, FunctionSection, Module};
 use wasmparser::{FunctionBody, KnownCustom, Name, Parser, Payload, TypeRef};
-
-/// Only the operators that `src/model/file/nodes.rs` refuses in WebAssembly can reach this crate.
-const UNUSED: &str = "rustfft";
 
 struct Defined<'a> {
     name: &'a str,
@@ -86,14 +83,8 @@ impl<'a> Shrinker<'a> {
         order.sort_by_key(|&at| self.defined[at].name);
         let (mut indices, mut kept, mut seen) = (self.indices.clone(), Vec::new(), HashMap::new());
         for at in order {
-            let Defined {
-                name,
-                kind,
-                ref body,
-            } = self.defined[at];
-            // The compiler may have given a small function's name to equal ones of other crates.
-            let unused = name.contains(UNUSED) && body.range().len() > 512;
-            let function = (kind, self.encode(&body.clone(), unused)?);
+            let Defined { kind, ref body, .. } = self.defined[at];
+            let function = (kind, self.encode(&body.clone())?);
             indices[self.imported + at] = *seen.entry(function.clone()).or_insert_with(|| {
                 kept.push(function);
                 (self.imported + kept.len() - 1) as u32
@@ -103,12 +94,7 @@ impl<'a> Shrinker<'a> {
         Ok(std::mem::replace(&mut self.indices, indices) != self.indices)
     }
 
-    fn encode(&mut self, body: &FunctionBody, unused: bool) -> Result<Vec<u8>> {
-        if unused {
-            let mut trap = Function::new([]);
-            trap.instructions().unreachable().end();
-            return Ok(trap.into_raw_body());
-        }
+    fn encode(&mut self, body: &FunctionBody) -> Result<Vec<u8>> {
         let (mut function, mut reader) = (
             self.new_function_with_parsed_locals(body)?,
             body.get_operators_reader()?,

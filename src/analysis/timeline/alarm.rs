@@ -11,8 +11,8 @@ const SPENT: f64 = 0.5;
 const HALF_LIFE: f64 = 50.0;
 
 /// The share of α for the test with this number, from 0, among `windows` or among endlessly many.
-pub fn share(alpha: f64, number: usize, windows: Option<usize>) -> f64 {
+pub fn alarm_share(alpha: f64, number: usize, windows: Option<usize>) -> f64 {
     let age = HALF_LIFE + number as f64;
     let endless = HALF_LIFE / (age * (age + 1.0));
-    SPENT * alpha * windows.map_or(endless, |it| 1.0 / it.max(1) as f64)
+    SPENT * alpha * windows.map_or(endless, |count| 1.0 / count.max(1) as f64)
 }

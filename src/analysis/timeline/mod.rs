@@ -1,38 +1,42 @@
 //! Drift over a stream: windows, their alarms, and the best model for each.
 
 mod alarm;
-mod monitor;
-mod order;
+mod plan;
 mod watch;
-mod windows;
 
-pub use alarm::share as alarm_share;
-pub use monitor::Monitor;
+pub use alarm::alarm_share;
+pub use plan::{TimelinePlan, WindowPlan};
 pub use watch::Watch;
-pub use windows::{By, Period, TimelineOptions, TimelinePlan, WindowPlan};
 
 use super::rank::{Candidate, add_new, order};
-use super::summary::count;
-use crate::report::{self, NotRun, Rule, Timeline, TimelineWindow, WindowModel, WindowState};
+use crate::report;
+use crate::report::{NotRun, Rule, Timeline, TimelineWindow, WindowModel, WindowState};
+use crate::words::count;
+
+/// One of the models that follow a stream.
+pub struct Contestant {
+    pub name: String,
+    /// Where there are several models, its candidate for every window in which it could use a sample.
+    pub windows: Vec<Option<Candidate>>,
+}
 
 impl Watch {
-    /// `windows` are the findings of [`Self::add`]. `models` has each model's name and, where there
-    /// are several, its candidate for every window in which it could use a sample.
+    /// `windows` are the findings of [`Self::add`].
     pub fn timeline(
         &self,
         plan: &TimelinePlan,
         mut windows: Vec<TimelineWindow>,
-        models: &[(String, Vec<Option<Candidate>>)],
+        models: &[Contestant],
     ) -> Timeline {
         self.revise(&mut windows);
         let mut rule = None;
         for (place, window) in windows.iter_mut().enumerate().filter(|_| models.len() > 1) {
             let candidates = models
                 .iter()
-                .map(|it| it.1.get(place).and_then(Option::as_ref));
+                .map(|model| model.windows.get(place).and_then(Option::as_ref));
             rule = choose(window, &candidates.collect::<Vec<_>>()).or(rule);
         }
-        let with = |state| windows.iter().filter(move |it| it.state == state);
+        let with = |state| windows.iter().filter(move |window| window.state == state);
         let answered = with(WindowState::Alarm)
             .chain(with(WindowState::Quiet))
             .count()
@@ -56,7 +60,7 @@ impl Watch {
             };
             summary = format!("{lost} {summary}{doubt}");
         }
-        let accuracy = self.calibration.as_ref().err();
+        let accuracy = self.estimator.as_ref().err();
         Timeline {
             version: report::VERSION,
             summary,
@@ -64,14 +68,18 @@ impl Watch {
             alpha: self.options.alpha,
             baseline: self.baseline,
             answered: answered && (alarmed || lost.is_none()),
-            first_alarm: windows.iter().position(|it| it.state == WindowState::Alarm),
-            models: models.iter().map(|it| it.0.clone()).collect(),
+            first_alarm: windows
+                .iter()
+                .position(|window| window.state == WindowState::Alarm),
+            models: models.iter().map(|model| model.name.clone()).collect(),
             rule,
             skipped: plan.skipped.iter().chain(&self.skipped).cloned().collect(),
             notes,
             not_run: Vec::from_iter(accuracy.map(|why| NotRun::new("accuracy", why))),
             windows,
+            shown: Default::default(),
         }
+        .worded()
     }
 }
 
@@ -83,8 +91,8 @@ fn choose(window: &mut TimelineWindow, candidates: &[Option<&Candidate>]) -> Opt
     let figures = candidates.iter().map(|candidate| {
         let model = candidate.and_then(|_| models.next());
         WindowModel {
-            index: model.and_then(|it| it.index),
-            agreement: model.and_then(|it| it.agreement),
+            index: model.and_then(|model| model.index),
+            agreement: model.and_then(|model| model.agreement),
         }
     });
     window.models = figures.collect();
@@ -92,7 +100,7 @@ fn choose(window: &mut TimelineWindow, candidates: &[Option<&Candidate>]) -> Opt
 }
 
 fn summary(windows: &[TimelineWindow], answered: bool, in_time: bool) -> String {
-    let with = |state| windows.iter().filter(move |it| it.state == state);
+    let with = |state| windows.iter().filter(move |window| window.state == state);
     if !answered {
         return match with(WindowState::Untested).count() {
             0 => "The stream is too short to test against its own start. Give a reference, or smaller windows.",
@@ -109,8 +117,8 @@ fn summary(windows: &[TimelineWindow], answered: bool, in_time: bool) -> String 
             first.cause.as_deref().unwrap_or_default()
         ),
         Some(first) => {
-            let last = windows.iter().rfind(|it| it.threshold.is_some());
-            let lasting = last.is_some_and(|it| it.state == WindowState::Alarm);
+            let last = windows.iter().rfind(|window| window.threshold.is_some());
+            let lasting = last.is_some_and(|window| window.state == WindowState::Alarm);
             format!(
                 "Drift begins at {} and shows in {alarms} of {tested}, {} the latest. {}",
                 first.name,
@@ -125,7 +133,7 @@ fn summary(windows: &[TimelineWindow], answered: bool, in_time: bool) -> String 
             count(untested, "window")
         );
     }
-    if let Some(best) = windows.last().and_then(|it| it.best.as_ref()) {
+    if let Some(best) = windows.last().and_then(|window| window.best.as_ref()) {
         summary += &format!(" {best} suits the latest window best.");
     }
     summary

@@ -1,14 +1,18 @@
 //! Windows in their order, each to a finding. What is held does not grow with their number.
 
-use super::{TimelinePlan, alarm};
-use crate::analysis::check::admit;
+use super::alarm::alarm_share;
+use super::plan::TimelinePlan;
+use crate::analysis::admit::admit;
+use crate::analysis::comparison::{Comparison, Setting};
 use crate::analysis::sides::Sides;
 use crate::analysis::summary::grave_losses;
 use crate::analysis::units::Basis;
-use crate::analysis::{Calibration, Comparison, Setting};
-use crate::profile::{Losses, Pool, Profile};
-use crate::report::{Baseline, Drift, Level, Skipped, TimelineWindow, WindowState};
-use crate::{Error, Options, Result};
+use crate::error::Skipped;
+use crate::evidence::Level;
+use crate::profile::{Losses, MomentSums, Profile};
+use crate::report::{Baseline, Drift, TimelineWindow, WindowState};
+use crate::task::Estimator;
+use crate::{Options, Result, task};
 
 /// Without a reference, windows serve as one until they hold this many samples…
 const FIRST_SAMPLES: usize = 100;
@@ -24,7 +28,6 @@ const BEYOND_GROUPS: f64 = 2.0;
 /// The stream's start had drifted if a later window's index is surely under this share of its own.
 const RECOVERED: f64 = 0.5;
 
-#[derive(Debug, Clone)]
 pub struct Watch {
     pub(super) options: Options,
     reference: Option<Profile>,
@@ -42,8 +45,8 @@ pub struct Watch {
     /// Over all windows: the samples that were used, and what was lost.
     used: usize,
     losses: Losses,
-    noise: Option<Pool>,
-    pub(super) calibration: std::result::Result<Calibration, String>,
+    noise: Option<MomentSums>,
+    pub(super) estimator: std::result::Result<Box<dyn Estimator>, String>,
     pub(super) baseline: Baseline,
     pub(super) skipped: Vec<Skipped>,
     pub(super) notes: Vec<String>,
@@ -58,13 +61,9 @@ impl Watch {
     ) -> Result<Self> {
         options.validate()?;
         if let Some(reference) = &reference {
-            let named = |error| Error {
-                subject: "the reference".into(),
-                ..error
-            };
-            admit(reference, None, options).map_err(named)?;
+            admit(reference, None, options).map_err(|error| error.about("the reference"))?;
         }
-        let planned = plan.map(|it| it.windows.len());
+        let planned = plan.map(|plan| plan.windows.len());
         let unlabelled = || Err("It needs a reference with labels.".into());
         Ok(Self {
             options: options.clone(),
@@ -82,9 +81,14 @@ impl Watch {
             used: 0,
             losses: Losses::default(),
             noise: reference.as_ref().and_then(Profile::noise).cloned(),
-            calibration: reference.as_ref().map_or_else(unlabelled, Calibration::new),
+            estimator: reference.as_ref().map_or_else(unlabelled, |reference| {
+                task::of(reference.identity()).estimator(&reference.labelled())
+            }),
             baseline: Baseline::Reference,
-            skipped: reference.iter().flat_map(|it| it.skipped().0).collect(),
+            skipped: reference
+                .iter()
+                .flat_map(|reference| reference.skipped().0)
+                .collect(),
             notes: Vec::new(),
             reference,
         })
@@ -169,7 +173,7 @@ impl Watch {
         } else {
             0
         };
-        self.planned = self.planned.map(|it| it.saturating_sub(1));
+        self.planned = self.planned.map(|count| count.saturating_sub(1));
         Ok(finding(
             name,
             WindowState::Reference,
@@ -184,7 +188,7 @@ impl Watch {
         for window in windows.iter_mut().take(self.dismissed) {
             let level = window.drift.interval.map(|interval| interval.level);
             if let Some(level) =
-                level.filter(|&it| it > Level::Low && window.state != WindowState::Alarm)
+                level.filter(|&level| level > Level::Low && window.state != WindowState::Alarm)
             {
                 (window.state, window.drift.level, window.drift.p_value) =
                     (WindowState::Alarm, Some(level), None);
@@ -201,8 +205,11 @@ impl Watch {
         let mut losses = plan.losses.clone();
         losses.merge(self.losses.clone());
         let reference = self.reference.as_ref().filter(|_| self.given);
-        grave_losses("stream", &losses, self.used)
-            .or_else(|| reference.and_then(|it| grave_losses("reference", it.losses(), it.used())))
+        grave_losses("stream", &losses, self.used).or_else(|| {
+            reference.and_then(|reference| {
+                grave_losses("reference", reference.losses(), reference.used())
+            })
+        })
     }
 
     fn judge(
@@ -215,12 +222,12 @@ impl Watch {
         let (options, noise) = (&self.options, self.noise.as_ref());
         let most = REFERENCE_SAMPLES.max(REFERENCE_WINDOWS * window.used().min(options.subset));
         let sides = Sides::new(Some(reference), window, most, options);
-        let threshold = alarm::share(options.alpha, self.tested, self.planned);
+        let threshold = alarm_share(options.alpha, self.tested, self.planned);
         let setting = Setting {
             options,
             threshold,
             noise,
-            calibration: self.calibration.as_ref().ok(),
+            estimator: self.estimator.as_deref().ok(),
             profiles: Some([reference, window]),
         };
         let comparison = Comparison::new(sides.pooled(), &sides.paths(options), setting);
@@ -247,7 +254,7 @@ impl Watch {
             false => (WindowState::Quiet, "shows no drift.".into()),
             true => {
                 let cost = (accuracy.as_ref())
-                    .map(|it| format!(", with a likely accuracy of {}", it.range()));
+                    .map(|accuracy| format!(", with a likely accuracy of {}", accuracy.range()));
                 let words = format!(
                     "shows {} drift{}.",
                     explanation.level,

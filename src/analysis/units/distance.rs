@@ -3,7 +3,7 @@
 use ndarray::{Array1, Array2, Axis, s};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-use crate::analysis::Pooled;
+use crate::observation::Pooled;
 use crate::stats::ranks::quantile;
 
 /// A unit that is far off is this many times as far as any of the reference's, in squared distance.
@@ -62,7 +62,9 @@ pub(super) fn standings(
                 let rest = 1.0 - unit.len() as f64 / pooled.reference as f64;
                 distance(view, unit) / (rest * rest)
             });
-            let (sum, most) = own.fold((0.0, 0.0), |(sum, most), it| (sum + it, it.max(most)));
+            let (sum, most) = own.fold((0.0, 0.0), |(sum, most), distance| {
+                (sum + distance, distance.max(most))
+            });
             (sum / reference.len() as f64, most, reference.len() - 1)
         } else {
             let usual = quantile(distances.iter().copied(), 0.5) / MEDIAN_SQUARE;

@@ -5,13 +5,14 @@ use std::ops::Range;
 
 use ndarray::{Array2, ArrayView2, Axis, s};
 
-use crate::analysis::Pooled;
-use crate::profile::{Group, shuffled};
+use crate::observation::{Group, Pooled};
 use crate::stats::columns::{means, standardise};
+use crate::stats::draw::shuffled;
 use crate::stats::ranks::quantile;
 use crate::stats::splits::spread;
 use crate::stats::units::{class_means, members, numbered};
 use crate::stats::whiten::hats;
+use crate::task;
 
 /// Groups differ if their samples are more alike than this many standard errors of chance.
 const SURE: f64 = 3.0;
@@ -29,7 +30,7 @@ const TIGHT: f32 = 0.3;
 const NAMESAKES: f64 = 0.25;
 
 /// Each pooled sample's groups, the outermost first.
-pub(in crate::analysis) type Paths<'a> = [&'a [Group]];
+pub type Paths<'a> = [&'a [Group]];
 
 fn keys(path: &[Group]) -> Vec<u64> {
     path.iter().map(|group| group.key).collect()
@@ -45,7 +46,7 @@ pub(in crate::analysis) struct Segment {
 }
 
 #[derive(Debug, Clone)]
-pub(in crate::analysis) struct Groups {
+pub struct Groups {
     /// For each side, the samples of each innermost group. Samples without one are in none.
     pub innermost: [Vec<Vec<usize>>; 2],
     pub segments: Vec<Segment>,
@@ -151,11 +152,13 @@ fn differ(pooled: &Pooled, groups: &[Vec<usize>], side: Range<usize>) -> bool {
 
 /// How much more often two samples get one class if they are of one group, as Cohen's κ measures it.
 fn agreement(pooled: &Pooled, groups: &[Vec<usize>]) -> f64 {
+    let task = task::of(pooled.identity);
+    let choice = |&i: &usize| task.answer(&pooled.all[i].summary).choice;
     let agreeing = |sets: &[Vec<usize>]| {
         let pairs = |count: usize| (count * count.saturating_sub(1)) as f64;
         let same = sets
             .iter()
-            .flat_map(|set| members(&numbered(set.iter().map(|&i| pooled.all[i].prediction()))));
+            .flat_map(|set| members(&numbered(set.iter().map(choice))));
         let same: f64 = same.map(|class| pairs(class.len())).sum();
         same / sets
             .iter()
@@ -197,7 +200,7 @@ fn are_namesakes_alike(pooled: &Pooled, segments: &[Segment]) -> bool {
         let mut centres = class_means(portrait.select(Axis(0), &samples).view(), &numbers);
         // Without what all groups have in common, which may have drifted.
         for mut column in centres.columns_mut() {
-            column -= quantile(column.iter().map(|&it| it.into()), 0.5) as f32;
+            column -= quantile(column.iter().map(|&value| value.into()), 0.5) as f32;
         }
         centres
     });
@@ -212,7 +215,7 @@ fn are_namesakes_alike(pooled: &Pooled, segments: &[Segment]) -> bool {
 }
 
 /// Leaves out the outer groups that a whole side lies in, unless the other side has them too.
-pub(in crate::analysis) fn strip_shared(pooled: &Pooled, paths: &mut Paths) {
+pub fn strip_shared(pooled: &Pooled, paths: &mut Paths) {
     let [reference, target] = pooled.spans();
     for (side, other) in [(target.clone(), reference.clone()), (reference, target)] {
         let outermost = |paths: &Paths| -> BTreeSet<Option<u64>> {

@@ -4,12 +4,12 @@ mod distance;
 mod groups;
 mod scenes;
 
-pub(super) use groups::{Groups, Paths, strip_shared};
-pub(super) use scenes::Scenes;
+pub use groups::{Groups, Paths, strip_shared};
+pub use scenes::Scenes;
 
-use super::Pooled;
 use super::tested::enough;
 use crate::Options;
+use crate::observation::Pooled;
 use crate::stats::units::{Units, members};
 use distance::standings;
 

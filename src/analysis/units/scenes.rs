@@ -7,11 +7,12 @@ use std::ops::Range;
 
 use ndarray::{Array2, s};
 
-use crate::analysis::Pooled;
+use crate::observation::Pooled;
 use crate::stats::clusters::isolated;
 use crate::stats::columns::{means, squared_distances};
 use crate::stats::ranks::quantile;
 use crate::stats::units::{members, numbered};
+use crate::task;
 
 // Distances in a run are relative: 0 for equal images, and about 1 for unrelated ones. On MNIST,
 // Fashion-MNIST and CIFAR-100, half of the neighbours in a moving burst were within 0.2 and 99%
@@ -29,6 +30,9 @@ const BEYOND_CLASSES: f64 = 0.4;
 const FEW_CLASSES: usize = 20;
 /// The share of one side's links that are short enough to be looked for on the other side.
 const USUAL_LINKS: f64 = 0.75;
+/// They are looked for this many times further. Moving bursts of Fashion-MNIST against a profile
+/// without an order alarmed in 21 of 100 trials at 1, in 6 at 1.5 and in 7 at 2.
+const BEYOND_REACH: f32 = 1.5;
 
 /// Near-copies lie within this share of the side's median squared distance…
 const TIGHT: f64 = 0.1;
@@ -36,7 +40,7 @@ const TIGHT: f64 = 0.1;
 const GAP: f32 = 6.0;
 
 #[derive(Debug, Clone)]
-pub(in crate::analysis) struct Scenes {
+pub struct Scenes {
     /// Each pooled sample's scene.
     pub of: Vec<usize>,
     /// For each side, the samples of each picture with its near-copies. Rows and texts have none.
@@ -83,12 +87,10 @@ impl Images {
         ordered.retain(|&i| samples[i].place.position.is_some());
         ordered.sort_by_key(|&i| samples[i].place.position);
         let series = members(&numbered(ordered.iter().map(|&i| samples[i].place.series)));
-        let classes = samples
-            .iter()
-            .map(|sample| match sample.probabilities.len() {
-                0..=FEW_CLASSES => sample.prediction(),
-                _ => 0,
-            });
+        let classes = samples.iter().map(|sample| match sample.summary.len() {
+            0..=FEW_CLASSES => task::of(pooled.identity).answer(&sample.summary).choice,
+            _ => 0,
+        });
         Self {
             start: side.start,
             distances: squared_distances(centred.view()),
@@ -176,17 +178,20 @@ impl Images {
     fn links_within(&self, reach: f32) -> Vec<(usize, usize)> {
         let within = |share: f32| move |a, b| self.distances[(a, b)] <= share * reach;
         if !self.series.is_empty() {
-            return self.links(within(1.5), within(0.5));
+            return self.links(within(BEYOND_REACH), within(0.5));
         }
         let pairs = (0..self.sizes.len()).flat_map(|a| (0..a).map(move |b| (a, b)));
-        pairs.filter(|&(a, b)| within(1.0)(a, b)).collect()
+        pairs.filter(|&(a, b)| within(BEYOND_REACH)(a, b)).collect()
     }
 
     fn stills(&self) -> Vec<Vec<usize>> {
         // Some thousand pairs settle the median.
         let step = self.distances.len() / 10_000 * 2 + 1;
         let usual = quantile(
-            self.distances.iter().step_by(step).map(|&it| it.into()),
+            self.distances
+                .iter()
+                .step_by(step)
+                .map(|&distance| distance.into()),
             0.5,
         );
         let mut stills = isolated(self.distances.view(), (TIGHT * usual) as f32, GAP);
@@ -201,7 +206,7 @@ impl Images {
 impl Scenes {
     pub fn find(pooled: &Pooled) -> Self {
         let mut joined = Joined((0..pooled.all.len()).collect());
-        if pooled.identity.recipe.image().is_none() {
+        if !pooled.identity.recipe.steps.traits().scenes {
             return Self {
                 of: joined.0,
                 stills: Default::default(),

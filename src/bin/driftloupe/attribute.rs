@@ -3,15 +3,16 @@
 use std::io::{self, Seek, Write};
 use std::path::PathBuf;
 
-use driftloupe::data::{Dataset, Input, Port, Raw};
-use driftloupe::profile::{Choice, Observer, Plan, Setup};
-use driftloupe::{Error, Result};
+use driftloupe::Skipped;
+use driftloupe::job::{AttributeJob, Attributed};
+use driftloupe::native::Finished;
+use driftloupe::report::Gate;
+use driftloupe::{Error, Result, native};
 use ndarray::ArrayD;
-use rayon::prelude::*;
 
 use crate::flags::{self, Attributing, Reading};
 use crate::output::{Kind, Output};
-use crate::{Exit, input, observe, terminal};
+use crate::{jobs, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,102 +33,56 @@ pub struct Args {
     reading: Reading,
 }
 
-pub fn run(args: Args) -> Result<Exit> {
-    let options = flags::options(&[&args.attributing, &args.reading])?;
+pub fn run(args: Args) -> Result<Gate> {
+    let options = flags::options(&[&args.attributing, &args.reading]);
     let output = Output::new(&args.output, Kind::Other)?;
-    let listing = (args.names.as_ref().map(|it| Output::new(it, Kind::Other))).transpose()?;
-    let draft = input::model(&args.model, &args.data, &args.reading.companion)?;
-    let data = input::samples(&args.data, &draft.port(), &options)?;
-    let plan = Plan::light(&options).with_gradients(&options);
-    let setup = Setup::new(
-        draft,
-        &options.recipe,
-        plan.settings(),
-        Choice::Target(&data),
-    )?;
-    if let Some(why) = setup.model.undifferentiable() {
-        let cause = format!("gives no attributions: {}", why.trim_end_matches('.'));
-        return Err(Error::new(
-            &setup.name,
-            cause,
-            "`driftloupe check` works without them",
-        ));
-    }
-    let recipe = setup.preparer.recipe().clone();
-    let observer = Observer::new(setup, plan, None);
+    let listing = args
+        .names
+        .map(|path| Output::new(&path, Kind::Other))
+        .transpose()?;
+    let paths = jobs::paths(vec![args.model], args.data, &args.reading);
+    let unusable = || Error::new("the data", "has no usable sample", "See the reasons above");
+    let Finished {
+        output: count,
+        worker,
+    } = jobs::run(AttributeJob::new(options), &paths)?;
+    let worker = worker.ok_or_else(unusable)?;
 
-    let skip = |error: &Error| terminal::remark(&format!("Skipped {error}"));
-    data.skipped().iter().for_each(skip);
-    let tokens = longest_text(&observer, &data);
-    let mut names = String::new();
+    let (tokens, mut names) = (worker.longest_text(), String::new());
     let shape = output.write_with(|file| {
         let failed = |error| output.failed(&error);
-        let bar = terminal::progress("Samples", data.len());
-        let (mut reader, mut shape) = (data.reader(), vec![0]);
+        let (bar, mut shape) = (terminal::Bar::new(), vec![0]);
         file.write_all(&header(&shape)).map_err(failed)?;
-        // A few for each thread at a time keep the rows in order and the memory flat.
-        let batch = 8 * rayon::current_num_threads();
-        for start in (0..data.len()).step_by(batch) {
-            let raws: Vec<_> = (start..data.len().min(start + batch))
-                .map(|i| reader.read(i))
-                .collect();
-            let rows = raws.into_par_iter().map(|raw| attribute(&observer, raw?));
-            for (index, row) in (start..).zip(rows.inspect(|_| bar.inc(1)).collect::<Vec<_>>()) {
-                let Ok(values) = row.inspect_err(|error| bar.suspend(|| skip(error))) else {
-                    continue;
-                };
+        native::attribute(&worker, count, &bar, |rows| {
+            for Skipped { name, reason } in rows.skipped {
+                bar.remark(&format!("Skipped {name}: {reason}"));
+            }
+            for Attributed { name, values } in rows.samples {
                 shape = [&[shape[0] + 1], values.shape()].concat();
                 shape[1] = tokens.unwrap_or(shape[1]);
                 write_row(file, &values, shape[1..].iter().product()).map_err(failed)?;
                 if listing.is_some() {
-                    names += &(data.name(index).replace('\n', " ") + "\n");
+                    names += &(name.replace('\n', " ") + "\n");
                 }
             }
-        }
+            Ok(())
+        })?;
         if shape[0] == 0 {
-            return Err(Error::new(
-                "the data",
-                "has no usable sample",
-                "See the reasons above",
-            ));
+            return Err(unusable());
         }
-        (file.rewind().and_then(|()| file.write_all(&header(&shape)))).map_err(failed)?;
+        file.rewind().map_err(failed)?;
+        file.write_all(&header(&shape)).map_err(failed)?;
         Ok(shape)
     })?;
     if let Some(listing) = listing {
         listing.write(names.as_bytes())?;
     }
+    let recipe = &worker.observer().setup.identity.recipe;
     let (name, warning) = (output.name(), recipe.warning.as_deref().unwrap_or_default());
     terminal::print(&format!(
         "Saved attributions of shape {shape:?} to {name}.\nRecipe: {recipe}\n{warning}"
     ))?;
-    Ok(Exit::Done)
-}
-
-fn attribute(observer: &Observer, raw: Raw) -> Result<ArrayD<f32>> {
-    let name = raw.name.clone();
-    let values = observe::guard(&name, || {
-        let pass = observer.pass(&observer.setup().preparer.prepare(raw)?, true)?;
-        let none = || Error::new(&name, "has no finite gradient", "Check its values");
-        Ok(pass.attribution.ok_or_else(none)?.values)
-    });
-    values.map_err(|error| Error {
-        subject: name,
-        ..error
-    })
-}
-
-/// The number of tokens that shorter texts are padded to.
-fn longest_text(observer: &Observer, data: &Dataset) -> Option<usize> {
-    let Port::Text { length } = observer.setup().port else {
-        return None;
-    };
-    let mut reader = data.reader();
-    let tokens = |index| match observe::sample(observer, &mut reader, index).ok()?.input {
-        Input::Tokens(ids) => Some(ids.len()),
-        Input::Tensor(_) => None,
-    };
-    length.or_else(|| (0..data.len()).filter_map(tokens).max())
+    Ok(Gate::Pass)
 }
 
 fn write_row(file: &mut impl Write, values: &ArrayD<f32>, length: usize) -> io::Result<()> {

@@ -2,15 +2,17 @@
 
 use std::path::PathBuf;
 
-use driftloupe::data::Dataset;
-use driftloupe::profile::{Observer, Plan, Setup, Side};
-use driftloupe::report::{self, Level, Look, Report};
-use driftloupe::{Result, analysis};
+use driftloupe::data::Cursor;
+use driftloupe::evidence::Level;
+use driftloupe::job::{CheckJob, Order, Side, Worker};
+use driftloupe::native::{Finished, path_name};
+use driftloupe::observe::Look;
+use driftloupe::report::Gate;
+use driftloupe::{Report, Result, export};
 
-use crate::flags::{self, Attributing, Observing, Reading, Testing};
-use crate::input;
+use crate::flags::{self, Attributing, Observing, Reading, Testing, choice};
 use crate::output::{Kind, Output};
-use crate::{Exit, observe, summary, terminal};
+use crate::{jobs, summary, terminal};
 
 #[derive(clap::Args)]
 #[command(
@@ -26,7 +28,7 @@ pub struct Args {
     #[arg(long, short, value_name = "DATA", num_args = 1..)]
     reference: Vec<PathBuf>,
     /// Exit with 1 only for drift of at least this level
-    #[arg(long, value_name = "LEVEL")]
+    #[arg(long, value_name = "LEVEL", value_parser = choice::<Level>())]
     fail_on: Option<Level>,
     /// Print the whole report as JSON
     #[arg(long)]
@@ -50,79 +52,62 @@ pub struct Args {
     reading: Reading,
 }
 
-pub fn run(args: Args) -> Result<Exit> {
+pub fn run(args: Args) -> Result<Gate> {
     let options = flags::options(&[
         &args.testing,
         &args.observing,
         &args.attributing,
         &args.reading,
-    ])?;
-    let output = |path: &Option<PathBuf>, kind| path.as_ref().map(|it| Output::new(it, kind));
-    let html = output(&args.html, Kind::Html).transpose()?;
-    let csv = output(&args.csv, Kind::Other).transpose()?;
-
-    let draft = input::model(&args.model, &args.target, &args.reading.companion)?;
-    let target = input::side(&args.target, &draft.port(), &options)?;
-    let reference = input::reference(&args.reference, &draft.port(), &options)?;
-    if let (None, [first, second]) = (&reference, &args.target[..]) {
-        let [first, second] = [first, second].map(|it| input::name(it));
+    ]);
+    let html = args
+        .html
+        .map(|path| Output::new(&path, Kind::Html))
+        .transpose()?;
+    let csv = args
+        .csv
+        .map(|path| Output::new(&path, Kind::Other))
+        .transpose()?;
+    if let ([], [first, second]) = (&args.reference[..], &args.target[..]) {
+        let (first, second) = (path_name(first), path_name(second));
         terminal::remark(&format!(
             "{first} and {second} are both the target. To compare them, put --reference between them."
         ));
     }
-    let (against, choice) = target.against(reference.as_ref());
-    let mut plan = Plan::check(&options, against);
-    if args.thumbnails {
-        plan = plan.with_gradients(&options);
-    }
-    let setup = Setup::new(draft, &options.recipe, plan.settings(), choice)?;
-    let mut observer = observe::observer(setup, plan, args.observing.encoder.as_deref())?;
-
-    observer.probe(true);
-    let reference = reference
-        .map(|side| observe::side("Reference", &observer, side))
-        .transpose()?;
-    observer.probe(false);
-    let (mut target, samples) = match target {
-        Side::Saved { profile, .. } => (*profile, None),
-        Side::Samples(data) => (observe::all("Target", &observer, &data)?, Some(data)),
-    };
-    observer.noise(&mut target);
-    let report = analysis::check(&target, reference.as_ref(), &options)?;
+    let mut paths = jobs::paths(vec![args.model], args.target, &args.reading);
+    (paths.reference, paths.encoder) = (args.reference, args.observing.encoder);
+    let Finished {
+        output: report,
+        worker,
+    } = jobs::run(CheckJob::new(options, args.thumbnails), &paths)?;
 
     // The verdict is printed first, so that a file that cannot be written does not cost it.
-    match args.json {
-        true => terminal::print_json(&report)?,
-        false => terminal::print(&summary::report(&report))?,
-    }
+    terminal::print_result(&report, args.json, summary::report)?;
     if let Some(html) = html {
-        let samples = samples.filter(|_| args.thumbnails);
-        let looks = samples.map_or_else(Vec::new, |data| looks(&observer, &data, &report));
-        html.write(report::html(&report, &looks).as_bytes())?;
+        let looks = worker
+            .filter(|_| args.thumbnails)
+            .map(|worker| looks(&worker, &report));
+        html.write(export::html(&report, &looks.unwrap_or_default()).as_bytes())?;
     }
     if let Some(csv) = csv {
-        csv.write(report::csv(&report).as_bytes())?;
+        csv.write(export::csv(&report).as_bytes())?;
     }
-    let verdict = &report.verdict;
-    if !verdict.answered && args.json {
-        terminal::remark(&verdict.summary);
+    if !report.verdict.answered && args.json {
+        terminal::remark(&report.verdict.summary);
     }
-    Ok(match verdict.drift {
-        _ if !verdict.answered => Exit::NoAnswer,
-        Some(true) if verdict.level >= args.fail_on => Exit::Drift,
-        _ if report.sides().any(|(_, side)| side.incomplete) => Exit::NoAnswer,
-        _ => Exit::Done,
-    })
+    Ok(report.gate(args.fail_on))
 }
 
-fn looks(observer: &Observer, data: &Dataset, report: &Report) -> Vec<Look> {
-    let mut positions: Vec<usize> = report.samples.iter().map(|it| it.id.position).collect();
+fn looks(worker: &Worker, report: &Report) -> Vec<Look> {
+    let mut positions: Vec<usize> = report
+        .samples
+        .iter()
+        .map(|sample| sample.id.position)
+        .collect();
     positions.sort_unstable();
-    let mut reader = data.reader();
-    let look = |position| {
-        observer
-            .look(&observe::sample(observer, &mut reader, position).ok()?)
-            .ok()
-    };
-    positions.into_iter().filter_map(look).collect()
+    let (order, mut cursor) = (Order::new(Side::Target, positions), Cursor::default());
+    let looks = order
+        .positions
+        .iter()
+        .map(|position| worker.look(&order.work, &mut cursor, position));
+    looks.flatten().collect()
 }

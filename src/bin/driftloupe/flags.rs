@@ -2,9 +2,32 @@
 
 use std::path::PathBuf;
 
-use driftloupe::data::{Columns, RecipeOptions};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use driftloupe::Options;
+use driftloupe::TestName;
+use driftloupe::data::{Columns, TextPer};
+use driftloupe::modality::{Fit, Interpolation, RecipeOptions, Scaling};
 use driftloupe::model::Of;
-use driftloupe::{Options, Result, TestName};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use strum::{EnumMessage, VariantArray};
+
+/// Takes the names that an enum has in JSON, and lists them with their comments.
+pub fn choice<T>() -> impl TypedValueParser<Value = T>
+where
+    T: VariantArray + EnumMessage + Serialize + DeserializeOwned + Clone + Send + Sync,
+{
+    let values = T::VARIANTS.iter().filter_map(|variant| {
+        let value = PossibleValue::new(serde_json::to_value(variant).ok()?.as_str()?.to_owned());
+        Some(
+            variant
+                .get_documentation()
+                .into_iter()
+                .fold(value, PossibleValue::help),
+        )
+    });
+    PossibleValuesParser::new(values).try_map(|name| serde_json::from_value(name.into()))
+}
 
 /// How a model's samples are read.
 #[derive(clap::Args)]
@@ -17,16 +40,65 @@ pub struct Reading {
     #[arg(long, value_name = "NAME", help_heading = "Tests")]
     group: Option<String>,
     #[command(flatten)]
-    recipe: RecipeOptions,
+    recipe: RecipeFlags,
     #[command(flatten)]
-    columns: Columns,
+    columns: ColumnFlags,
+}
+
+#[derive(Clone, clap::Args)]
+#[command(next_help_heading = "Recipe")]
+struct RecipeFlags {
+    /// Height and width that the model gets, or one number for a square
+    #[arg(long, value_name = "H[,W]", value_delimiter = ',')]
+    size: Option<Vec<usize>>,
+    /// The share of each side that the centre crop keeps
+    #[arg(long, value_name = "SHARE")]
+    crop: Option<f64>,
+    /// How an image is fitted before the crop
+    #[arg(long, value_parser = choice::<Fit>())]
+    fit: Option<Fit>,
+    /// The filter for resizing, as in Pillow
+    #[arg(long, value_name = "FILTER", value_parser = choice::<Interpolation>())]
+    interpolation: Option<Interpolation>,
+    /// A usual mean and standard deviation, by name
+    #[arg(long, value_parser = choice::<Scaling>())]
+    scaling: Option<Scaling>,
+    /// Subtracted from pixel/255: one number, or one for each channel
+    #[arg(long, value_delimiter = ',', allow_negative_numbers = true)]
+    mean: Option<Vec<f32>>,
+    /// Divides what is left: one number, or one for each channel
+    #[arg(long, value_delimiter = ',')]
+    std: Option<Vec<f32>>,
+    /// The model takes blue first
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    bgr: Option<bool>,
+    /// Longer texts are cut to this many tokens
+    #[arg(long, value_name = "N")]
+    max_tokens: Option<usize>,
+}
+
+#[derive(Clone, clap::Args)]
+#[command(next_help_heading = "Tables")]
+struct ColumnFlags {
+    /// The column that holds the texts
+    #[arg(long, value_name = "NAME")]
+    text_column: Option<String>,
+    /// The column that holds the classes
+    #[arg(long, value_name = "NAME")]
+    label_column: Option<String>,
+    /// The columns that hold the model's features, in its order
+    #[arg(long, value_name = "NAME,…", value_delimiter = ',')]
+    feature_columns: Option<Vec<String>>,
+    /// What one text of a .txt file is [default: a file where there are 10 or more small ones]
+    #[arg(long, value_parser = choice::<TextPer>())]
+    text_per: Option<TextPer>,
 }
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Attributions")]
 pub struct Attributing {
     /// The number to explain, for the top class
-    #[arg(long, default_value = "probability")]
+    #[arg(long, default_value = "probability", value_parser = choice::<Of>())]
     of: Of,
     /// Average each attribution over this many noisy copies of the sample
     #[arg(long, value_name = "N")]
@@ -64,9 +136,9 @@ pub struct Testing {
     /// The accepted rate of false alarms
     #[arg(long, default_value_t = Options::default().alpha)]
     alpha: f64,
-    /// How many permutations a p-value comes from
-    #[arg(long, value_name = "N", default_value_t = Options::default().permutations)]
-    permutations: usize,
+    /// How many permutations a p-value comes from [default: 999, or as many as --alpha needs]
+    #[arg(long, value_name = "N")]
+    permutations: Option<usize>,
     /// Leave out the backward pass, which takes most of the time
     #[arg(long, help_heading = "Attributions")]
     no_attributions: bool,
@@ -94,7 +166,7 @@ pub struct Deciding {
     pub reading: Reading,
 }
 
-fn weight(text: &str) -> std::result::Result<(String, f64), &'static str> {
+fn weight(text: &str) -> Result<(String, f64), &'static str> {
     let (layer, weight) = text.rsplit_once('=').unwrap_or_default();
     let weight = weight.parse().map_err(|_| "write it as layer1.0.bn1=0.5")?;
     Ok((layer.into(), weight))
@@ -105,19 +177,34 @@ pub trait Flags {
     fn set(&self, options: &mut Options);
 }
 
-/// The validated options that some groups of flags give.
-pub fn options(groups: &[&dyn Flags]) -> Result<Options> {
+/// The options that some groups of flags give.
+pub fn options(groups: &[&dyn Flags]) -> Options {
     let mut options = Options::default();
     groups.iter().for_each(|group| group.set(&mut options));
-    options.validate()?;
-    Ok(options)
+    options
 }
 
 impl Flags for Reading {
     fn set(&self, options: &mut Options) {
         options.group = self.group.clone();
-        options.recipe = self.recipe.clone();
-        options.columns = self.columns.clone();
+        let (recipe, columns) = (self.recipe.clone(), self.columns.clone());
+        options.recipe = RecipeOptions {
+            size: recipe.size,
+            crop: recipe.crop,
+            fit: recipe.fit,
+            interpolation: recipe.interpolation,
+            scaling: recipe.scaling,
+            mean: recipe.mean,
+            std: recipe.std,
+            bgr: recipe.bgr,
+            max_tokens: recipe.max_tokens,
+        };
+        options.columns = Columns {
+            text_column: columns.text_column,
+            label_column: columns.label_column,
+            feature_columns: columns.feature_columns,
+            text_per: columns.text_per,
+        };
     }
 }
 
@@ -141,8 +228,6 @@ impl Flags for Deciding {
     fn set(&self, options: &mut Options) {
         self.reading.set(options);
         options.alpha = self.alpha;
-        // These commands have no flag for them.
-        options.permutations = options.permutations.max(options.fewest_permutations());
         options.seed = self.seed;
         options.subset = self.subset;
     }

@@ -1,10 +1,9 @@
-//! The command line: a thin driver of the core, with a file system, threads and a terminal.
+//! The command line: flags to a job, and its result to the terminal.
 
 mod attribute;
 mod check;
 mod flags;
-mod input;
-mod observe;
+mod jobs;
 mod output;
 mod profile;
 mod rank;
@@ -17,6 +16,8 @@ use std::process::ExitCode;
 
 use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, CommandFactory, FromArgMatches, Parser, Subcommand};
+use driftloupe::guard;
+use driftloupe::report::Gate;
 use driftloupe::{Error, Result};
 
 /// Finds out whether the data that an ONNX model sees has drifted, how much, where and why
@@ -53,14 +54,7 @@ enum Command {
     Timeline(timeline::Args),
 }
 
-#[derive(Clone, Copy)]
-enum Exit {
-    Done = 0,
-    Drift = 1,
-    NoAnswer = 2,
-}
-
-fn run(cli: Cli) -> Result<Exit> {
+fn run(cli: Cli) -> Result<Gate> {
     rayon::ThreadPoolBuilder::new()
         .num_threads(cli.threads.map_or(0, usize::from))
         .build_global()
@@ -88,7 +82,7 @@ fn parse() -> std::result::Result<Cli, clap::Error> {
         if error.kind() != ErrorKind::MissingRequiredArgument {
             return Err(error);
         }
-        let strict = Cli::command().mut_subcommands(|it| it.mut_args(one_path));
+        let strict = Cli::command().mut_subcommands(|command| command.mut_args(one_path));
         Cli::from_arg_matches(&strict.try_get_matches().map_err(|_| error)?)
     })
 }
@@ -99,9 +93,13 @@ fn main() -> ExitCode {
     if std::env::var_os("RUST_BACKTRACE").is_none() {
         std::panic::set_hook(Box::new(|_| {}));
     }
-    let exit = observe::guard("driftloupe", || run(cli)).unwrap_or_else(|error| {
+    let gate = guard("driftloupe", || run(cli)).unwrap_or_else(|error| {
         terminal::remark(&format!("error: {error}"));
-        Exit::NoAnswer
+        Gate::NoAnswer
     });
-    ExitCode::from(exit as u8)
+    ExitCode::from(match gate {
+        Gate::Pass => 0,
+        Gate::Drift => 1,
+        Gate::NoAnswer => 2,
+    })
 }

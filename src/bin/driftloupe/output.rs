@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use driftloupe::{Error, Result};
-use tempfile::TempPath;
 
 /// This run's outputs, and whether each would replace a file that could be an input.
 static PLANNED: Mutex<Vec<(Output, bool)>> = Mutex::new(Vec::new());
@@ -114,38 +113,24 @@ impl Output {
         tempfile::tempfile_in(self.path.with_file_name(".")).map_err(|error| self.failed(&error))
     }
 
-    /// Gives a finished file a temporary name: a hidden one, which is never taken for data.
-    fn named(&self, mut file: File) -> io::Result<TempPath> {
-        let (mut builder, folder) = (tempfile::Builder::new(), self.path.with_file_name("."));
-        builder.prefix(".driftloupe-");
-        #[cfg(target_os = "linux")]
-        {
-            use rustix::fs::{AtFlags, CWD, linkat};
-            file.sync_all()?;
-            let open = format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(&file));
-            let link = |path: &Path| Ok(linkat(CWD, &open, CWD, path, AtFlags::SYMLINK_FOLLOW)?);
-            if let Ok(linked) = builder.make_in(&folder, link) {
-                return Ok(linked.into_temp_path());
-            }
-        }
-        // Other systems, and some of Linux's file systems, cannot link a file that has no name.
-        let mut copy = builder.make_in(&folder, |path| File::create_new(path))?;
-        file.rewind()?;
-        io::copy(&mut file, copy.as_file_mut())?;
-        copy.as_file().sync_all()?;
-        Ok(copy.into_temp_path())
-    }
-
     /// The file gets its name only once `fill` has succeeded and the bytes are on the disk.
     pub fn write_with<T>(&self, fill: impl FnOnce(&mut BufWriter<File>) -> Result<T>) -> Result<T> {
         let mut writer = BufWriter::new(self.unnamed()?);
         let filled = fill(&mut writer)?;
         let finish = || {
-            let finished = self.named(writer.into_inner()?)?;
+            // A hidden name is never taken for data, should the run be killed during the copy.
+            let mut builder = tempfile::Builder::new();
+            builder.prefix(".driftloupe-");
+            let mut copy =
+                builder.make_in(self.path.with_file_name("."), |path| File::create_new(path))?;
             if let Ok(earlier) = fs::metadata(&self.path) {
-                fs::set_permissions(&finished, earlier.permissions())?;
+                copy.as_file().set_permissions(earlier.permissions())?;
             }
-            finished.persist(&self.path)?;
+            let mut file = writer.into_inner()?;
+            file.rewind()?;
+            io::copy(&mut file, copy.as_file_mut())?;
+            copy.as_file().sync_all()?;
+            copy.persist(&self.path)?;
             Ok(filled)
         };
         finish().map_err(|error| self.failed(&error))

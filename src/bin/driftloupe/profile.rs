@@ -2,12 +2,15 @@
 
 use std::path::PathBuf;
 
-use driftloupe::profile::{Choice, Keep, Plan, Profile, Setup, Shard};
-use driftloupe::{Result, analysis};
+use driftloupe::job::{ProfileJob, SavedProfile};
+use driftloupe::native::Paths;
+use driftloupe::profile::{Keep, Shard};
+use driftloupe::report::Gate;
+use driftloupe::{Result, job};
 
 use crate::flags::{self, Attributing, Observing, Reading};
 use crate::output::{Kind, Output};
-use crate::{Exit, input, observe, summary, terminal};
+use crate::{jobs, output, summary, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -56,44 +59,36 @@ fn shard(text: &str) -> std::result::Result<(u32, u32), &'static str> {
         .ok_or("write it as 1/4: shards count from 1 to N")
 }
 
-pub fn run(args: Args) -> Result<Exit> {
-    let options = flags::options(&[&args.observing, &args.attributing, &args.reading])?;
+pub fn run(args: Args) -> Result<Gate> {
+    let options = flags::options(&[&args.observing, &args.attributing, &args.reading]);
     let output = Output::new(&args.output, Kind::Profile)?;
-    let draft = input::model(&args.model, &args.data, &args.reading.companion)?;
-    let data = input::samples(&args.data, &draft.port(), &options)?;
     let keep = Keep {
         with_attributions: args.with_attributions,
         with_rows: args.with_rows,
         with_group_names: args.with_group_names,
     };
-    let plan = Plan::profile(&options, keep);
-    // Every shard judges the recipe on the whole set, so that they all choose the same.
-    let setup = Setup::new(
-        draft,
-        &options.recipe,
-        plan.settings(),
-        Choice::Reference(&data),
-    )?;
-    let mut observer = observe::observer(setup, plan, args.observing.encoder.as_deref())?;
-    observer.probe(true);
-
-    let shard = args.shard.filter(|&(_, of)| of > 1);
-    let shard = shard.map(|(number, of)| Shard::new(number, of, &data));
-    let positions = (shard.as_ref()).map_or(0..data.len(), |it| it.positions(data.len()));
-    let mut profile = observe::shard("Samples", &observer, &data, positions)?;
-    observer.noise(&mut profile);
-    save(&profile, shard, &output)
+    let mut paths = jobs::paths(vec![args.model], args.data, &args.reading);
+    paths.encoder = args.observing.encoder;
+    save(
+        &jobs::run(ProfileJob::new(options, keep, args.shard), &paths)?.output,
+        &output,
+    )
 }
 
-pub fn merge(args: MergeArgs) -> Result<Exit> {
+pub fn merge(args: MergeArgs) -> Result<Gate> {
     // A running total may be merged into itself.
     let output = Output::new(&args.output, Kind::Profile)?;
-    save(&input::profiles(&args.parts)?, None, &output)
+    let mut paths = Paths::new(Vec::new(), Vec::new());
+    paths.admit = output::protect;
+    save(&job::merge(&paths.under(&args.parts)?)?, &output)
 }
 
-fn save(profile: &Profile, shard: Option<Shard>, output: &Output) -> Result<Exit> {
-    let what = (shard.as_ref()).map_or("a profile".into(), Shard::to_string);
-    output.write(&analysis::save(profile, shard)?)?;
-    terminal::print(&summary::profile(profile, &what, output.name()))?;
-    Ok(Exit::Done)
+fn save(saved: &SavedProfile, output: &Output) -> Result<Gate> {
+    let what = saved
+        .shard
+        .as_ref()
+        .map_or("a profile".into(), Shard::to_string);
+    output.write(&saved.bytes)?;
+    terminal::print(&summary::profile(&saved.profile, &what, output.name()))?;
+    Ok(Gate::Pass)
 }

@@ -1,7 +1,9 @@
-//! Results in words, for a terminal.
+//! Results laid out for a terminal.
 
+use driftloupe::Report;
+use driftloupe::Skipped;
 use driftloupe::profile::Profile;
-use driftloupe::report::{NotRun, Report, Skipped, figure, p_value, percent};
+use driftloupe::report::{Figure, Grid, Line, Shown};
 
 use crate::terminal::{table, wrap};
 
@@ -30,119 +32,108 @@ fn skipped(named: &[Skipped], count: usize) -> String {
     });
     bullets(
         shown
-            .map(|it| format!("{}: {}", it.name, it.reason))
+            .map(|skipped| format!("{}: {}", skipped.name, skipped.reason))
             .chain(rest),
     )
 }
 
-/// Nothing where there are no rows.
-pub fn headed(head: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
-    let head = head.iter().map(|&name| name.into()).collect();
-    let rows: Vec<Vec<String>> = [head].into_iter().chain(rows).collect();
-    if rows.len() > 1 {
-        format!("\n{}", table(&rows))
-    } else {
-        String::new()
-    }
+/// Each name beside its value.
+fn aligned<'a>(figures: impl Iterator<Item = &'a Figure> + Clone) -> String {
+    let width = figures
+        .clone()
+        .map(|figure| figure.name.len())
+        .max()
+        .unwrap_or(0);
+    figures
+        .map(|figure| {
+            wrap(
+                &format!("  {:width$}  ", figure.name),
+                &figure.with_remark(),
+            )
+        })
+        .collect()
 }
 
-/// A cell of a table.
-pub fn or_dash<T>(value: Option<T>, show: impl FnOnce(T) -> String) -> String {
-    value.map_or("-".into(), show)
+fn remarks(notes: &[String], shown: &Shown) -> String {
+    let not_run = shown
+        .not_run
+        .iter()
+        .map(|gap| format!("{}: {}", gap.name, gap.value));
+    section("Notes", bullets(notes.iter().cloned())) + &section("Not run", bullets(not_run))
 }
 
-/// What ends every result.
-pub fn remarks(notes: &[String], not_run: &[NotRun], left_out: &[Skipped]) -> String {
-    // Parts that lack the same thing share a line.
-    let not_run = not_run.chunk_by(|a, b| a.why == b.why).map(|same| {
-        let parts: Vec<&str> = same.iter().map(|it| it.what.as_str()).collect();
-        format!("{}: {}", parts.join(", "), same[0].why)
-    });
-    section("Notes", bullets(notes.iter().cloned()))
-        + &section("Not run", bullets(not_run))
+/// A stress test, a ranking or a timeline, with its table of this key.
+pub fn decision(
+    summary: &str,
+    shown: &Shown,
+    key: &str,
+    notes: &[String],
+    left_out: &[Skipped],
+) -> String {
+    let rows = shown
+        .tables
+        .get(key)
+        .map(|grid| table(grid, &grid.rows))
+        .unwrap_or_default();
+    let facts: String = shown
+        .facts
+        .iter()
+        .map(|fact| wrap("", &fact.value))
+        .collect();
+    format!("{}\n{rows}\n{facts}", wrap("", summary))
+        .trim_end()
+        .to_owned()
+        + "\n"
+        + &remarks(notes, shown)
         + &section("Skipped", skipped(left_out, left_out.len()))
 }
 
 pub fn report(report: &Report) -> String {
-    let verdict = &report.verdict;
+    let shown = &report.shown;
     let mut text = format!(
         "{}\n{}\n",
-        verdict.headline().to_uppercase(),
-        wrap("", &verdict.summary)
+        shown.headline.to_uppercase(),
+        wrap("", &report.verdict.summary)
     );
-    let figures =
-        report
-            .figures()
-            .into_iter()
-            .map(|(name, value, remark)| match remark.is_empty() {
-                true => (name, value),
-                false => (name, format!("{value} ({remark})")),
-            });
-    let lines: Vec<_> = figures.chain(report.facts()).collect();
-    let width = lines.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
-    text.extend(
-        lines
-            .iter()
-            .map(|(name, line)| wrap(&format!("  {name:width$}  "), line)),
-    );
-    text += &section(
-        "Why",
-        bullets(report.causes.iter().map(|it| it.summary.clone())),
-    );
-
-    let groups = report.groups.iter().map(|it| {
-        let index = or_dash(it.index, |index| format!("{index:.3}"));
-        vec![
-            it.name.clone(),
-            it.samples.to_string(),
-            index,
-            it.headline(),
-        ]
-    });
-    text += &headed(&["Group", "samples", "index", "finding"], groups);
-    let moved = report
-        .groups
+    // The facts count the samples in full.
+    let figures = shown
+        .figures
         .iter()
-        .filter(|it| it.drift == Some(true))
-        .take(SHOWN);
-    text += &bullets(moved.map(|it| format!("{}: {}", it.name, it.summary)));
+        .filter(|figure| figure.key != "samples");
+    text += &aligned(figures.chain(&shown.facts));
 
-    let tests = report.tests.iter();
-    text += &headed(
-        &["Test", "statistic", "p-value"],
-        tests.map(|it| vec![it.name.clone(), figure(it.statistic), p_value(it.p_value)]),
-    );
-    if verdict.drift == Some(true) {
-        let views = report.views.iter().filter(|it| it.share >= 0.005);
-        text += &headed(
-            &["Evidence", "share", "p-value"],
-            views.map(|it| vec![it.name.clone(), percent(it.share), p_value(it.p_value)]),
-        );
-        let samples = report.samples.iter().take(SHOWN);
-        let samples = samples.map(|it| {
-            vec![
-                it.id.name.clone(),
-                figure(it.score),
-                it.prediction.chars().take(24).collect(),
-            ]
-        });
-        text += &headed(&["Most drifted samples", "score", "prediction"], samples);
-    }
-    let mut layers: Vec<_> = report.layers.iter().collect();
-    layers.sort_by(|a, b| b.scores.cosine.total_cmp(&a.scores.cosine));
-    let layers = layers.iter().take(SHOWN);
-    let layers = layers.map(|it| {
-        [it.name.clone()]
-            .into_iter()
-            .chain(it.scores.all().map(figure))
-            .collect()
+    let part = |key: &str, title: Option<&str>, body: &dyn Fn(&Grid) -> String| {
+        let grid = shown.tables.get(key);
+        grid.map(|grid| section(title.unwrap_or(grid.title), body(grid)))
+            .unwrap_or_default()
+    };
+    let whole = |grid: &Grid| table(grid, &grid.rows);
+    text += &part("causes", None, &|grid| {
+        bullets(grid.rows.iter().map(|row| row.get("why").into()))
     });
-    text += &headed(
-        &["Most moved layers", "cosine", "Wasserstein", "KL", "z"],
-        layers,
-    );
+    text += &part("groups", None, &|grid| {
+        let moved = report
+            .groups
+            .iter()
+            .filter(|group| group.drift == Some(true))
+            .take(SHOWN);
+        whole(grid) + &bullets(moved.map(|group| format!("{}: {}", group.name, group.summary)))
+    });
+    text += &part("tests", None, &whole);
+    if report.verdict.drift == Some(true) {
+        text += &part("views", None, &whole);
+        text += &part("samples", None, &|grid| {
+            table(grid, grid.rows.iter().take(SHOWN))
+        });
+    }
+    text += &part("layers", Some("Most moved layers"), &|grid| {
+        let scores = report.layers.iter().map(|layer| layer.scores.cosine);
+        let mut rows: Vec<(f64, &Line)> = scores.zip(&grid.rows).collect();
+        rows.sort_by(|a, b| b.0.total_cmp(&a.0));
+        table(grid, rows.into_iter().take(SHOWN).map(|(_, row)| row))
+    });
 
-    text += &remarks(&report.notes, &report.not_run, &[]);
+    text += &remarks(&report.notes, shown);
     for (name, side) in report.sides() {
         text += &section(
             &format!("Skipped in the {name}"),

@@ -2,6 +2,8 @@
 
 use std::io::{self, Write};
 
+use driftloupe::native::Progress;
+use driftloupe::report::{Grid, Line};
 use driftloupe::{Error, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
@@ -25,7 +27,15 @@ pub fn print(text: &str) -> Result<()> {
     write(&plain(text.trim_end()))
 }
 
-pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
+/// As JSON, or else as `words` lays it out.
+pub fn print_result<T: serde::Serialize>(
+    value: &T,
+    json: bool,
+    words: impl FnOnce(&T) -> String,
+) -> Result<()> {
+    if !json {
+        return print(&words(value));
+    }
     let json = serde_json::to_string_pretty(value);
     write(&json.map_err(|error| Error::new("--json", error.to_string(), "Please report this"))?)
 }
@@ -36,30 +46,67 @@ pub fn remark(text: &str) {
 }
 
 /// Drawn only on a terminal, and gone when dropped.
-pub fn progress(stage: &str, count: usize) -> ProgressBar {
-    let template = "{prefix} {wide_bar} {human_pos}/{human_len}, {eta} left";
-    let style =
-        ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
-    ProgressBar::new(count as u64)
-        .with_style(style)
-        .with_prefix(plain(stage))
-        .with_finish(ProgressFinish::AndClear)
+pub struct Bar(ProgressBar);
+
+impl Bar {
+    pub fn new() -> Self {
+        let template = "{prefix} {wide_bar} {human_pos}/{human_len}, {eta} left";
+        let style =
+            ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+        Self(
+            ProgressBar::new(0)
+                .with_style(style)
+                .with_finish(ProgressFinish::AndClear),
+        )
+    }
+
+    pub fn remark(&self, text: &str) {
+        self.0.suspend(|| remark(text));
+    }
 }
 
-/// Rows of cells in aligned columns, indented. The first column is set left and the rest right.
-pub fn table(rows: &[Vec<String>]) -> String {
-    let width = |column: usize| {
-        let cells = rows.iter().filter_map(|row| row.get(column));
-        cells.map(|cell| cell.chars().count()).max().unwrap_or(0)
-    };
-    let line = |row: &Vec<String>| {
-        let cells = row.iter().enumerate().map(|(column, cell)| match column {
-            0 => format!("  {cell:<0$}", width(0)),
-            _ => format!("  {cell:>0$}", width(column)),
-        });
-        cells.collect::<String>().trim_end().to_owned() + "\n"
-    };
-    rows.iter().map(line).collect()
+impl Progress for Bar {
+    fn start(&self, samples: usize) {
+        self.0.reset();
+        self.0.set_length(samples as u64);
+    }
+
+    fn stage(&self, name: &str) {
+        self.0.set_prefix(plain(name));
+    }
+
+    fn advance(&self, samples: usize) {
+        self.0.inc(samples as u64);
+    }
+}
+
+/// Some rows of a table in aligned columns, without those whose cells are too long for a line.
+pub fn table<'a>(grid: &Grid, rows: impl IntoIterator<Item = &'a Line>) -> String {
+    let columns = grid
+        .columns
+        .iter()
+        .filter(|column| !["why", "nearest"].contains(&column.key));
+    let rows = Vec::from_iter(rows);
+    let mut lines = vec![String::new(); rows.len() + 1];
+    for column in columns {
+        let cells = || {
+            [column.title]
+                .into_iter()
+                .chain(rows.iter().map(|row| row.get(column.key)))
+        };
+        let width = cells().map(|cell| cell.chars().count()).max().unwrap_or(0);
+        for (line, cell) in lines.iter_mut().zip(cells()) {
+            *line += &if column.words {
+                format!("  {cell:<width$}")
+            } else {
+                format!("  {cell:>width$}")
+            };
+        }
+    }
+    lines
+        .iter()
+        .map(|line| format!("{}\n", line.trim_end()))
+        .collect()
 }
 
 /// Lines of at most 100 characters: the first after `lead`, and the rest indented as far.

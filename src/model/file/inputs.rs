@@ -7,7 +7,7 @@ use tract_onnx::pb::{GraphProto, ValueInfoProto};
 use tract_onnx::prelude::DatumType;
 
 use super::weights::is_other_float;
-use crate::data::Port;
+use crate::model::{ImagePort, Port};
 use crate::{Error, Result};
 
 /// What to give an input.
@@ -91,7 +91,7 @@ impl Inputs {
         let is_text = matches!(port, Port::Text { .. });
         let misfit = |feed: Feed| match feed {
             Feed::Sample => false,
-            Feed::PixelMask => !matches!(port, Port::Image { .. }),
+            Feed::PixelMask => !matches!(port, Port::Image(_)),
             _ => !is_text,
         };
         if let Some((input, _)) = declared.iter().zip(&feeds).find(|(_, feed)| misfit(**feed)) {
@@ -155,11 +155,13 @@ fn feed(input: &Declared) -> Feed {
 }
 
 fn port(kind: DatumType, shape: &[Option<usize>]) -> Port {
-    let image = |channels, height: Option<usize>, width, channels_last| Port::Image {
-        channels,
-        size: height.zip(width),
-        channels_last,
-        bytes: kind == DatumType::U8,
+    let image = |channels, height: Option<usize>, width, channels_last| {
+        Port::Image(ImagePort {
+            channels,
+            size: height.zip(width),
+            channels_last,
+            bytes: kind == DatumType::U8,
+        })
     };
     match *shape {
         [length] if matches!(kind, DatumType::I32 | DatumType::I64) => Port::Text { length },

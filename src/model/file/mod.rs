@@ -17,7 +17,8 @@ pub(super) use inputs::{Feed, Inputs};
 use super::Settings;
 use super::checkpoint::Checkpoint;
 use super::import::sequence;
-use crate::data::{Port, limits};
+use crate::files::limits;
+use crate::model::Port;
 use crate::{Error, Result};
 
 /// The most bytes of a model's weights as 32-bit floats, and of each of its files. In WebAssembly the

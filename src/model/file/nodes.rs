@@ -40,7 +40,7 @@ pub fn prune(model: &str, graph: &mut GraphProto) -> Result<()> {
                 pending.extend(
                     inner_reads(&graph.node[at])
                         .into_iter()
-                        .filter(|it| makers.contains_key(it)),
+                        .filter(|name| makers.contains_key(name)),
                 );
             }
             None if !given.contains(value) => {
@@ -67,7 +67,9 @@ fn named(values: &[String]) -> impl Iterator<Item = &str> {
 }
 
 fn subgraphs(node: &NodeProto) -> impl Iterator<Item = &GraphProto> {
-    node.attribute.iter().filter_map(|it| it.g.as_ref())
+    node.attribute
+        .iter()
+        .filter_map(|attribute| attribute.g.as_ref())
 }
 
 /// A subgraph may read outer values that its node does not list as inputs.
@@ -104,7 +106,10 @@ fn objection(node: &NodeProto, translatable: bool) -> Option<(String, &'static s
         .filter(|name| !name.is_empty())
         .or(named(&node.output).next())
         .unwrap_or(kind);
-    let order = node.attribute.iter().find(|it| it.name == "perm");
+    let order = node
+        .attribute
+        .iter()
+        .find(|attribute| attribute.name == "perm");
     let order = order.map_or(&[][..], |order| &order.ints);
     Some(
         if INTEGER_OPERATORS.iter().any(|part| kind.contains(part)) {
@@ -119,12 +124,6 @@ fn objection(node: &NodeProto, translatable: bool) -> Option<(String, &'static s
             (
                 format!("the {kind} of node “{name}” does not name each axis once"),
                 EXPORT_AGAIN,
-            )
-        } else if cfg!(target_arch = "wasm32") && ["DFT", "STFT"].contains(&kind) {
-            // The engine leaves out the FFT library, which would be a fifteenth of its download.
-            (
-                format!("the operator {kind} is not available in the browser or in Node"),
-                "Use the command line",
             )
         } else if kind == "Loop" {
             (

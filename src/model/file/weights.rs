@@ -91,6 +91,8 @@ impl Gatherer<'_> {
             Ok(DataType::Float | DataType::Int32 | DataType::Uint32) => Some(4),
             Ok(DataType::Float16 | DataType::Int16 | DataType::Uint16) => Some(2),
             Ok(DataType::Int8 | DataType::Uint8 | DataType::Bool) => Some(1),
+            // Strings have a field of their own.
+            Ok(DataType::String) => Some(0),
             _ => None,
         };
         if !tensor.raw_data.is_empty()

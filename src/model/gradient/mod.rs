@@ -95,3 +95,6 @@ fn fit(graph: &mut Graph, gradient: OutletId, input: OutletId) -> TractResult<Ou
     let summed = graph.reduce(Reducer::Sum, &stretched, gradient)?;
     graph.broadcast(summed, &wanted)
 }
+
+/// What a rule returns.
+type Gradient = TractResult<OutletId>;

@@ -12,15 +12,13 @@ use tract_onnx::tract_core::ops::nn::{
     GroupNorm, LayerNorm, Reducer, RmsNorm, Softmax, SoftmaxKind,
 };
 
-use super::{Step, shapes, slopes};
+use super::{Gradient, Step, shapes, slopes};
 use crate::kernels::{Affine, Span};
 use crate::model::graph::Graph;
 use crate::model::lower::spans;
 use crate::model::operators::{
     Activate, ActivateGradient, MaxPool, MaxPoolGradient, Own, Product, Resample, Stage,
 };
-
-pub type Gradient = TractResult<OutletId>;
 
 /// Pairs each operator type with its rule.
 macro_rules! table {

@@ -5,8 +5,7 @@ use tract_onnx::tract_core::ops::array::{MultiBroadcastTo, Pad, PadMode, Slice, 
 use tract_onnx::tract_core::ops::cast::Cast;
 use tract_onnx::tract_core::ops::nn::Reducer;
 
-use super::Step;
-use super::rules::Gradient;
+use super::{Gradient, Step};
 use crate::model::operators::{Own, Unselect};
 
 pub fn axes(step: &mut Step, op: &AxisOp) -> Gradient {

@@ -10,8 +10,7 @@ use tract_onnx::tract_core::ops::logic::{Iff, comp_eq, comp_gt};
 use tract_onnx::tract_core::ops::math;
 use tract_onnx::tract_core::ops::nn::{LeakyRelu, Reduce, Reducer};
 
-use super::Step;
-use super::rules::Gradient;
+use super::{Gradient, Step};
 use crate::model::graph::Graph;
 
 /// 1 where the comparison holds, else 0.

@@ -122,6 +122,23 @@ fn check(operands: &Operands) -> TractResult<()> {
     check_axes(operands, rank)?;
     match kind {
         "Conv" | "ConvTranspose" | "MaxPool" | "AveragePool" => check_window(operands, rank)?,
+        "MatMul" => ensure!(
+            rank > 0 && operands.rank(1) != Some(0),
+            "a scalar is no matrix"
+        ),
+        "Pad" => check_padding(operands)?,
+        "Resize" | "Upsample" => ensure!(!is_empty(&operands.facts[0]), "an input is empty"),
+        "DepthToSpace" | "SpaceToDepth" => ensure!(
+            operands.node.get_attr::<i64>("blocksize")? > 0,
+            "a block is empty"
+        ),
+        "Split" => {
+            let parts = operands.list("split").or_else(|| operands.constant(1));
+            ensure!(
+                parts.is_none_or(|parts| parts.len() == operands.node.output.len()),
+                "its parts and its outputs differ in number"
+            );
+        }
         "Slice" => ensure!(
             !operands.constant(4).unwrap_or_default().contains(&0),
             "a step is 0"
@@ -192,11 +209,38 @@ fn check_window(operands: &Operands, rank: i64) -> TractResult<()> {
         groups.is_none_or(|groups| groups > 0),
         "there must be at least one group"
     );
-    let is_empty = |fact: &InferenceFact| {
-        fact.shape
-            .dims()
-            .any(|size| size.concretize() == Some(0.to_dim()))
-    };
     ensure!(!operands.facts.iter().any(is_empty), "an input is empty");
+    Ok(())
+}
+
+fn is_empty(fact: &InferenceFact) -> bool {
+    fact.shape
+        .dims()
+        .any(|size| size.concretize() == Some(0.to_dim()))
+}
+
+/// A reflection must lie within the input.
+fn check_padding(operands: &Operands) -> TractResult<()> {
+    let pads = operands
+        .list("pads")
+        .or_else(|| operands.constant(1))
+        .unwrap_or_default();
+    let shape = &operands.facts[0].shape;
+    let rank = shape.dims().count();
+    let axes = operands
+        .constant(3)
+        .unwrap_or_else(|| (0..rank as i64).collect());
+    if operands.node.get_attr_opt("mode")? != Some("reflect") || rank == 0 {
+        return Ok(());
+    }
+    for (pad, axis) in pads.iter().zip(axes.iter().cycle()) {
+        let size = shape.dim(axis.rem_euclid(rank as i64) as usize);
+        if let Some(size) = size.and_then(|size| size.concretize()?.as_i64()) {
+            ensure!(
+                *pad < size,
+                "an axis of {size} cannot be reflected by {pad}"
+            );
+        }
+    }
     Ok(())
 }

@@ -64,7 +64,8 @@ pub fn parse(mut proto: ModelProto) -> TractResult<Parsed> {
     let model = framework().parse(&proto, None)?.model;
     let nodes = proto.graph.into_iter().flat_map(|graph| graph.node);
     let nodes = nodes.map(|mut node| {
-        node.attribute.retain(|it| it.t.is_none() && it.g.is_none());
+        node.attribute
+            .retain(|attribute| attribute.t.is_none() && attribute.g.is_none());
         (node.name.clone(), node)
     });
     Ok(Parsed {

@@ -4,7 +4,8 @@ use tract_onnx::tract_core::internal::*;
 use tract_onnx::tract_core::ops::array::Gather;
 
 use super::{Operator, modify, produce, windowed};
-use crate::kernels::{self, Activation, Resampling, Window};
+use crate::kernels;
+use crate::kernels::{Activation, Resampling, Window};
 use crate::model::graph::floats;
 
 pub struct Activate(pub Activation);

@@ -1,13 +1,22 @@
 //! Labels to classes, the measures of quality, and the estimate of accuracy.
 
-use driftloupe::analysis::labels::{Classes, accuracy, quality};
-use driftloupe::analysis::{Calibration, Doubts, check};
-use driftloupe::data::{Body, Perturbation, Pixels, Sample, Shift};
-use driftloupe::profile::{Contents, Observation, Profile};
-use driftloupe::report::{Level, percent};
+use driftloupe::analysis::check;
+use driftloupe::data::{Body, Pixels};
+use driftloupe::evidence::Level;
+use driftloupe::modality::Sample;
+use driftloupe::modality::image::{Perturbation, Shift};
+use driftloupe::observation::Observation;
+use driftloupe::profile::{Contents, Profile};
 use driftloupe::stats::line::fit;
+use driftloupe::task::Doubts;
+use driftloupe::task::classes::{Calibration, Classes, accuracy, quality};
+use driftloupe::words::percent;
+use driftloupe::{
+    observe::{perturb, probe},
+    task::{Estimator, classes::Classified},
+};
 
-use super::{CLEAN, FASHION, LAB, LABELLED, Lab, QUICK, array, mapped, noisy};
+use super::{CLEAN, LAB, LABELLED, Lab, QUICK, array, mapped, noisy};
 
 const NAMES: [&str; 10] = [
     "t-shirt",
@@ -36,7 +45,9 @@ fn observe(lab: &Lab, samples: impl Iterator<Item = Sample>) -> Profile {
     let mut profile = lab.observer.profile();
     for sample in samples {
         let position = sample.name.trim_end_matches(".png").parse().unwrap();
-        lab.observer.add(position, &sample, &mut profile).unwrap();
+        lab.observer
+            .add(position, &sample, || None, &mut profile)
+            .unwrap();
     }
     profile
 }
@@ -60,7 +71,8 @@ fn relabelled(profile: &Profile, label: impl Fn(usize, usize) -> String) -> Prof
 }
 
 fn measured(profile: &Profile) -> Result<f64, String> {
-    Classes::new(profile).map(|classes| accuracy(&classes.label(profile.observations())))
+    Classes::new(&profile.labelled())
+        .map(|classes| accuracy(&classes.label(profile.observations())))
 }
 
 #[test]
@@ -109,7 +121,7 @@ fn an_evidently_wrong_mapping_is_refused() {
 #[test]
 fn quality_equals_its_definitions() {
     let samples = [[0.9, 0.1], [0.9, 0.1], [0.3, 0.7]].map(|it| Observation {
-        probabilities: it.into(),
+        summary: it.into(),
         ..Observation::default()
     });
     let found = quality(&[(&samples[0], 0), (&samples[1], 1), (&samples[2], 1)]).unwrap();
@@ -136,7 +148,7 @@ fn a_line_is_fitted_unless_it_would_be_upright() {
 
 #[test]
 fn the_estimate_follows_damage_and_ignores_a_new_mix_of_classes() {
-    let calibration = Calibration::new(&observe(&LAB, (0..150).map(sample))).unwrap();
+    let calibration = Calibration::new(&observe(&LAB, (0..150).map(sample)).labelled()).unwrap();
     let estimate = |samples: &mut dyn Iterator<Item = Sample>| {
         let target = observe(&LAB, samples);
         let found = calibration
@@ -161,14 +173,14 @@ fn the_estimate_follows_damage_and_ignores_a_new_mix_of_classes() {
             share: 1.0,
             seed: 0,
         };
-        let damaged = |position| LAB.observer.perturb(sample(position), &damage).unwrap();
+        let damaged = |position| perturb(&LAB.observer.setup, sample(position), &damage).unwrap();
         assert!(estimate(&mut (150..300).map(damaged)).estimate < 0.6);
     }
 }
 
 #[test]
 fn the_targets_own_labels_do_not_enter_the_estimate() {
-    let calibration = Calibration::new(&observe(&LAB, (0..100).map(sample))).unwrap();
+    let calibration = Calibration::new(&observe(&LAB, (0..100).map(sample)).labelled()).unwrap();
     let target = observe(&LAB, (100..140).map(sample));
     let [right, wrong] = [&target, &relabelled(&target, |_, _| "bag".into())].map(|it| {
         calibration
@@ -229,18 +241,30 @@ fn wrong_answers_to_unchanged_samples_are_drift() {
 
 #[test]
 fn saved_and_merged_parts_carry_the_calibration_and_the_line() {
-    let mut lab = Lab::new(FASHION, Default::default());
-    let target = observe(&lab, (200..230).map(sample));
-    lab.observer.probe(true);
+    let lab = &*LAB;
+    let target = observe(lab, (200..230).map(sample));
+    let probed = |range: std::ops::Range<usize>| {
+        let mut profile = lab.observer.profile();
+        for position in range {
+            let sample = sample(position);
+            lab.observer
+                .add(
+                    position,
+                    &sample,
+                    || probe(&lab.observer.setup, &sample),
+                    &mut profile,
+                )
+                .unwrap();
+        }
+        profile
+    };
     let saved = |range: std::ops::Range<usize>| {
-        let bytes = observe(&lab, range.map(sample))
-            .to_bytes(Contents::Saved)
-            .unwrap();
+        let bytes = probed(range).to_bytes(Contents::Saved).unwrap();
         Profile::from_bytes("part", &bytes).unwrap()
     };
     let mut merged = saved(60..120);
     merged.merge("part", saved(0..60)).unwrap();
-    let [direct, merged] = [observe(&lab, (0..120).map(sample)), merged].map(|reference| {
+    let [direct, merged] = [probed(0..120), merged].map(|reference| {
         check(&target, Some(&reference), &lab.options)
             .unwrap()
             .accuracy
@@ -262,7 +286,7 @@ fn the_summary_gives_the_cost_in_accuracy() {
     };
     let report = |labelled: bool| {
         let samples = (200..300).map(|position| {
-            let mut sample = LAB.observer.perturb(sample(position), &noise).unwrap();
+            let mut sample = perturb(&LAB.observer.setup, sample(position), &noise).unwrap();
             sample.label = sample.label.filter(|_| labelled);
             sample
         });

@@ -1,9 +1,16 @@
 //! The first cause of a pure shift.
 
-use driftloupe::analysis::{self, Pooled};
-use driftloupe::data::{Content, Input, Picture, Pixels, Recipe, Sample, Steps, Text, properties};
-use driftloupe::profile::{Identity, Observation};
-use driftloupe::report::{Cause, figures, percents, wholes};
+use std::sync::Arc;
+
+use driftloupe::analysis;
+use driftloupe::data::Pixels;
+use driftloupe::evidence::Cause;
+use driftloupe::modality::image::Picture;
+use driftloupe::modality::text::Text;
+use driftloupe::modality::{Content, Recipe, Sample, Steps};
+use driftloupe::model::Input;
+use driftloupe::observation::{Identity, Observation, Pooled};
+use driftloupe::words::{figures, percents, wholes};
 use ndarray::{Axis, s};
 use rand::RngExt;
 
@@ -106,10 +113,10 @@ fn two_numbers_of_a_change_never_read_alike() {
 
 #[test]
 fn the_words_and_phrases_that_changed_are_named_and_no_others() {
-    let steps = Steps::Text {
+    let steps = Steps::Text(driftloupe::modality::text::TextSteps {
         tokenizer: String::new(),
         max_tokens: 512,
-    };
+    });
     let summary = |before: &str, after: &str, longer: u32| {
         let mut random = random(0);
         let causes = causes(steps.clone(), |target| {
@@ -132,7 +139,7 @@ fn the_words_and_phrases_that_changed_are_named_and_no_others() {
                 unknown: 0,
                 truncated: false,
             };
-            (Content::Text(text), Vec::new())
+            (Arc::new(text), Vec::new())
         });
         causes
             .into_iter()
@@ -166,8 +173,11 @@ fn two_shifts_at_once_are_both_named() {
 }
 
 /// The causes among samples that the model cannot tell apart: 100 in the reference, then 50.
-fn causes(steps: Steps, mut sample: impl FnMut(bool) -> (Content, Vec<f32>)) -> Vec<Cause> {
-    let identity = LAB.observer.identity();
+fn causes(
+    steps: Steps,
+    mut sample: impl FnMut(bool) -> (Arc<dyn Content>, Vec<f32>),
+) -> Vec<Cause> {
+    let identity = &LAB.observer.setup.identity;
     let identity = Identity {
         recipe: Recipe {
             steps,
@@ -187,11 +197,8 @@ fn causes(steps: Steps, mut sample: impl FnMut(bool) -> (Content, Vec<f32>)) -> 
             content,
         };
         Observation {
-            properties: properties::measure(&sample),
-            words: match sample.content {
-                Content::Text(text) => text.words,
-                _ => Vec::new(),
-            },
+            properties: sample.properties(),
+            words: sample.content.words().to_vec(),
             pixels,
             ..Observation::default()
         }
@@ -200,15 +207,15 @@ fn causes(steps: Steps, mut sample: impl FnMut(bool) -> (Content, Vec<f32>)) -> 
     let all: Vec<&Observation> = observations.iter().collect();
     assert_eq!(
         all[0].properties.len(),
-        properties::names(&identity.recipe).len()
+        identity.recipe.steps.properties().len()
     );
     let pooled = Pooled::new(&identity, &all[..100], &all[100..]);
-    analysis::causes(&pooled, &pooled.splits(&LAB.options).unwrap())
+    analysis::reasons(&pooled, &pooled.splits(&LAB.options).unwrap()).causes
 }
 
 #[test]
 fn a_cast_is_named_and_a_shift_without_a_name_says_so() {
-    let mut steps = LAB.observer.identity().recipe.image().unwrap().clone();
+    let mut steps = LAB.observer.setup.identity.recipe.image().unwrap().clone();
     (steps.mean, steps.std) = (vec![0.0; 3], vec![1.0; 3]);
     let first = |change: fn(Pixels) -> Pixels| {
         let (mut images, mut random) = (CLEAN.iter(), random(0));
@@ -222,7 +229,7 @@ fn a_cast_is_named_and_a_shift_without_a_name_says_so() {
             });
             let pixels = if target { change(pixels) } else { pixels };
             (
-                Content::Image(Picture {
+                Arc::new(Picture {
                     pixels,
                     original: (28, 28),
                 }),
@@ -256,17 +263,17 @@ fn a_cast_is_named_and_a_shift_without_a_name_says_so() {
 
 #[test]
 fn texts_have_length_and_unknown_tokens_as_causes() {
-    let steps = Steps::Text {
+    let steps = Steps::Text(driftloupe::modality::text::TextSteps {
         tokenizer: String::new(),
         max_tokens: 512,
-    };
+    });
     for (property, longer, unknown) in [("length", 30, 0), ("unknown tokens", 0, 3)] {
         let mut random = random(0);
         let causes = causes(steps.clone(), |target| {
             let length = random.random_range(20..60u32) as usize + longer * usize::from(target);
             let unknown = unknown * usize::from(target);
             (
-                Content::Text(Text {
+                Arc::new(Text {
                     tokens: vec!["word".into(); length],
                     words: Vec::new(),
                     length,
@@ -287,14 +294,17 @@ fn texts_have_length_and_unknown_tokens_as_causes() {
 fn the_feature_that_moved_is_named() {
     let mut random = random(0);
     let causes = causes(
-        Steps::Tensor {
+        Steps::Tensor(driftloupe::modality::numbers::NumberSteps {
             shape: vec![8],
             columns: Vec::new(),
-        },
+        }),
         |target| {
             let row =
                 (1..=8).map(|place| normal(&mut random) - f32::from(target && place == 3) * 1.5);
-            (Content::Numbers, row.collect())
+            (
+                Arc::new(driftloupe::modality::numbers::Numbers),
+                row.collect(),
+            )
         },
     );
     assert!(
@@ -310,31 +320,33 @@ fn the_feature_that_moved_is_named() {
 fn a_move_towards_a_kind_of_class_is_named_where_no_class_repeats() {
     let identity = Identity {
         classes: Vec::new(),
-        ..LAB.observer.identity().clone()
+        ..LAB.observer.setup.identity.clone()
     };
     let mix = |kinds_in_target: usize| {
         let mut random = random(0);
         let observations = (0..150).map(|i| {
             let kind = i % if i < 100 { 6 } else { kinds_in_target };
             let own = kind * 100 + if i < 100 { i / 6 } else { i - 50 };
-            let logits: Vec<f32> = (0..600)
+            let output: Vec<f32> = (0..600)
                 .map(|class| {
                     let lift =
                         3.0 * f32::from(class / 100 == kind) + 12.0 * f32::from(class == own);
                     lift + normal(&mut random)
                 })
                 .collect();
-            let total: f32 = logits.iter().map(|it| it.exp()).sum();
+            let total: f32 = output.iter().map(|it| it.exp()).sum();
             Observation {
-                probabilities: logits.iter().map(|it| it.exp() / total).collect(),
-                logits,
+                summary: output.iter().map(|it| it.exp() / total).collect(),
+                output,
                 ..Observation::default()
             }
         });
         let observations: Vec<Observation> = observations.collect();
         let all: Vec<&Observation> = observations.iter().collect();
         let pooled = Pooled::new(&identity, &all[..100], &all[100..]);
-        analysis::causes(&pooled, &pooled.splits(&LAB.options).unwrap()).remove(0)
+        analysis::reasons(&pooled, &pooled.splits(&LAB.options).unwrap())
+            .causes
+            .remove(0)
     };
     let moved = mix(2);
     assert_eq!(moved.property, "class mix");

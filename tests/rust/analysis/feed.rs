@@ -1,8 +1,9 @@
 //! A broken feed: repeats, unusable samples, gaps and lost files.
 
 use driftloupe::Report;
-use driftloupe::data::{File, Pixels};
-use driftloupe::report::Level;
+use driftloupe::data::Pixels;
+use driftloupe::evidence::Level;
+use driftloupe::files::File;
 
 use super::{
     CLEAN, FASHION, Lab, QUICK, TABLES, array, gaussian_rows, mapped, noisy, quick, random, table,

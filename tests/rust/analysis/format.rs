@@ -3,11 +3,10 @@
 use std::sync::LazyLock;
 
 use driftloupe::profile::{Contents, Profile};
-use driftloupe::report::{self, Saved};
+use driftloupe::report::Saved;
 use driftloupe::{Options, Report, analysis};
 use proptest::prelude::*;
 use proptest::sample::Index;
-use proptest::test_runner::RngSeed;
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde_json::{Value, json};
@@ -77,7 +76,7 @@ fn pointers(value: &Value, path: String, found: &mut Vec<String>) {
 fn exercise(bytes: &[u8]) {
     if let Ok(profile) = Profile::from_bytes("changed", bytes) {
         let options = Options {
-            permutations: 39,
+            permutations: Some(39),
             ..Options::default()
         };
         for (target, reference) in [
@@ -104,7 +103,7 @@ fn the_first_releases_profile_still_opens_and_matches_its_samples() {
         .into_iter()
         .enumerate()
     {
-        lab.observer.observe(position, Ok(sample), &mut fresh);
+        lab.add(position, Ok(sample), &mut fresh);
     }
     assert_eq!(saved.observations().len(), fresh.observations().len());
     for old in saved.observations() {
@@ -143,7 +142,7 @@ fn a_report_of_the_first_release_still_opens() {
         ),
         (Some(true), 100, 0)
     );
-    assert!(report::html(&report, &[]).contains(&report.causes[0].summary));
+    assert!(driftloupe::export::html(&report, &[]).contains(&report.causes[0].summary));
 }
 
 #[test]
@@ -258,8 +257,14 @@ fn a_changed_report_is_refused_or_exported() {
             match open(&changed) {
                 Ok(Saved::Check(report)) => {
                     assert_ne!(report.verdict.drift, Some(false), "{place}");
-                    assert!(report::html(&report, &[]).contains("</html>"), "{place}");
-                    assert!(report::csv(&report).starts_with("part,"), "{place}");
+                    assert!(
+                        driftloupe::export::html(&report, &[]).contains("</html>"),
+                        "{place}"
+                    );
+                    assert!(
+                        driftloupe::export::csv(&report).starts_with("part,"),
+                        "{place}"
+                    );
                     opened += 1;
                 }
                 Ok(other) => panic!("{place}: {other:?}"),
@@ -274,7 +279,7 @@ fn a_changed_report_is_refused_or_exported() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(0), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(crate::seeded(256, 0))]
 
     #[test]
     fn damage_is_refused_or_changes_nothing(place: Index, in_header: bool, bit in 0..8u8, cut: bool) {

@@ -1,8 +1,9 @@
 //! Data that comes by day, camera or site.
 
-use driftloupe::data::{File, Pixels};
+use driftloupe::data::Pixels;
+use driftloupe::evidence::Level;
+use driftloupe::files::File;
 use driftloupe::profile::{Keep, Profile};
-use driftloupe::report::Level;
 use driftloupe::{Options, Report, analysis};
 use rand_chacha::ChaCha8Rng;
 

@@ -18,8 +18,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use driftloupe::data::{Body, Content, Dataset, File, Pixels, Raw, Sample};
-use driftloupe::profile::{Against, Choice, Draft, Keep, Observer, Plan, Profile, Setup};
+use driftloupe::data::{Body, Dataset, Pixels, Raw};
+use driftloupe::files::{File, ModelFiles};
+use driftloupe::modality::{Sample, formats, image::Picture};
+use driftloupe::native::Paths;
+use driftloupe::observe::{Draft, Observer, Precedent, Setup};
+use driftloupe::profile::{Against, Keep, Plan, Profile};
 use driftloupe::{Options, Report, Result, analysis};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -31,6 +35,15 @@ const ROWS: &str = "tests/fixtures/profiles/rows.onnx";
 
 fn in_project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+fn model_files(model: &str) -> ModelFiles {
+    let paths = Paths::new(vec![in_project(model)], Vec::new());
+    paths.files(0).unwrap().model
+}
+
+fn draft(model: &str) -> Draft {
+    Draft::read(&model_files(model)).unwrap()
 }
 
 fn random(seed: u64) -> ChaCha8Rng {
@@ -60,23 +73,41 @@ impl Lab {
     }
 
     fn planned(model: &str, options: Options, plan: Plan) -> Self {
-        let path = in_project(model);
-        let companion = |name: &str| fs::read(path.with_file_name(name)).ok().map(Into::into);
-        let draft = Draft::read(model, fs::read(&path).unwrap().into(), &companion).unwrap();
+        let draft = draft(model);
         // A table gives its columns their names.
         let header = vec![File::from_bytes("header.csv", "a,b,c,d\n1,2,3,4\n")];
-        let header = (model == ROWS)
-            .then(|| Dataset::open(header, &draft.port(), &options.columns).unwrap());
-        let choice = header.as_ref().map_or(Choice::Blind, Choice::Reference);
-        let setup = Setup::new(draft, &options.recipe, plan.settings(), choice).unwrap();
+        let header =
+            (model == ROWS).then(|| crate::data::open(header, &draft.onnx.port()).unwrap());
+        let precedent = header
+            .as_ref()
+            .map_or(Precedent::Convention, |data| Precedent::Samples {
+                data,
+                trusted: true,
+            });
+        let setup = Setup::new(draft, &options.recipe, plan, precedent).unwrap();
         Self {
-            observer: Observer::new(setup, plan, None),
+            observer: Observer::new(setup, None).unwrap(),
             options,
         }
     }
 
+    /// Adds a sample, or counts it as skipped.
+    fn add(&self, position: usize, sample: Result<Sample>, profile: &mut Profile) {
+        let added =
+            sample.and_then(|sample| self.observer.add(position, &sample, || None, profile));
+        if let Err(error) = added {
+            profile.skip(Some(position), &error);
+        }
+    }
+
+    fn add_noise(&self, profile: &mut Profile) {
+        if let Some(noise) = self.observer.noise() {
+            profile.set_noise(noise);
+        }
+    }
+
     fn sample(&self, name: String, body: Body) -> Result<Sample> {
-        self.observer.setup().preparer.prepare(Raw::new(name, body))
+        self.observer.setup.preparer.prepare(Raw::new(name, body))
     }
 
     fn observe(&self, position: usize, image: &Pixels, profile: &mut Profile) {
@@ -84,7 +115,7 @@ impl Lab {
             format!("image-{position:03}.png"),
             Body::Pixels(image.clone()),
         );
-        self.observer.observe(position, sample, profile);
+        self.add(position, sample, profile);
     }
 
     fn profile(&self, images: &[Pixels]) -> Profile {
@@ -92,15 +123,15 @@ impl Lab {
         for (position, image) in images.iter().enumerate() {
             self.observe(position, image, &mut profile);
         }
-        self.observer.noise(&mut profile);
+        self.add_noise(&mut profile);
         profile
     }
 
     /// The samples in one of the project's files.
     fn read(&self, path: &str) -> Vec<Sample> {
-        let setup = self.observer.setup();
+        let setup = &self.observer.setup;
         let file = File::from_bytes(path, fs::read(in_project(path)).unwrap());
-        let data = Dataset::open(vec![file], &setup.port, &self.options.columns).unwrap();
+        let data = self.open(vec![file]);
         let mut reader = data.reader();
         (0..data.len())
             .map(|i| setup.preparer.prepare(reader.read(i).unwrap()).unwrap())
@@ -108,11 +139,8 @@ impl Lab {
     }
 
     fn open(&self, files: Vec<File>) -> Dataset {
-        let (port, grouping) = (
-            &self.observer.setup().port,
-            self.options.grouping().unwrap(),
-        );
-        Dataset::grouped(files, port, &self.options.columns, grouping).unwrap()
+        let (port, grouping) = (&self.observer.setup.port, self.options.grouping().unwrap());
+        Dataset::open(files, formats(port), &self.options.columns, grouping).unwrap()
     }
 
     /// The profile of some files, as a job makes it.
@@ -122,11 +150,14 @@ impl Lab {
         for position in 0..data.len() {
             let sample = reader
                 .read(position)
-                .and_then(|raw| self.observer.setup().preparer.prepare(raw));
-            self.observer.observe(position, sample, &mut profile);
+                .and_then(|raw| self.observer.setup.preparer.prepare(raw));
+            self.add(position, sample, &mut profile);
         }
-        profile.describe(&data);
-        self.observer.noise(&mut profile);
+        data.skipped()
+            .iter()
+            .for_each(|error| profile.skip(None, error));
+        data.notes().iter().for_each(|note| profile.note(note));
+        self.add_noise(&mut profile);
         profile
     }
 
@@ -150,7 +181,7 @@ static LAB: LazyLock<Lab> = LazyLock::new(|| Lab::new(FASHION, Options::default(
 fn quick() -> Options {
     Options {
         attributions: false,
-        permutations: 199,
+        permutations: Some(199),
         ..Options::default()
     }
 }
@@ -189,9 +220,11 @@ static LABELLED: LazyLock<Vec<(Pixels, String)>> = LazyLock::new(|| {
     let zips = ["reference", "clean"].map(|name| format!("www/public/samples/{name}.zip"));
     let mut samples: Vec<Sample> = zips.iter().flat_map(|zip| LAB.read(zip)).collect();
     samples.sort_by_key(|sample| sample.hash);
-    let images = samples.into_iter().map(|sample| match sample.content {
-        Content::Image(picture) => (picture.pixels, sample.label.unwrap()),
-        _ => unreachable!(),
+    let images = samples.iter().map(|sample| {
+        (
+            sample.content::<Picture>().unwrap().pixels.clone(),
+            sample.label.clone().unwrap(),
+        )
     });
     images.collect()
 });

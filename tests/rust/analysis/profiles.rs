@@ -24,7 +24,7 @@ fn neither_order_nor_division_changes_a_profile() {
     );
     let images = [&CLEAN[..30], &CLEAN[..10]].concat();
     let add = |position: usize, profile: &mut Profile| match position {
-        17 => lab.observer.observe(
+        17 => lab.add(
             position,
             Err(Error::new("bad.png", "is cut off", "Copy it again")),
             profile,
@@ -64,7 +64,7 @@ fn a_large_set_is_sampled_at_random_in_bounded_memory() {
     let images: Vec<_> = by_class.iter().map(|it| it.0.clone()).collect();
     let (all, few) = (lab.profile(&images), lab.profile(&images[..60]));
     let class =
-        |it: &driftloupe::profile::Observation| &by_class[it.id.as_ref().unwrap().position].1;
+        |it: &driftloupe::observation::Observation| &by_class[it.id.as_ref().unwrap().position].1;
     assert!(std::collections::BTreeSet::from_iter(all.observations().map(class)).len() >= 9);
     let [large, small] = [&all, &few].map(|it| it.to_bytes(Contents::Saved).unwrap().len());
     assert!(large < small + 100);
@@ -142,7 +142,7 @@ fn a_saved_profile_holds_no_names_pixels_or_attributions() {
             .observations()
             .all(|it| it.pixels.is_empty() && it.attribution.is_empty())
     );
-    assert!(!Plan::check(&lab.options, Against::Profile(&saved)).attributed);
+    assert!(!Plan::check(&lab.options, Against::Profile(saved.plan())).attributed);
     let report = analysis::check(&lab.profile(&CLEAN[5..10]), Some(&saved), &lab.options).unwrap();
     assert!(report.verdict.p_value.is_some() && report.reference.unwrap().skipped_count == 1);
     for test in ["ks:pixels", "mmd:attribution"] {

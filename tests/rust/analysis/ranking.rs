@@ -1,12 +1,15 @@
 //! The vote, LEEP, and the rule that orders models.
 
-use driftloupe::analysis::{Candidate, Votes, agreement, leep, rank, rank_positions};
+use driftloupe::analysis::{Candidate, rank, rank_positions};
 use driftloupe::data::Pixels;
-use driftloupe::profile::Observation;
-use driftloupe::report::{Rule, SampleId};
+use driftloupe::job::{Contender, RankJob};
+use driftloupe::observation::{Observation, SampleId};
+use driftloupe::report::Rule;
+use driftloupe::task::classes::leep;
+use driftloupe::task::{Votes, agreement};
 use driftloupe::{Error, Options};
 
-use super::{CLEAN, LAB, noisy};
+use super::{CLEAN, FASHION, Lab, noisy, quick};
 
 fn answers<const N: usize>(rows: &[([f32; N], &str)]) -> Vec<Observation> {
     let rows = rows
@@ -18,7 +21,7 @@ fn answers<const N: usize>(rows: &[([f32; N], &str)]) -> Vec<Observation> {
                 position,
             }),
             label: Some(label.to_string()),
-            probabilities: probabilities.into(),
+            summary: probabilities.into(),
             ..Observation::default()
         });
     rows.collect()
@@ -26,7 +29,7 @@ fn answers<const N: usize>(rows: &[([f32; N], &str)]) -> Vec<Observation> {
 
 #[test]
 fn one_model_that_knows_a_class_outvotes_several_that_do_not() {
-    let votes = |row: [f32; 3]| Votes::new(&answers(&[(row, "")]).iter().collect::<Vec<_>>());
+    let votes = |row: [f32; 3]| Votes::new(&[], &answers(&[(row, "")]).iter().collect::<Vec<_>>());
     let (guessing, knowing) = (votes([0.6, 0.4, 0.0]), votes([0.0, 0.0, 1.0]));
     let shares = agreement(&[&guessing, &guessing, &guessing, &knowing]).unwrap();
     let total = 0.6f64.powi(3) + 0.4f64.powi(3) + 1.0;
@@ -57,10 +60,9 @@ fn leep_equals_its_definition() {
 
 /// A candidate of the sample model that saw these images, and calls its classes by this prefix.
 fn candidate(name: &str, images: &[Pixels], prefix: &str) -> Candidate {
-    let candidate = Candidate::new(name, &LAB.profile(images), &LAB.options).unwrap();
-    let mut json = serde_json::to_value(candidate).unwrap();
-    json["classes"] = (0..10).map(|class| format!("{prefix}{class}")).collect();
-    serde_json::from_value(json).unwrap()
+    let mut lab = Lab::new(FASHION, quick());
+    lab.observer.setup.identity.classes = (0..10).map(|class| format!("{prefix}{class}")).collect();
+    Candidate::new(name, &lab.profile(images), &lab.options).unwrap()
 }
 
 #[test]
@@ -88,8 +90,16 @@ fn models_vote_only_with_those_that_have_their_classes() {
 
 #[test]
 fn without_a_model_that_ran_there_is_no_ranking() {
+    let job = RankJob::new(
+        Options::default(),
+        vec![Contender {
+            name: "a.onnx".into(),
+            recipe: None,
+        }],
+    );
     let error = Error::new("a.onnx", "is empty", "Copy it again");
-    assert_eq!(rank(&[], std::slice::from_ref(&error)), Err(error));
+    let outcome = driftloupe::native::run(job, |_| Err(error.clone()), &());
+    assert_eq!(outcome.err(), Some(error));
     assert!(rank(&[], &[]).is_err());
 }
 

@@ -1,8 +1,9 @@
 //! Tables: frequencies, the columns that changed, and profiles that hold no rows.
 
-use driftloupe::data::File;
+use driftloupe::evidence::Level;
+use driftloupe::files::File;
 use driftloupe::profile::{Keep, Profile};
-use driftloupe::report::Level;
+use driftloupe::task::classes::Classified;
 use driftloupe::{Report, analysis};
 use rand::RngExt;
 use rand::seq::SliceRandom;

@@ -1,7 +1,11 @@
 //! Images that depend on each other, and independent ones that only seem to.
 
 use driftloupe::data::Pixels;
-use driftloupe::profile::shuffled;
+use driftloupe::stats::draw::shuffled;
+use driftloupe::{
+    analysis::{Comparison, Setting},
+    observation::{Observation, Pooled},
+};
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
@@ -115,4 +119,29 @@ fn a_fixed_camera_shows_cracked_parts_and_passes_clean_ones() {
             Some(drift)
         );
     }
+}
+
+#[test]
+fn bursts_are_found_in_a_profile_that_kept_no_order() {
+    let alarms = (0..30).filter(|&seed| {
+        let (scenes, mut random) = (shuffled(300, 40, seed), random(seed.into()));
+        let [old, new] = [&scenes[..20], &scenes[20..]]
+            .map(|scenes| QUICK.profile(&bursts(scenes, &mut random)));
+        let unordered: Vec<_> = old
+            .observations()
+            .map(|sample| Observation {
+                place: Default::default(),
+                ..sample.clone()
+            })
+            .collect();
+        let pooled = Pooled::new(
+            old.identity(),
+            &Vec::from_iter(&unordered),
+            &Vec::from_iter(new.observations()),
+        );
+        Comparison::new(pooled, &[], Setting::new(&QUICK.options))
+            .drift()
+            .unwrap()
+    });
+    assert!(alarms.count() <= 4);
 }

@@ -1,7 +1,8 @@
 //! Scores, their weights and batches, and the index.
 
+use driftloupe::evidence::Level;
 use driftloupe::profile::Profile;
-use driftloupe::report::{Baseline, Level};
+use driftloupe::report::Baseline;
 use driftloupe::stats::scores::Channel;
 use driftloupe::{Options, analysis};
 use serde_json::Value;
@@ -60,7 +61,7 @@ fn a_reports_layers_equal_pytorchs() {
             .into_iter()
             .enumerate()
         {
-            lab.observer.observe(position, Ok(sample), &mut profile);
+            lab.add(position, Ok(sample), &mut profile);
         }
         let report = analysis::check(&profile, None, &lab.options).unwrap();
         assert!(!report.layers.is_empty());

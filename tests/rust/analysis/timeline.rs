@@ -1,16 +1,16 @@
 //! Windows, alarms and the monitor.
 
 use driftloupe::Result;
-use driftloupe::analysis::{
-    By, Monitor, Period, Pooled, Tested, TimelineOptions, TimelinePlan, Watch, alarm_share,
-};
-use driftloupe::data::{Body, Dataset, File, Pixels};
+use driftloupe::analysis::{Tested, TimelinePlan, Watch, alarm_share};
+use driftloupe::data::{Body, Pixels, Raw};
+use driftloupe::files::File;
+use driftloupe::job::{By, Monitor, Period, TimelineOptions};
+use driftloupe::observation::Pooled;
 use driftloupe::report::{Timeline, WindowState};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use rand::seq::SliceRandom;
 
-use super::{CLEAN, LAB, LABELLED, QUICK, array, mapped, noisy, random};
+use super::{CLEAN, FASHION, LAB, LABELLED, QUICK, array, mapped, model_files, noisy, random};
 use crate::data::fixture;
 
 fn cut(
@@ -19,8 +19,8 @@ fn cut(
     window: Option<usize>,
     period: Option<Period>,
 ) -> Result<TimelinePlan> {
-    let data = Dataset::open(files, &LAB.observer.setup().port, &Default::default())?;
-    TimelinePlan::new(
+    let data = crate::data::open(files, &LAB.observer.setup.port)?;
+    driftloupe::job::cut(
         &data,
         &LAB.observer,
         &TimelineOptions { by, window, period },
@@ -44,7 +44,7 @@ fn outline(plan: TimelinePlan) -> Vec<String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 40, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+    #![proptest_config(crate::seeded(40, 1))]
     #[test]
     fn equal_windows_hold_every_sample_once(count in 1usize..90, size in 1usize..50) {
         let files = images((0..count).map(|it| format!("camera/{it}.png")));
@@ -111,7 +111,7 @@ fn months_and_trees_of_dates_are_in_order_of_time() {
 
 fn timeline(files: Vec<File>, reference: &[Pixels]) -> Timeline {
     let (data, lab) = (QUICK.open(files), &*QUICK);
-    let plan = TimelinePlan::new(&data, &lab.observer, &TimelineOptions::default(), 0).unwrap();
+    let plan = driftloupe::job::cut(&data, &lab.observer, &TimelineOptions::default(), 0).unwrap();
     let reference = (!reference.is_empty()).then(|| lab.profile(reference));
     let mut watch = Watch::new(reference, Some(&plan), &lab.options).unwrap();
     let windows = plan.windows.iter().map(|window| {
@@ -119,10 +119,10 @@ fn timeline(files: Vec<File>, reference: &[Pixels]) -> Timeline {
         for &position in &window.positions {
             let sample = reader
                 .read(position)
-                .and_then(|raw| lab.observer.setup().preparer.prepare(raw));
-            lab.observer.observe(position, sample, &mut profile);
+                .and_then(|raw| lab.observer.setup.preparer.prepare(raw));
+            lab.add(position, sample, &mut profile);
         }
-        lab.observer.noise(&mut profile);
+        lab.add_noise(&mut profile);
         watch.add(&window.name, &profile).unwrap()
     });
     let windows = windows.collect();
@@ -258,7 +258,7 @@ fn a_window_can_alarm_at_a_threshold_beyond_any_number_of_permutations() {
     let damaged = LAB.profile(&noisy(&CLEAN[140..160], 15.0));
     let [mut clean, damaged] = [&clean, &damaged].map(|it| it.observations().collect::<Vec<_>>());
     let test = |reference: &[_], window: &[_], threshold| {
-        let pooled = Pooled::new(LAB.observer.identity(), reference, window);
+        let pooled = Pooled::new(&LAB.observer.setup.identity, reference, window);
         Tested::new(&pooled, threshold, &LAB.options).map(|it| it.p_value)
     };
     assert!(test(&clean[..120], &damaged, 1e-8).unwrap() <= 1e-8);
@@ -271,12 +271,11 @@ fn a_window_can_alarm_at_a_threshold_beyond_any_number_of_permutations() {
 
 fn watch(reference: &[Pixels], stream: &[Pixels]) -> Vec<WindowState> {
     let reference = (!reference.is_empty()).then(|| LAB.profile(reference));
-    let mut monitor = Monitor::new(&LAB.observer, reference, 20, &LAB.options).unwrap();
+    let mut monitor =
+        Monitor::new(&model_files(FASHION), reference, Some(20), &LAB.options).unwrap();
     let findings = stream.iter().enumerate().filter_map(|(number, image)| {
-        let sample = LAB
-            .sample(number.to_string(), Body::Pixels(image.clone()))
-            .unwrap();
-        let finding = monitor.push(&LAB.observer, sample).unwrap()?;
+        let frame = Raw::new(number.to_string(), Body::Pixels(image.clone()));
+        let finding = monitor.push(frame).unwrap()?;
         assert_eq!(finding.name, (number - 19).to_string());
         Some(finding.state)
     });

@@ -1,14 +1,16 @@
 //! The verdict on the inputs that mislead other tools.
 
-use driftloupe::Options;
-use driftloupe::analysis::{self, Comparison, Pooled, Setting};
+use driftloupe::analysis::{Comparison, Setting};
 use driftloupe::data::{Body, Pixels};
-use driftloupe::profile::{Encoder, Observation, Observer, Plan};
-use driftloupe::report::Level;
+use driftloupe::evidence::Level;
+use driftloupe::observation::{Observation, Pooled};
+use driftloupe::observe::{Observer, Precedent, Setup};
+use driftloupe::profile::Plan;
+use driftloupe::{Options, analysis};
 use ndarray::{ArrayD, Axis};
 use rand::seq::SliceRandom;
 
-use super::{CLEAN, FASHION, LAB, Lab, in_project, mapped, noisy, normal, random};
+use super::{CLEAN, FASHION, LAB, Lab, draft, mapped, noisy, normal, random};
 
 #[test]
 fn the_clearest_drift_has_the_smallest_p_value_and_not_zero() {
@@ -46,7 +48,7 @@ fn random_splits_alarm_about_one_time_in_twenty() {
             let pooled = Pooled::new(profile.identity(), &samples[..m], &samples[m..m + n]);
             let options = Options {
                 seed,
-                permutations: 99,
+                permutations: Some(99),
                 ..Options::default()
             };
             Comparison::new(pooled, &[], Setting::new(&options))
@@ -90,8 +92,7 @@ fn another_machines_rounding_is_no_drift() {
 fn a_sample_that_gives_no_number_is_skipped_by_name() {
     let mut target = LAB.profile(&CLEAN[..29]);
     let huge = Body::Tensor(ArrayD::from_elem(vec![1, 28, 28], 3e38));
-    LAB.observer
-        .observe(29, LAB.sample("huge.npy".into(), huge), &mut target);
+    LAB.add(29, LAB.sample("huge.npy".into(), huge), &mut target);
     let report =
         analysis::check(&target, Some(&LAB.profile(&CLEAN[30..60])), &LAB.options).unwrap();
     assert_eq!(
@@ -171,7 +172,7 @@ fn a_moved_embedding_is_a_sign_of_harm_even_where_the_outputs_stay() {
         let mut random = random(0);
         let observations: Vec<_> = (0..400)
             .map(|i| Observation {
-                probabilities: vec![0.9, 0.1],
+                summary: vec![0.9, 0.1],
                 embedding: (0..256)
                     .map(|_| normal(&mut random) + shift * f32::from(i >= 200))
                     .collect(),
@@ -179,8 +180,8 @@ fn a_moved_embedding_is_a_sign_of_harm_even_where_the_outputs_stay() {
             })
             .collect();
         let all: Vec<&Observation> = observations.iter().collect();
-        let pooled = Pooled::new(LAB.observer.identity(), &all[..200], &all[200..]);
-        analysis::harm(&pooled, &pooled.splits(&LAB.options).unwrap())
+        let pooled = Pooled::new(&LAB.observer.setup.identity, &all[..200], &all[200..]);
+        driftloupe::task::recognised().harm(&pooled, &pooled.splits(&LAB.options).unwrap(), None)
     };
     let (still, moved) = (harm(0.0), harm(0.3));
     assert_eq!((still.level, still.embedding_shift), (Level::Low, 0.0));
@@ -247,21 +248,10 @@ fn every_named_test_finds_a_plain_shift_and_none_in_equal_sets() {
         ..Options::default()
     };
     let plan = Plan::check(&options, driftloupe::profile::Against::Samples);
-    let load = |path: &str| std::fs::read(in_project(path)).unwrap().into();
-    let companion =
-        |name: &str| (name == "config.json").then(|| load("www/public/samples/config.json"));
-    let choice = driftloupe::profile::Choice::Blind;
-    let draft = driftloupe::profile::Draft::read("model", load(FASHION), &companion).unwrap();
-    let setup =
-        driftloupe::profile::Setup::new(draft, &options.recipe, plan.settings(), choice).unwrap();
-    let encoder = Encoder::load(
-        "encoder",
-        load("www/public/samples/shoes.onnx"),
-        &|_| None,
-        setup.preparer.recipe(),
-    );
+    let setup = Setup::new(draft(FASHION), &options.recipe, plan, Precedent::Convention).unwrap();
+    let encoder = draft("www/public/samples/shoes.onnx");
     let lab = Lab {
-        observer: Observer::new(setup, plan, Some(encoder.unwrap())),
+        observer: Observer::new(setup, Some(encoder)).unwrap(),
         options,
     };
 
@@ -310,14 +300,26 @@ fn smoothgrad_is_a_seeded_mean_that_resembles_the_plain_attribution() {
     assert_eq!(a, b);
     let cosine = a.dot(&c) / (a.dot(&a) * c.dot(&c)).sqrt();
     assert!((0.1..0.99).contains(&cosine), "{cosine}");
-    let look = smooth.observer.look(&sample).unwrap();
-    let heatmap = look.heatmap.unwrap();
-    assert!(look.thumbnail.is_some() && heatmap.values.len() == 28 * 28);
+    use base64::Engine;
+    let drawing = driftloupe::observe::look(&smooth.observer.setup, &sample)
+        .unwrap()
+        .drawing;
+    let url = drawing.heatmap.unwrap();
+    let png = base64::prelude::BASE64_STANDARD
+        .decode(url.split_once(',').unwrap().1)
+        .unwrap();
+    let heatmap = image::load_from_memory(&png).unwrap().into_rgba8();
+    assert!(drawing.thumbnail.is_some() && heatmap.dimensions() == (28, 28));
+    // Orange speaks for the answer, and blue against it.
+    let painted: Vec<_> = heatmap
+        .pixels()
+        .zip(&a)
+        .filter(|(colour, _)| colour[3] > 0)
+        .collect();
+    assert!(painted.len() > 100);
     assert!(
-        heatmap
-            .values
+        painted
             .iter()
-            .zip(&a)
-            .all(|(&level, &value)| (f32::from(level) - 128.0) * value >= 0.0)
+            .all(|(colour, value)| (colour[0] > colour[2]) == (**value > 0.0))
     );
 }

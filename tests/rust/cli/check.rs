@@ -100,7 +100,7 @@ fn groups_reach_every_form_of_the_report() {
         desk.run("check fashion.onnx after -r before --no-attributions --html r.html --csv r.csv");
     assert!(
         outcome.out.contains("1 of its 2 groups: “<a>.zip”")
-            && outcome.out.contains("no drift found"),
+            && outcome.out.contains("No drift found"),
         "{outcome:?}"
     );
     let [html, csv] = ["r.html", "r.csv"].map(|name| String::from_utf8(desk.read(name)).unwrap());

@@ -61,7 +61,7 @@ fn stress_shows_rising_drift_and_falling_quality() {
     }
     assert_eq!(stress["curves"].as_array().unwrap().len(), 2);
     assert_eq!(desk.json(&format!("{command} --threads 1")), stress);
-    assert!(desk.succeed(command).out.contains("noise (levels)"));
+    assert!(desk.succeed(command).out.contains("60 levels"));
 }
 
 #[test]

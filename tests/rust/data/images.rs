@@ -1,4 +1,5 @@
-use driftloupe::data::{Content, Input};
+use driftloupe::modality::image::Picture;
+use driftloupe::model::Input;
 use serde_json::Value;
 
 use super::*;
@@ -38,11 +39,14 @@ fn every_format_and_recipe_equals_pillow_and_timm() {
 
 #[test]
 fn exif_gives_the_upright_size_and_the_date_taken() {
-    let captured = |name| raw(Body::Encoded(fixture(name).into())).captured();
+    let captured = |name| {
+        driftloupe::data::captured(&Body::Encoded(fixture(name).into()))
+            .map(|time| time.to_string())
+    };
     for (name, size) in [("turned-1.jpg", (61, 43)), ("turned-6.jpg", (43, 61))] {
         let sample = prepare(fixture(name)).unwrap();
         assert_eq!(captured(name).as_deref(), Some("2024-05-17T09:30:00"));
-        assert!(matches!(sample.content, Content::Image(picture) if picture.original == size));
+        assert_eq!(sample.content::<Picture>().unwrap().original, size);
     }
     assert_eq!(captured("plain.jpg"), None);
 }
@@ -87,12 +91,12 @@ fn a_sliver_that_would_grow_without_bound_is_refused() {
 
 #[test]
 fn pixels_are_scaled_in_the_models_order_and_layout() {
-    let port = Port::Image {
+    let port = Port::Image(driftloupe::model::ImagePort {
         channels: 3,
         size: Some((1, 2)),
         channels_last: true,
         bytes: false,
-    };
+    });
     let options = RecipeOptions {
         mean: Some(vec![0.0, 0.2, 0.4]),
         std: Some(vec![0.5]),
@@ -134,11 +138,17 @@ fn the_hash_follows_the_content_and_not_the_container() {
 #[test]
 fn a_thumbnail_is_a_small_jpeg() {
     use base64::Engine;
-    let Content::Image(picture) = prepare(fixture("plain.png")).unwrap().content else {
-        panic!()
-    };
-    let url = picture.thumbnail(12);
+    let preparer = conventional(&image_port(3, Some((600, 600))));
+    let sample = preparer
+        .prepare(raw(Body::Encoded(fixture("plain.png").into())))
+        .unwrap();
+    let url = preparer
+        .recipe()
+        .steps
+        .draw(&sample, None)
+        .thumbnail
+        .unwrap();
     let jpeg = base64::prelude::BASE64_STANDARD
         .decode(url.strip_prefix("data:image/jpeg;base64,").unwrap());
-    assert_eq!(image::load_from_memory(&jpeg.unwrap()).unwrap().width(), 12);
+    assert!((100..=256).contains(&image::load_from_memory(&jpeg.unwrap()).unwrap().width()));
 }

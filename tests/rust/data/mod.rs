@@ -14,21 +14,21 @@ use std::path::PathBuf;
 
 use bytes::Bytes;
 use driftloupe::Result;
-use driftloupe::data::{
-    Body, Columns, Config, Content, Dataset, File, Pixels, Port, Preparer, Raw, RecipeOptions,
-    Sample,
-};
+use driftloupe::data::{Body, Columns, Dataset, Pixels, Raw};
+use driftloupe::files::File;
+use driftloupe::modality::{Config, Preparer, RecipeOptions, Sample, formats, image::Picture};
+use driftloupe::model::{ImagePort, Port};
 use serde_json::json;
 
 pub const TEXT: Port = Port::Text { length: None };
 
 pub fn image_port(channels: usize, size: Option<(usize, usize)>) -> Port {
-    Port::Image {
+    Port::Image(ImagePort {
         channels,
         size,
         channels_last: false,
         bytes: false,
-    }
+    })
 }
 
 pub fn features(count: usize) -> Port {
@@ -56,7 +56,12 @@ pub fn configured(
         let found = companions.iter().find(|(name, _)| *name == wanted);
         found.map(|(_, content)| Bytes::copy_from_slice(content))
     };
-    Config::read(&companion, &BTreeMap::new())?.preparer(port, options, &[])
+    Preparer::resolve(
+        &Config::read(&companion, &BTreeMap::new())?,
+        port,
+        options,
+        &[],
+    )
 }
 
 pub fn conventional(port: &Port) -> Preparer {
@@ -74,14 +79,15 @@ pub fn raw(body: Body) -> Raw {
 }
 
 pub fn pixels(sample: &Sample) -> &Pixels {
-    match &sample.content {
-        Content::Image(picture) => &picture.pixels,
-        other => panic!("{other:?}"),
-    }
+    &sample.content::<Picture>().unwrap().pixels
 }
 
 pub fn open(files: Vec<File>, port: &Port) -> Result<Dataset> {
-    Dataset::open(files, port, &Columns::default())
+    open_columns(files, port, &Columns::default())
+}
+
+pub fn open_columns(files: Vec<File>, port: &Port, columns: &Columns) -> Result<Dataset> {
+    Dataset::open(files, formats(port), columns, Default::default())
 }
 
 pub fn read_all(data: &Dataset) -> Vec<Result<Raw>> {

@@ -2,10 +2,10 @@
 //!
 //! For a longer search, set `PROPTEST_CASES` and `PROPTEST_RNG_SEED`.
 
-use driftloupe::data::{Input, sort};
+use driftloupe::files::sort;
+use driftloupe::model::Input;
 use proptest::prelude::*;
 use proptest::sample::Index;
-use proptest::test_runner::RngSeed;
 
 use super::*;
 
@@ -52,21 +52,10 @@ fn edits() -> impl Strategy<Value = Vec<Edit>> {
     prop::collection::vec((0..10u8, any::<Index>(), any::<u8>()), 1..4)
 }
 
-fn settings() -> ProptestConfig {
-    let mut config = ProptestConfig {
-        failure_persistence: None,
-        ..Default::default()
-    };
-    if config.rng_seed == RngSeed::Random {
-        config.rng_seed = RngSeed::Fixed(0);
-    }
-    config
-}
-
 fn sound(sample: Result<Sample>, preparer: &Preparer) {
     match sample.map(|sample| sample.input) {
         Ok(Input::Tensor(input)) => {
-            assert_eq!(input.shape(), preparer.recipe().shape());
+            assert_eq!(input.shape(), preparer.recipe().steps.shape());
             assert!(input.iter().all(|value| value.is_finite()));
         }
         Ok(Input::Tokens(ids)) => assert!(!ids.is_empty()),
@@ -89,7 +78,7 @@ fn survives(name: &str, content: Vec<u8>, port: &Port, edits: &[Edit]) {
 }
 
 proptest! {
-    #![proptest_config(settings())]
+    #![proptest_config(crate::seeded(256, 0))]
 
     #[test]
     fn images(edits in edits(), at: Index) {

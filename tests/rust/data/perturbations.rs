@@ -1,5 +1,7 @@
-use driftloupe::data::{Perturbation, Shift};
+use driftloupe::modality::image::{Perturbation, Shift};
 use ndarray::{ArrayD, array, s};
+
+use strum::VariantArray;
 
 use super::*;
 
@@ -11,7 +13,7 @@ fn apply(image: &Pixels, shift: Shift, strength: f64) -> Pixels {
     };
     let preparer = configured(&image_port(channels, Some((height, width))), &[], &options).unwrap();
     let sample = preparer.prepare(raw(Body::Pixels(image.clone()))).unwrap();
-    let gradient = ArrayD::from_shape_fn(preparer.recipe().shape(), |at| at[2] as f32 - 1.0);
+    let gradient = ArrayD::from_shape_fn(preparer.recipe().steps.shape(), |at| at[2] as f32 - 1.0);
     let perturbation = Perturbation {
         shift,
         strength,
@@ -19,12 +21,12 @@ fn apply(image: &Pixels, shift: Shift, strength: f64) -> Pixels {
         seed: 0,
     };
     let changed = perturbation
-        .apply(sample, preparer.recipe(), Some(&gradient))
+        .apply(sample, preparer.recipe().image().unwrap(), Some(&gradient))
         .unwrap();
     let steps = preparer.recipe().image().unwrap();
     assert_eq!(
         changed.input,
-        driftloupe::data::Input::Tensor(steps.input(pixels(&changed)))
+        driftloupe::model::Input::Tensor(steps.input(pixels(&changed)))
     );
     pixels(&changed).clone()
 }
@@ -68,7 +70,7 @@ fn noise_and_blur_have_the_deviation_that_was_asked_for() {
 fn every_shift_changes_an_image_reproducibly_and_not_at_zero() {
     let image = Pixels::from_shape_fn((16, 20, 3), |(y, x, c)| (y * 9 + x * x % 70 + c * 20) as u8);
     let preparer = conventional(&image_port(3, Some((16, 20))));
-    for shift in Shift::ALL {
+    for &shift in Shift::VARIANTS {
         let severe = shift.severe(preparer.recipe().image().unwrap());
         assert_eq!(apply(&image, shift, 0.0), image, "{shift:?}");
         assert_ne!(apply(&image, shift, severe), image, "{shift:?}");

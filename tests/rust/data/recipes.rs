@@ -1,4 +1,4 @@
-use driftloupe::data::{Fit, Interpolation, Recipe, Scaling, Steps};
+use driftloupe::modality::{Fit, Interpolation, Recipe, Scaling, Steps};
 use serde_json::Value;
 
 use super::*;
@@ -121,7 +121,7 @@ fn options_outrank_files_and_the_origin_says_so() {
         ["mean 0.5 against 0", "std 0.5 against 1"]
     );
 
-    let again = recipe("config.json", json!({}), &RecipeOptions::from(&stated)).unwrap();
+    let again = recipe("config.json", json!({}), &stated.steps.options()).unwrap();
     assert_eq!(again.steps, stated.steps);
     let bare = recipe("config.json", json!({}), &Default::default()).unwrap();
     assert!(bare.guessed && bare.origin == "convention");
@@ -140,9 +140,13 @@ fn metadata_gives_a_recipe_and_classes() {
     )
     .unwrap();
     assert_eq!(config.classes(), ["car", "men's room"]);
-    let preparer = config
-        .preparer(&image_port(3, None), &Default::default(), &[])
-        .unwrap();
+    let preparer = driftloupe::modality::Preparer::resolve(
+        &config,
+        &image_port(3, None),
+        &Default::default(),
+        &[],
+    )
+    .unwrap();
     let steps = preparer.recipe().image().unwrap();
     assert_eq!(
         (steps.size, steps.fit, steps.interpolation),
@@ -199,13 +203,13 @@ fn recipes_differ_by_a_column_far_to_the_right() {
         origin: String::new(),
         guessed: false,
         warning: None,
-        steps: Steps::Tensor {
+        steps: Steps::Tensor(driftloupe::modality::numbers::NumberSteps {
             shape: vec![21],
             columns: (0..20)
                 .map(|n| n.to_string())
                 .chain([last.into()])
                 .collect(),
-        },
+        }),
     };
     assert_eq!(
         recipe("age").differences(&recipe("pay")),
@@ -219,4 +223,19 @@ fn class_names_are_composed_as_labels_are() {
     let companion = |name: &str| (name == "labels.txt").then(|| "cafe\u{301}".into());
     let config = Config::read(&companion, &BTreeMap::new()).unwrap();
     assert_eq!(config.classes(), ["caf\u{e9}"]);
+}
+
+#[test]
+fn class_names_are_read_as_python_writes_them() {
+    let classes = |names: &str| {
+        Config::read(&|_| None, &[("names".into(), names.into())].into())
+            .unwrap()
+            .classes()
+    };
+    assert_eq!(
+        classes(r#"{0: 'a, b: {c}', 1: 'it\'s "so"', 2: 'Straße', 3: '猫', 4: 'x\xa0y',}"#),
+        ["a, b: {c}", "it's \"so\"", "Straße", "猫", "x\u{a0}y"]
+    );
+    assert_eq!(classes("('None', 'True')"), ["None", "True"]);
+    assert!(classes(&"[".repeat(10_000)).is_empty());
 }

@@ -1,4 +1,4 @@
-use driftloupe::data::{Source, sort};
+use driftloupe::files::{Source, sort};
 
 use super::*;
 
@@ -112,10 +112,23 @@ fn a_drop_is_sorted_by_what_its_files_are() {
         panic!()
     };
     assert_eq!(
-        model.find("model.onnx_data").unwrap().read(99).unwrap(),
+        model
+            .find("model.onnx_data")
+            .unwrap()
+            .unwrap()
+            .read(99)
+            .unwrap(),
         "weights"
     );
-    assert_eq!(model.find("config.json").unwrap().read(99).unwrap(), "{}");
+    assert_eq!(
+        model
+            .find("config.json")
+            .unwrap()
+            .unwrap()
+            .read(99)
+            .unwrap(),
+        "{}"
+    );
     assert!(model.find("../../photos/a.jpg").is_none());
 }
 
@@ -126,6 +139,7 @@ fn a_zipped_model_keeps_its_companions() {
     assert_eq!(
         sorted.models[0]
             .find("config.json")
+            .unwrap()
             .unwrap()
             .read(99)
             .unwrap(),

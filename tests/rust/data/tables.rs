@@ -1,4 +1,5 @@
-use driftloupe::data::{Input, Text};
+use driftloupe::modality::text::Text;
+use driftloupe::model::Input;
 
 use super::*;
 
@@ -23,7 +24,8 @@ fn rows(tables: &[&str], count: usize) -> Result<Vec<Vec<f32>>> {
             .collect()
     };
     let tables: Vec<Vec<Raw>> = tables.iter().map(read).collect::<Result<_>>()?;
-    let preparer = Config::read(&|_| None, &BTreeMap::new())?.preparer(
+    let preparer = driftloupe::modality::Preparer::resolve(
+        &Config::read(&|_| None, &BTreeMap::new())?,
         &port,
         &Default::default(),
         &tables[0],
@@ -164,8 +166,8 @@ fn texts_are_cut_inside_their_special_tokens() {
         .map(String::from)
         .into();
     assert_eq!(
-        sample.content,
-        Content::Text(Text {
+        sample.content(),
+        Some(&Text {
             tokens,
             length: 9,
             words: ["odd", "films", "a", "fine", "film"]
@@ -249,7 +251,7 @@ fn a_row_of_totals_is_no_sample() {
 #[test]
 fn a_file_too_large_to_read_whole_names_the_format_to_use() {
     struct Repeated(&'static [u8]);
-    impl driftloupe::data::Source for Repeated {
+    impl driftloupe::files::Source for Repeated {
         fn read(&self, _: u64, length: usize) -> std::io::Result<Bytes> {
             assert!(length < 1_000, "only the head is read");
             Ok(self.0.iter().copied().cycle().take(length).collect())
@@ -275,7 +277,7 @@ fn a_table_that_shrinks_is_not_read_again_for_each_lost_row() {
 
     /// Its text, how much of that is left, and how often it was read.
     struct Shrinking(bytes::Bytes, Arc<[AtomicUsize; 2]>);
-    impl driftloupe::data::Source for Shrinking {
+    impl driftloupe::files::Source for Shrinking {
         fn read(&self, offset: u64, length: usize) -> std::io::Result<bytes::Bytes> {
             self.1[1].fetch_add(1, Relaxed);
             let left = self.1[0].load(Relaxed);
@@ -288,7 +290,7 @@ fn a_table_that_shrinks_is_not_read_again_for_each_lost_row() {
     let counters = Arc::new([text.len(), 0].map(AtomicUsize::new));
     let source = Shrinking(text.clone().into(), counters.clone());
     let data = open(
-        vec![driftloupe::data::File::new(
+        vec![driftloupe::files::File::new(
             "live.csv",
             text.len() as u64,
             source,

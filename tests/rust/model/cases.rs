@@ -3,8 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use driftloupe::data::{Input, Port};
-use driftloupe::model::{Model, Of, Onnx, Pass, Settings};
+use driftloupe::model::{Input, Model, Of, Onnx, Pass, Port, Settings};
 use ndarray::{ArrayD, Axis};
 use serde_json::Value;
 
@@ -96,7 +95,12 @@ fn check(folder: &Path, expected: &Value) -> Result<String, String> {
     let load = |settings| {
         let onnx = read(folder)?;
         let inputs = inputs(folder, &onnx.port());
-        let model = Model::new(onnx, &array(folder, "input").shape()[1..], settings)?;
+        let model = Model::new(
+            onnx,
+            &array(folder, "input").shape()[1..],
+            settings,
+            driftloupe::task::recognised(),
+        )?;
         let passes: Vec<Pass> = inputs
             .iter()
             .map(|input| model.run(input))
@@ -170,12 +174,12 @@ fn check(folder: &Path, expected: &Value) -> Result<String, String> {
         {
             let means = logits.axis_iter(Axis(0)).map(|class| class.mean().unwrap());
             logit_error = means
-                .zip(&pass.logits)
+                .zip(&pass.output)
                 .fold(logit_error, |worst, (a, b)| worst.max((a - b).abs()));
             // Quantisation can change the top class, and with it what is explained.
             let top =
                 |values: &[f32]| (0..values.len()).max_by(|&a, &b| values[a].total_cmp(&values[b]));
-            if rough && top(&pass.logits) != top(logits.as_slice().unwrap()) {
+            if rough && top(&pass.output) != top(logits.as_slice().unwrap()) {
                 continue;
             }
             let values = &pass.attribution.as_ref().unwrap().values;
@@ -224,9 +228,15 @@ fn models_give_pytorchs_scores_logits_and_attributions() {
 fn a_quantised_model_gives_onnxruntimes_logits() {
     let (folder, onnx) = (fixture("int8"), read(&fixture("int8")).unwrap());
     let inputs = inputs(&folder, &onnx.port());
-    let model = Model::new(onnx, &[3, 20, 18], Settings::default()).unwrap();
+    let model = Model::new(
+        onnx,
+        &[3, 20, 18],
+        Settings::default(),
+        driftloupe::task::recognised(),
+    )
+    .unwrap();
     for (input, expected) in inputs.iter().zip(array(&folder, "logits").outer_iter()) {
-        let found = model.run(input).unwrap().logits;
+        let found = model.run(input).unwrap().output;
         assert!(
             found
                 .iter()

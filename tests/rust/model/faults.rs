@@ -2,8 +2,7 @@
 
 use std::cell::RefCell;
 
-use driftloupe::data::Input;
-use driftloupe::model::{Model, Onnx, Settings};
+use driftloupe::model::{Input, Model, Onnx, Settings};
 use prost::Message;
 use tract_onnx::pb::StringStringEntryProto;
 
@@ -96,7 +95,13 @@ fn malformed_nodes_are_refused_before_tract_sees_them() {
 
 #[test]
 fn a_token_or_a_position_past_its_table_is_named() {
-    let model = Model::new(read(&fixture("text")).unwrap(), &[], Settings::default()).unwrap();
+    let model = Model::new(
+        read(&fixture("text")).unwrap(),
+        &[],
+        Settings::default(),
+        driftloupe::task::recognised(),
+    )
+    .unwrap();
     for (ids, cause) in [(vec![1, 30], "row 30 of"), (vec![1; 17], "row 16 of")] {
         let error = model.run(&Input::Tokens(ids)).unwrap_err();
         assert!(error.cause.contains(cause), "{error}");
@@ -115,7 +120,7 @@ fn an_optional_input_may_be_left_out_at_the_end() {
             .unwrap()
             .run(&Input::Tensor(noise(&[2, 3], 0)))
             .unwrap()
-            .logits
+            .output
     };
     assert_eq!(
         logits("y = Conv(x, w:4x2x1, _)"),
@@ -171,7 +176,7 @@ fn resizing_a_very_long_axis_needs_no_square_matrix() {
             .unwrap()
             .run(&Input::Tensor(noise(&[1, 300_000], 0)))
             .unwrap()
-            .logits
+            .output
             .len(),
         4
     );
@@ -252,7 +257,12 @@ fn a_folded_model_is_tapped_says_how_to_get_scores_and_refuses_another_checkpoin
         let onnx = Onnx::read("model.onnx", file("folded/model.onnx"), &|_| {
             checkpoint.map(file)
         })?;
-        Model::new(onnx, &[3, 20, 18], Settings::default())
+        Model::new(
+            onnx,
+            &[3, 20, 18],
+            Settings::default(),
+            driftloupe::task::recognised(),
+        )
     };
     let bare = build(None).unwrap();
     assert!(bare.layers().len() >= 4 && bare.layers().iter().all(|layer| !layer.stored));
@@ -271,10 +281,15 @@ fn padding_changes_nothing_that_is_measured() {
     let run = |name: &str| {
         let onnx = read(&fixture(name)).unwrap();
         let short = inputs(&fixture(name), &onnx.port()).remove(1);
-        let pass = Model::new(onnx, &[], Settings::default())
-            .unwrap()
-            .run(&short)
-            .unwrap();
+        let pass = Model::new(
+            onnx,
+            &[],
+            Settings::default(),
+            driftloupe::task::recognised(),
+        )
+        .unwrap()
+        .run(&short)
+        .unwrap();
         let moments = pass
             .layers
             .into_iter()

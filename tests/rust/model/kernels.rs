@@ -1,13 +1,12 @@
 use driftloupe::kernels::{Affine, Convolution, Finish, Span, Sums, Window};
 use ndarray::Array5;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 #[path = "../../kernels/twins.rs"]
 mod twins;
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(crate::seeded(256, 1))]
 
     #[test]
     fn kernels_equal_their_naive_twins(seed: u64) {

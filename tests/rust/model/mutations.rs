@@ -1,10 +1,11 @@
 //! A damaged model gives finite numbers or a named error.
 
-use driftloupe::data::Input;
-use driftloupe::model::{Model, Of, Onnx, Settings};
+use std::cell::Cell;
+
+use driftloupe::model::{Input, Model, Of, Onnx, PANICKED, Settings};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::RngSeed;
+use proptest::test_runner::TestRunner;
 use prost::Message;
 use tract_onnx::pb::{GraphProto, ModelProto, TensorProto};
 
@@ -20,7 +21,8 @@ fn original(name: &str) -> (Vec<u8>, Input) {
     (std::fs::read(folder.join("model.onnx")).unwrap(), sample)
 }
 
-fn survives(bytes: Vec<u8>, sample: &Input) -> Result<(), TestCaseError> {
+/// Whether it ran. A panic is caught natively but fatal in WebAssembly, so it fails here.
+fn survives(bytes: Vec<u8>, sample: &Input) -> Result<bool, TestCaseError> {
     let shape = match sample {
         Input::Tensor(tensor) => tensor.shape(),
         Input::Tokens(_) => &[],
@@ -30,11 +32,33 @@ fn survives(bytes: Vec<u8>, sample: &Input) -> Result<(), TestCaseError> {
         keep: None,
     };
     let onnx = Onnx::read("m.onnx", bytes.into(), &|_| None);
-    match onnx.and_then(|onnx| Model::new(onnx, shape, settings)?.run(sample)) {
-        Ok(pass) => prop_assert!((pass.probabilities.iter().sum::<f32>() - 1.0).abs() < 1e-3),
-        Err(error) => prop_assert!(error.subject.starts_with("m.onnx") && !error.cause.is_empty()),
+    let pass = onnx.and_then(|onnx| {
+        Model::new(onnx, shape, settings, driftloupe::task::recognised())?.run(sample)
+    });
+    match &pass {
+        Ok(pass) => prop_assert!((pass.summary.iter().sum::<f32>() - 1.0).abs() < 1e-3),
+        Err(error) => {
+            prop_assert!(error.subject.starts_with("m.onnx") && !error.cause.is_empty());
+            prop_assert!(!error.cause.contains(PANICKED), "{error}");
+        }
     }
-    Ok(())
+    Ok(pass.is_ok())
+}
+
+/// Refusing every mutant would pass too, so some must run and some must not.
+fn mutants<S: Strategy>(strategy: S, mutant: impl Fn(S::Value) -> (Vec<u8>, Input)) {
+    let config = crate::seeded(256, 2);
+    let (cases, ran) = (config.cases, Cell::new(0));
+    let outcome = TestRunner::new(config).run(&strategy, |value| {
+        let (bytes, sample) = mutant(value);
+        ran.set(ran.get() + u32::from(survives(bytes, &sample)?));
+        Ok(())
+    });
+    outcome.unwrap();
+    assert!(
+        (cases / 20..cases).contains(&ran.get()),
+        "{ran:?} of {cases} ran"
+    );
 }
 
 /// A change that leaves the file readable, so that it reaches the graph's checks.
@@ -101,35 +125,43 @@ impl Edit {
     }
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..ProptestConfig::default() })]
+#[test]
+fn the_originals_run() {
+    for name in FIXTURES {
+        let (bytes, sample) = original(name);
+        assert!(survives(bytes, &sample).unwrap(), "{name}");
+    }
+}
 
-    /// The graph is at the start of the file, so that is where bytes are changed.
-    #[test]
-    fn changed_bytes(
-        name in select(FIXTURES),
-        changes in prop::collection::vec((0usize..6000, 0u8..12), 1..3),
-    ) {
+/// The graph is at the start of the file, so that is where bytes are changed.
+#[test]
+fn changed_bytes() {
+    let changes = prop::collection::vec((0usize..6000, 0u8..12), 1..3);
+    mutants((select(FIXTURES), changes), |(name, changes)| {
         let (mut bytes, sample) = original(name);
         for (at, value) in changes {
             let at = at % bytes.len();
             bytes[at] = value;
         }
-        survives(bytes, &sample)?;
-    }
+        (bytes, sample)
+    });
+}
 
-    #[test]
-    fn an_edited_model(name in select(FIXTURES), edit in Edit::any()) {
+#[test]
+fn an_edited_model() {
+    mutants((select(FIXTURES), Edit::any()), |(name, edit)| {
         let (bytes, sample) = original(name);
         let mut model = ModelProto::decode(&bytes[..]).unwrap();
         edit.apply(model.graph.as_mut().unwrap());
-        survives(model.encode_to_vec(), &sample)?;
-    }
+        (model.encode_to_vec(), sample)
+    });
+}
 
-    #[test]
-    fn an_edited_operator(program in select(ON_IMAGES), edit in Edit::any()) {
+#[test]
+fn an_edited_operator() {
+    mutants((select(ON_IMAGES), Edit::any()), |(program, edit)| {
         let mut model = proto(&[&[1], IMAGE].concat(), 17, program);
         edit.apply(model.graph.as_mut().unwrap());
-        survives(model.encode_to_vec(), &Input::Tensor(noise(IMAGE, 0)))?;
-    }
+        (model.encode_to_vec(), Input::Tensor(noise(IMAGE, 0)))
+    });
 }

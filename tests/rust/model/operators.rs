@@ -1,8 +1,7 @@
 //! One small graph for each rule. Its output must equal stock tract's, and its gradient must equal
 //! finite differences.
 
-use driftloupe::data::Input;
-use driftloupe::model::{Of, Settings};
+use driftloupe::model::{Input, Of, Settings};
 use ndarray::{ArrayD, Axis};
 use tract_onnx::prelude::*;
 use tract_onnx::tract_core::internal::{bail, ensure};
@@ -124,7 +123,7 @@ fn check(sample: &[usize], program: &str, of: Of) -> TractResult<()> {
         },
     )?;
     let pass = model.run(&Input::Tensor(x.clone()))?;
-    for (found, expected) in pass.logits.iter().zip(stock(&shape, &program, &x)?) {
+    for (found, expected) in pass.output.iter().zip(stock(&shape, &program, &x)?) {
         ensure!(
             (found - expected).abs() < 1e-4 * (1.0 + expected.abs()),
             "output {found}, not {expected}"
@@ -133,9 +132,9 @@ fn check(sample: &[usize], program: &str, of: Of) -> TractResult<()> {
     let explained = |x: ArrayD<f32>| {
         let pass = model.forward(&Input::Tensor(x)).unwrap();
         (if of == Of::Logit {
-            pass.logits
+            pass.output
         } else {
-            pass.probabilities
+            pass.summary
         })
         .into_iter()
         .fold(f32::MIN, f32::max)
@@ -181,7 +180,7 @@ fn an_indexed_sequence_is_a_slice() {
             .unwrap()
             .run(&Input::Tensor(noise(&[5], 0)))
             .unwrap()
-            .logits
+            .output
     };
     let x = noise(&[5], 0).into_raw_vec_and_offset().0;
     assert_eq!(
@@ -206,7 +205,7 @@ fn a_quantised_output_is_read_before_it_saturates() {
         model
             .run(&Input::Tensor(ndarray::arr1(&[-1.0, 7.0]).into_dyn()))
             .unwrap()
-            .logits,
+            .output,
         [-1.0, 7.0]
     );
 }
@@ -221,7 +220,7 @@ fn a_batch_norm_that_standardises_weights_is_no_layer() {
         model
             .run(&Input::Tensor(ArrayD::ones(vec![5])))
             .unwrap()
-            .logits
+            .output
             .iter()
             .all(|sum| sum.abs() < 1e-5)
     );
@@ -265,10 +264,8 @@ fn a_single_score_is_two_classes_and_a_final_sigmoid_is_undone() {
     let pass = model
         .run(&Input::Tensor(ndarray::arr1(&[0.0, 3f32.ln()]).into_dyn()))
         .unwrap();
-    assert_eq!(pass.logits, [3f32.ln()]);
-    assert!(
-        (pass.probabilities[0] - 0.25).abs() < 1e-6 && (pass.probabilities[1] - 0.75).abs() < 1e-6
-    );
+    assert_eq!(pass.output, [3f32.ln()]);
+    assert!((pass.summary[0] - 0.25).abs() < 1e-6 && (pass.summary[1] - 0.75).abs() < 1e-6);
 }
 
 #[test]
@@ -289,7 +286,7 @@ fn a_fixed_batch_gives_the_same_as_a_batch_of_one() {
             .run(&x)
             .unwrap();
         ndarray::Array1::from_iter(
-            pass.logits
+            pass.output
                 .into_iter()
                 .chain(pass.layers[0].mean.clone())
                 .chain(pass.attribution.unwrap().values),

@@ -1,6 +1,5 @@
 import { html, type TemplateResult } from "lit";
-import type { ChannelDrift, Histogram, Histograms, Normal } from "../../engine/driftloupe.js";
-import { number, percent } from "../format.ts";
+import type { ChannelDrift, Histogram, Histograms, Line, Normal } from "../../engine/driftloupe.js";
 import { across, bar, cursor, hill, type Point, plot, type Series, upward } from "./plot.ts";
 
 const SIDES = ["reference", "target"] as const;
@@ -17,29 +16,29 @@ export function shareBar(series: Series, share: number): TemplateResult {
 }
 
 /** The categories that changed most, each with a bar for either side. */
-function byCategory({ axis, categories, reference, target }: Histograms): TemplateResult {
+function byCategory({ axis, categories, reference, target }: Histograms, worded: Line[]): TemplateResult {
   const rows = categories
-    .map((name, i) => ({ name, before: reference[i] ?? 0, after: target[i] ?? 0 }))
+    .map((name, i) => ({ name, change: worded[i]?.cells.change, before: reference[i] ?? 0, after: target[i] ?? 0 }))
     .sort((a, b) => Math.abs(b.after - b.before) - Math.abs(a.after - a.before))
     .slice(0, CATEGORIES_SHOWN);
   const x = across(0, Math.max(...rows.flatMap(({ before, after }) => [before, after])));
   const items = rows.map(
-    ({ name, before, after }) => html`<li>
+    ({ name, change, before, after }) => html`<li>
       <span class="name" title=${name}>${name}</span>
       <svg aria-hidden="true">
         <rect class="bar reference" width="${x(before)}%" height="5"></rect>
         <rect class="bar target" width="${x(after)}%" y="7" height="5"></rect>
       </svg>
-      <span>${percent(before)} to ${percent(after)}</span>
+      <span>${change}</span>
     </li>`,
   );
   return html`<ul class="categories hint" aria-label=${axis}>${items}</ul>`;
 }
 
 /** The reference's distribution of one property beside the target's. */
-export function sideBySide(histograms: Histograms): TemplateResult {
+export function sideBySide(histograms: Histograms, worded: Line[] = []): TemplateResult {
   const { axis, edges, categories } = histograms;
-  if (categories.length > 0) return byCategory(histograms);
+  if (categories.length > 0) return byCategory(histograms, worded);
   const x = across(edges[0] ?? 0, edges.at(-1) ?? 1);
   const y = upward([...histograms.reference, ...histograms.target]);
   const steps = (shares: number[]): Point[] =>
@@ -56,7 +55,7 @@ export function againstChance({ edges, counts }: Histogram, statistic: number): 
   const y = upward(counts);
   return plot(
     {
-      description: `The statistic, ${number(statistic)}, against its distribution under permutation`,
+      description: "The observed statistic against its distribution under permutation",
       size: "small",
       x,
       xTitle: "Statistic; grey is with the two sets shuffled",
@@ -69,7 +68,7 @@ export function againstChance({ edges, counts }: Histogram, statistic: number): 
 }
 
 /** A channel's two distributions, drawn as bells of the same height. */
-export function bells({ baseline, observed }: ChannelDrift): TemplateResult {
+export function bells({ baseline, observed }: ChannelDrift, description = ""): TemplateResult {
   const REACH = 3;
   const ends = [baseline, observed].flatMap(({ mean, deviation }) => [-REACH, REACH].map((z) => mean + z * deviation));
   const x = across(Math.min(...ends), Math.max(...ends), { marks: 3 });
@@ -78,9 +77,5 @@ export function bells({ baseline, observed }: ChannelDrift): TemplateResult {
       const z = (i / 20 - 1) * REACH;
       return [x(mean + z * deviation), 100 - 100 * Math.exp((-z * z) / 2)];
     });
-  const spell = ({ mean, deviation }: Normal): string => `${number(mean)} ± ${number(deviation)}`;
-  return plot({ description: `Expected ${spell(baseline)}, observed ${spell(observed)}`, size: "tiny", x }, [
-    hill("reference", bell(baseline)),
-    hill("target", bell(observed)),
-  ]);
+  return plot({ description, size: "tiny", x }, [hill("reference", bell(baseline)), hill("target", bell(observed))]);
 }

@@ -1,7 +1,7 @@
 // The frame and the marks that every chart is made of. All positions are percentages of the plot's area.
 import { scaleLinear } from "d3-scale";
 import { html, nothing, type SVGTemplateResult, svg, type TemplateResult } from "lit";
-import { number } from "../format.ts";
+import { tick } from "../format.ts";
 
 export type Series = "reference" | "target" | "neutral" | "against";
 export type Point = readonly [x: number, y: number];
@@ -18,7 +18,7 @@ interface AxisOptions {
 }
 
 function axis(domain: [number, number], range: [number, number], options: AxisOptions): Axis {
-  const { format = number, marks = 4 } = options;
+  const { format = tick, marks = 4 } = options;
   const scale = scaleLinear(domain, range);
   return Object.assign((value: number) => scale(value), {
     marks: scale.ticks(marks).map((value) => ({ value, label: format(value) })),

@@ -1,17 +1,17 @@
 import { html, nothing, svg, type TemplateResult } from "lit";
-import type { Accuracy, AccuracyLine } from "../../engine/driftloupe.js";
+import type { Accuracy, AccuracyLine, Grid, Line } from "../../engine/driftloupe.js";
 import { across, cursor, curve, dot, plot, upward } from "../charts/plot.ts";
-import { number, percent } from "../format.ts";
+import { percentTick } from "../format.ts";
 import { card } from "./parts.ts";
-import { figure, interval } from "./verdict.ts";
+import { figureView } from "./shown.ts";
 
-function lineChart({ points, intercept, slope, score }: AccuracyLine): TemplateResult {
+function lineChart({ points, intercept, slope, score }: AccuracyLine, worded: Line[]): TemplateResult {
   const end = 1.05 * Math.max(score, ...points.map((point) => point.score));
   const lossAt = (at: number): number => intercept + slope * at;
   const x = across(0, end);
-  const y = upward([lossAt(0), lossAt(end), ...points.map(({ loss }) => loss)], { format: percent });
+  const y = upward([lossAt(0), lossAt(end), ...points.map(({ loss }) => loss)], { format: percentTick });
   const dots = points.map(
-    (point) => svg`<g><title>${point.shift} at ${number(point.strength)}</title>
+    (point, i) => svg`<g><title>${worded[i]?.cells.name}</title>
       ${dot("reference", [x(point.score), y(point.loss)])}</g>`,
   );
   return plot(
@@ -33,20 +33,10 @@ function lineChart({ points, intercept, slope, score }: AccuracyLine): TemplateR
   );
 }
 
-export function accuracyView(accuracy: Accuracy): TemplateResult {
-  const { estimate, reference, measured, summary, line } = accuracy;
-  return card(
-    "Accuracy without labels",
-    summary,
-    nothing,
-    html`<div class="columns">
-      <dl class="columns estimates">
-        ${figure("Estimate for the target", percent(estimate), interval(accuracy, percent))}
-        ${figure("On the reference", percent(reference), "measured on its labels")}
-        ${measured === null ? nothing : figure("On the target's labels", percent(measured), "which the estimate does not use")}
-        ${line && figure("By the line alone", percent(line.estimate), "for comparison: one score is a rough guide")}
-      </dl>
-      ${line && lineChart(line)}
-    </div>`,
-  );
+export function accuracyView({ line }: Accuracy, { title, hint, figures, rows }: Grid): TemplateResult {
+  const body = html`<div class="columns">
+    <dl class="columns estimates">${figures.map(figureView)}</dl>
+    ${line && lineChart(line, rows)}
+  </div>`;
+  return card(title, hint, nothing, body);
 }

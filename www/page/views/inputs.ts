@@ -5,9 +5,8 @@ import type { PageOptions } from "../../drift-loupe.ts";
 import { pickFiles, urlsIn } from "../dropped.ts";
 import { baseName, bytes, count } from "../format.ts";
 import { type Icon, icon } from "../icons.ts";
+import type { Page, ViewName } from "../page.ts";
 import type { SlotName } from "../slots.ts";
-import type { ViewName } from "../tasks.ts";
-import type { Workspace } from "../workspace.ts";
 import { select } from "./parts.ts";
 
 /** An entry of the file that the `samples` attribute names. Its URLs are relative to that file. */
@@ -21,14 +20,21 @@ export interface Sample {
   files: Partial<Record<SlotName, string[]>>;
 }
 
+type InputsPage = Pick<Page, "slots" | "problem" | "picks" | "pick" | "take" | "choose" | "clear">;
+
 const SLOTS = {
   model: { title: "Model", hint: "An .onnx file, with its config.json" },
   target: { title: "Target", hint: "The data to check" },
   reference: { title: "Reference", hint: "Optional: data known to be good, or its profile" },
 };
 
-export function picker(space: Workspace, slot: SlotName | "any", folder: boolean, addModels = false): () => void {
-  return () => pickFiles(folder, (files) => space.take({ [slot]: files }, addModels));
+export function picker(
+  page: Pick<Page, "take">,
+  slot: SlotName | "any",
+  folder: boolean,
+  addModels = false,
+): () => void {
+  return () => pickFiles(folder, (files) => page.take({ [slot]: files }, addModels));
 }
 
 function size(entries: Entry[]): string {
@@ -46,8 +52,8 @@ function title(entries: Entry[]): string {
   return path || `${baseName(name)} and others`;
 }
 
-function content(space: Workspace, slot: keyof typeof SLOTS): [name: unknown, detail: string] | undefined {
-  const { slots } = space;
+function content(page: InputsPage, slot: keyof typeof SLOTS): [name: unknown, detail: string] | undefined {
+  const { slots } = page;
   if (slot !== "model") {
     const entries = slots[slot]?.files.entries;
     return (
@@ -60,40 +66,40 @@ function content(space: Workspace, slot: keyof typeof SLOTS): [name: unknown, de
   const companions = entries.map(({ name }) => baseName(name)).filter((name) => !/\.(onnx|zip)$/i.test(name));
   const beside = companions.length > 0 ? `, with ${[...new Set(companions)].join(", ")}` : "";
   if (models.length === 1) return [model.label, size(entries) + beside];
-  const choose = (i: string): void => space.choose(models[Number(i)] ?? model);
+  const choose = (i: string): void => page.choose(models[Number(i)] ?? model);
   const choices = models.map(({ label }, i) => [`${i}`, label] as const);
   const menu = html`<label>${count(models.length, "model")}${select(choices, `${models.indexOf(model)}`, choose)}</label>`;
   return [menu, ""];
 }
 
-function slotView(space: Workspace, slot: keyof typeof SLOTS): TemplateResult {
-  const filled = content(space, slot);
+function slotView(page: InputsPage, slot: keyof typeof SLOTS): TemplateResult {
+  const filled = content(page, slot);
   const [name, detail] = filled ?? ["", SLOTS[slot].hint];
   return html`<li class="card slot ${slot}" data-slot=${slot}>
     <div class="row">
       <span class="role">${SLOTS[slot].title}</span>
-      <button class="quiet" aria-label="Files for the ${slot}" @click=${picker(space, slot, false)}>Files</button>
-      <button class="quiet" aria-label="Folder for the ${slot}" @click=${picker(space, slot, true)}>Folder</button>
-      ${filled && html`<button class="quiet" aria-label="Remove the ${slot}" @click=${() => space.clear(slot)}>${icon("close")}</button>`}
+      <button class="quiet" aria-label="Files for the ${slot}" @click=${picker(page, slot, false)}>Files</button>
+      <button class="quiet" aria-label="Folder for the ${slot}" @click=${picker(page, slot, true)}>Folder</button>
+      ${filled && html`<button class="quiet" aria-label="Remove the ${slot}" @click=${() => page.clear(slot)}>${icon("close")}</button>`}
     </div>
     ${typeof name === "string" ? html`<p class="name" title=${name}>${name}</p>` : name}
     <p class="hint">${detail}</p>
   </li>`;
 }
 
-export function slotsView(space: Workspace): TemplateResult {
+export function slotsView(page: InputsPage): TemplateResult {
   return html`<ul class="columns slots" part="inputs">
-    ${(["model", "target", "reference"] as const).map((slot) => slotView(space, slot))}
+    ${(["model", "target", "reference"] as const).map((slot) => slotView(page, slot))}
   </ul>`;
 }
 
-function urlForm(space: Workspace): TemplateResult {
+function urlForm(page: InputsPage): TemplateResult {
   const submit = (event: SubmitEvent): void => {
     event.preventDefault();
     const form = new FormData(event.target as HTMLFormElement);
     const slot = `${form.get("slot")}`;
     const text = `${form.get("url")}`.trim();
-    space.take({ [slot]: urlsIn(text).length > 1 ? urlsIn(text) : text });
+    page.take({ [slot]: urlsIn(text).length > 1 ? urlsIn(text) : text });
   };
   return html`<form class="row url" @submit=${submit}>
     <select name="slot" aria-label="What the address leads to">
@@ -104,11 +110,11 @@ function urlForm(space: Workspace): TemplateResult {
   </form>`;
 }
 
-export function dropView(space: Workspace): TemplateResult {
-  const { target } = space.slots;
+export function dropView(page: InputsPage): TemplateResult {
+  const { target } = page.slots;
   // A model that was refused stays in its slot, where a companion file may still mend it.
-  const model = !space.problem && space.slots.model;
-  const open = space.picks.panel === "url";
+  const model = !page.problem && page.slots.model;
+  const open = page.picks.panel === "url";
   const wanted = model
     ? "Now drop the data to check"
     : target
@@ -119,21 +125,21 @@ export function dropView(space: Workspace): TemplateResult {
     <h2>${wanted}</h2>
     <p>Images, folders, zips, texts, tables or NumPy arrays. Add a reference for a statistical test and the causes of any drift.</p>
     <div class="row">
-      <button class="primary" @click=${picker(space, "any", false)}>Choose files</button>
-      <button @click=${picker(space, "any", true)}>Choose a folder</button>
-      <button aria-expanded=${open} @click=${() => space.pick({ panel: open ? undefined : "url" })}>From a URL</button>
+      <button class="primary" @click=${picker(page, "any", false)}>Choose files</button>
+      <button @click=${picker(page, "any", true)}>Choose a folder</button>
+      <button aria-expanded=${open} @click=${() => page.pick({ panel: open ? undefined : "url" })}>From a URL</button>
     </div>
-    ${open ? urlForm(space) : nothing}
+    ${open ? urlForm(page) : nothing}
     <p class="hint privacy">${icon("lock")}Everything runs in this browser. Your files never leave your device.</p>
   </section>`;
 }
 
-export function samplesView(samples: Sample[], space: Workspace): unknown {
+export function samplesView(samples: Sample[], page: Pick<Page, "preset" | "show" | "take">): unknown {
   if (samples.length === 0) return nothing;
   const start = ({ view = "check", files, options }: Sample): void => {
-    space.preset(options);
-    space.show(view);
-    space.take(files);
+    page.preset(options);
+    page.show(view);
+    page.take(files);
   };
   const items = samples.map(
     (sample) => html`<li><button @click=${() => start(sample)}>

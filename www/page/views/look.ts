@@ -1,44 +1,12 @@
 // One sample as the model sees it: an image under its heatmap, or coloured tokens.
-import { html, noChange, nothing, type TemplateResult } from "lit";
-import { Directive, directive, type ElementPart } from "lit/directive.js";
+import { html, nothing, type TemplateResult } from "lit";
 import { until } from "lit/directives/until.js";
-import type { Heatmap, Look, Token } from "../../engine/driftloupe.js";
+import type { Look, Token } from "../../engine/driftloupe.js";
 
-const FOR = [255, 140, 26];
-const AGAINST = [56, 152, 255];
-
-function pixels(heatmap: Heatmap): Uint8ClampedArray<ArrayBuffer> {
-  const rgba = new Uint8ClampedArray(heatmap.values.length * 4);
-  heatmap.values.forEach((value, i) => {
-    rgba.set(value >= 128 ? FOR : AGAINST, i * 4);
-    rgba[i * 4 + 3] = Math.abs(value - 128) * 2;
-  });
-  return rgba;
-}
-
-const paint = directive(
-  class extends Directive {
-    #painted?: Heatmap;
-
-    render(_heatmap: Heatmap): typeof noChange {
-      return noChange;
-    }
-
-    override update({ element }: ElementPart, [heatmap]: [Heatmap]): typeof noChange {
-      if (heatmap !== this.#painted) {
-        this.#painted = heatmap;
-        const canvas = Object.assign(element as HTMLCanvasElement, { width: heatmap.width, height: heatmap.height });
-        canvas.getContext("2d")?.putImageData(new ImageData(pixels(heatmap), heatmap.width), 0, 0);
-      }
-      return noChange;
-    }
-  },
-);
-
-function token({ text, weight }: Token): TemplateResult {
+function token({ text, colour }: Token): TemplateResult {
+  const [red, green, blue, opacity] = colour ?? [0, 0, 0, 0];
   // Set through the style object, since a strict CSP blocks the attribute.
-  const style = `--weight: ${Math.abs(weight ?? 0) * 60}%`;
-  return html`<span class=${(weight ?? 0) >= 0 ? "target" : "against"} .style=${style}>${text}</span> `;
+  return html`<span .style=${`background: rgb(${red} ${green} ${blue} / ${opacity / 255})`}>${text}</span> `;
 }
 
 export function drawn({ name, thumbnail, heatmap, tokens }: Look, heat: boolean): unknown {
@@ -54,7 +22,7 @@ export function drawn({ name, thumbnail, heatmap, tokens }: Look, heat: boolean)
   };
   return html`<div class="picture">
     <img src=${thumbnail} alt=${name} @load=${mark} />
-    ${heat && heatmap ? html`<canvas role="img" aria-label="Heatmap" ${paint(heatmap)}></canvas>` : nothing}
+    ${heat && heatmap ? html`<img class="heat" src=${heatmap} alt="Heatmap" />` : nothing}
   </div>`;
 }
 

@@ -2,8 +2,10 @@
 import { html, nothing, type TemplateResult } from "lit";
 import type { Columns, Method, Options, RecipeOptions, Representation } from "../../engine/driftloupe.js";
 import { pickFiles } from "../dropped.ts";
-import type { Workspace } from "../workspace.ts";
+import type { Page } from "../page.ts";
 import { checkbox, entries, select, table, typed } from "./parts.ts";
+
+type SettingsPage = Pick<Page, "options" | "recipe" | "results" | "slots" | "configure" | "take" | "clear">;
 
 const REPRESENTATIONS: Record<Representation, string> = {
   attribution: "Attributions",
@@ -54,15 +56,15 @@ function menu<T extends string>(
   );
 }
 
-function recipeFields(space: Workspace): TemplateResult {
-  const own = space.options.recipe ?? {};
+function recipeFields(page: SettingsPage): TemplateResult {
+  const own = page.options.recipe ?? {};
   const recipe = {
-    ...space.recipe?.options,
+    ...page.recipe?.options,
     ...Object.fromEntries(Object.entries(own).filter(([, it]) => it != null)),
   };
-  const set = (change: RecipeOptions): void => space.configure({ recipe: { ...own, ...change } });
-  const { columns = {} } = space.options;
-  const read = (change: Columns): void => space.configure({ columns: { ...columns, ...change } });
+  const set = (change: RecipeOptions): void => page.configure({ recipe: { ...own, ...change } });
+  const { columns = {} } = page.options;
+  const read = (change: Columns): void => page.configure({ columns: { ...columns, ...change } });
   const scalings = {
     imagenet: "ImageNet",
     unit: "0 to 1",
@@ -106,22 +108,22 @@ function recipeFields(space: Workspace): TemplateResult {
     ],
   };
   // Until a check has got far enough to tell the kind of model, any of these may be what mends it.
-  const kind = space.recipe?.kind;
-  const reset = (): void => space.configure({ recipe: undefined, columns: undefined });
+  const kind = page.recipe?.kind;
+  const reset = (): void => page.configure({ recipe: undefined, columns: undefined });
   return html`<fieldset>
     <legend>Recipe</legend>
-    <p class="hint">How a sample becomes the model's input${space.recipe ? `, from ${space.recipe.origin}` : ""}.</p>
+    <p class="hint">How a sample becomes the model's input${page.recipe ? `, from ${page.recipe.origin}` : ""}.</p>
     ${kind ? fields[kind] : Object.values(fields)} ${kind === "image" ? nothing : label}
-    ${space.options.recipe || space.options.columns ? html`<div><button @click=${reset}>Undo my changes</button></div>` : nothing}
+    ${page.options.recipe || page.options.columns ? html`<div><button @click=${reset}>Undo my changes</button></div>` : nothing}
   </fieldset>`;
 }
 
-function weightFields(space: Workspace): unknown {
-  const { layerWeights = {} } = space.options;
-  const names = new Set([...(space.results.check?.layers.map(({ name }) => name) ?? []), ...Object.keys(layerWeights)]);
+function weightFields(page: SettingsPage): unknown {
+  const { layerWeights = {} } = page.options;
+  const names = new Set([...(page.results.check?.layers.map(({ name }) => name) ?? []), ...Object.keys(layerWeights)]);
   const fields = Array.from(names, (name) =>
     numeric(name, layerWeights[name], "1", (weight = 1) =>
-      space.configure({ layerWeights: { ...layerWeights, [name]: weight } }),
+      page.configure({ layerWeights: { ...layerWeights, [name]: weight } }),
     ),
   );
   return names.size > 0
@@ -129,25 +131,25 @@ function weightFields(space: Workspace): unknown {
     : nothing;
 }
 
-function groupField(space: Workspace): TemplateResult {
-  const change = (event: Event): void => space.configure({ group: typed(event).trim() || undefined });
+function groupField(page: SettingsPage): TemplateResult {
+  const change = (event: Event): void => page.configure({ group: typed(event).trim() || undefined });
   const usual = ["folder", "camera", "day", "none"].map((name) => html`<option value=${name}></option>`);
   return html`${field(
     "Group by",
-    html`<input type="text" list="groupings" .value=${space.options.group ?? ""} placeholder="subfolders" @change=${change} />`,
+    html`<input type="text" list="groupings" .value=${page.options.group ?? ""} placeholder="subfolders" @change=${change} />`,
   )}
     <datalist id="groupings">${usual}</datalist>
     <p class="hint">Samples that were gathered together: folder, camera, day, none, a column, or a pattern on the file name.</p>`;
 }
 
-function methodFields(space: Workspace): TemplateResult {
-  const { options } = space;
-  const set = (change: Options): void => space.configure(change);
+function methodFields(page: SettingsPage): TemplateResult {
+  const { options } = page;
+  const set = (change: Options): void => page.configure(change);
   const outputs = entries({ probability: "Top probability", logit: "Top logit" });
   return html`<fieldset>
     <legend>Method</legend>
     ${[
-      groupField(space),
+      groupField(page),
       numeric("False-alarm rate", options.alpha, "0.05", (alpha) => set({ alpha })),
       numeric("Permutations", options.permutations, "999", (permutations) => set({ permutations })),
       numeric("Samples tested", options.subset, "up to 1000", (subset) => set({ subset })),
@@ -163,25 +165,25 @@ function methodFields(space: Workspace): TemplateResult {
         select(outputs, options.of ?? "probability", (of) => set({ of })),
       ),
       numeric("SmoothGrad copies", options.smoothgrad, "off", (smoothgrad) => set({ smoothgrad })),
-      weightFields(space),
+      weightFields(page),
     ]}
   </fieldset>`;
 }
 
-function testFields(space: Workspace): TemplateResult {
-  const { tests = [], attributions = true } = space.options;
+function testFields(page: SettingsPage): TemplateResult {
+  const { tests = [], attributions = true } = page.options;
   const column = (method: Method) => ({
     title: method.toUpperCase(),
     cell: ([on]: [Representation, string]) => {
       const name = `${method}:${on}` as const;
       const toggle = (wanted: boolean): void =>
-        space.configure({ tests: wanted ? [...tests, name] : tests.filter((test) => test !== name) });
+        page.configure({ tests: wanted ? [...tests, name] : tests.filter((test) => test !== name) });
       if (name === "mmd:attribution" && attributions) return html`<span class="hint">always</span>`;
       return checkbox(tests.includes(name), toggle, name);
     },
   });
-  const encoder = space.slots.encoder?.entries[0]?.name;
-  const choose = (): void => pickFiles(false, (files) => space.take({ encoder: files }));
+  const encoder = page.slots.encoder?.entries[0]?.name;
+  const choose = (): void => pickFiles(false, (files) => page.take({ encoder: files }));
   return html`<fieldset>
     <legend>More tests</legend>
     <p class="hint">Reported beside the verdict. They need a reference.</p>
@@ -189,15 +191,15 @@ function testFields(space: Workspace): TemplateResult {
     <div>
       ${
         encoder
-          ? html`<button @click=${() => space.clear("encoder")}>Remove ${encoder}</button>`
+          ? html`<button @click=${() => page.clear("encoder")}>Remove ${encoder}</button>`
           : html`<button @click=${choose}>Choose an ONNX encoder</button>`
       }
     </div>
   </fieldset>`;
 }
 
-export function settingsView(space: Workspace): TemplateResult {
+export function settingsView(page: SettingsPage): TemplateResult {
   return html`<section class="card columns settings" aria-label="Settings" part="card">
-    ${recipeFields(space)}${methodFields(space)}${testFields(space)}
+    ${recipeFields(page)}${methodFields(page)}${testFields(page)}
   </section>`;
 }

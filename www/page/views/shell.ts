@@ -5,8 +5,9 @@ import { DriftloupeError } from "../../api/error.ts";
 import type { Progress } from "../../api/pool.ts";
 import { baseName, count, duration } from "../format.ts";
 import { icon } from "../icons.ts";
-import { draw, TASKS } from "../tasks.ts";
-import type { Picks, Workspace } from "../workspace.ts";
+import type { Page, Picks } from "../page.ts";
+import { lacking } from "../requests.ts";
+import { draw, TABS } from "../tabs.ts";
 import { earlyView } from "./check.ts";
 import { exportsView } from "./exports.ts";
 import { dropView, type Sample, samplesView, slotsView } from "./inputs.ts";
@@ -21,7 +22,7 @@ const STAGES: Record<string, string> = {
   reference: "Observing the reference",
 };
 
-function progressView({ stage, done, total, secondsLeft }: Progress, space: Workspace): TemplateResult {
+function progressView({ stage, done, total, secondsLeft }: Progress, page: Page): TemplateResult {
   const left = secondsLeft ? `, about ${duration(secondsLeft)} left` : "";
   return html`<div class="card progress" part="progress">
     <p>
@@ -29,7 +30,7 @@ function progressView({ stage, done, total, secondsLeft }: Progress, space: Work
       <span class="hint">${total > 0 ? `${count(done)} of ${count(total)}${left}` : nothing}</span>
     </p>
     <progress aria-label="Progress" value=${ifDefined(total > 0 ? done / total : undefined)}></progress>
-    <button class="cancel" @click=${() => space.cancel()}>Cancel</button>
+    <button class="cancel" @click=${() => page.cancel()}>Cancel</button>
   </div>`;
 }
 
@@ -41,10 +42,10 @@ function problemView(problem: Error): TemplateResult {
   </section>`;
 }
 
-function tabs(space: Workspace): TemplateResult {
-  const views = entries(TASKS);
+function tabs(page: Page): TemplateResult {
+  const views = entries(TABS);
   const move = (event: KeyboardEvent): void => {
-    const at = views.findIndex(([view]) => view === space.view);
+    const at = views.findIndex(([view]) => view === page.view);
     const to = { ArrowLeft: at - 1, ArrowRight: (at + 1) % views.length, Home: 0, End: -1 }[event.key];
     if (to === undefined) return;
     event.preventDefault();
@@ -53,65 +54,65 @@ function tabs(space: Workspace): TemplateResult {
     tab?.click();
   };
   const buttons = views.map(
-    ([view, { title }]) => html`<button role="tab" aria-selected=${view === space.view} aria-controls="view"
-      tabindex=${view === space.view ? 0 : -1} @click=${() => space.show(view)}>${title}</button>`,
+    ([view, { title }]) => html`<button role="tab" aria-selected=${view === page.view} aria-controls="view"
+      tabindex=${view === page.view ? 0 : -1} @click=${() => page.show(view)}>${title}</button>`,
   );
   return html`<div role="tablist" aria-label="Views" @keydown=${move}>${buttons}</div>`;
 }
 
-function savedTitle({ saved, view }: Workspace): string {
+function savedTitle({ saved, view }: Page): string {
   const model = saved?.driftloupe === "check" ? saved.model.name : saved?.driftloupe === "stress" && saved.model;
-  return `A saved ${TASKS[view].title.toLowerCase()}${model ? ` of ${baseName(model)}` : ""}`;
+  return `A saved ${TABS[view].title.toLowerCase()}${model ? ` of ${baseName(model)}` : ""}`;
 }
 
-function toolbar(space: Workspace, start?: () => void): TemplateResult {
+function toolbar(page: Page, start?: () => void): TemplateResult {
   const toggle = (panel: Picks["panel"], label: unknown): TemplateResult => {
-    const open = space.picks.panel === panel;
-    const click = (): void => space.pick({ panel: open ? undefined : panel });
+    const open = page.picks.panel === panel;
+    const click = (): void => page.pick({ panel: open ? undefined : panel });
     return html`<button aria-expanded=${open} @click=${click}>${label}</button>`;
   };
   return html`<div class="row toolbar" part="toolbar">
-    ${space.live ? tabs(space) : html`<p class="hint">${savedTitle(space)}</p>`}
+    ${page.live ? tabs(page) : html`<p class="hint">${savedTitle(page)}</p>`}
     <div class="row">
       ${start && html`<button class="primary" @click=${start}>Run it here</button>`}
-      ${space.live ? toggle("settings", [icon("settings"), "Settings"]) : nothing}
+      ${page.live ? toggle("settings", [icon("settings"), "Settings"]) : nothing}
       ${toggle("export", [icon("drop"), "Export"])}
-      <button @click=${() => space.reset()}>Start over</button>
+      <button @click=${() => page.reset()}>Start over</button>
     </div>
   </div>`;
 }
 
-function resultView(space: Workspace): unknown {
-  const { view } = space;
-  const result = space.results[view];
-  if (result) return draw(view, result, space);
-  if (space.progress) return space.early && earlyView(space.early, space);
-  const lacks = TASKS[view].lacks?.(space);
+function resultView(page: Page): unknown {
+  const { view } = page;
+  const result = page.results[view];
+  if (result) return draw(view, result, page);
+  if (page.progress) return page.early && earlyView(page.early, page);
+  const lacks = lacking(page);
   return html`<div class="card"><div class="row heading">
     <p>${lacks ?? "Not run, so there is no result."}</p>
-    ${lacks ? nothing : html`<button class="primary" @click=${() => space.refresh()}>Run</button>`}
+    ${lacks ? nothing : html`<button class="primary" @click=${() => page.refresh()}>Run</button>`}
   </div></div>`;
 }
 
 /** `start` is given where a poster stands in for a job that the element's attributes describe. */
-export function shellView(space: Workspace, samples: Sample[], start?: () => void): TemplateResult {
-  const { problem, progress, picks, slots, live, view } = space;
-  const result = space.results[view];
+export function shellView(page: Page, samples: Sample[], start?: () => void): TemplateResult {
+  const { problem, progress, picks, slots, live, view } = page;
+  const result = page.results[view];
   const summary = result && ("verdict" in result ? result.verdict : result).summary;
   const status = html`<p class="spoken" role="status">${progress ? "Working" : summary}</p>`;
-  const controls = live && TASKS[view].controls?.(space);
+  const controls = live && TABS[view].controls?.(page);
   const alert = problem && problemView(problem);
-  const bar = progress && progressView(progress, space);
+  const bar = progress && progressView(progress, page);
   if (!live && !result) {
-    return html`${status}${alert}${dropView(space)}${slotsView(space)}${bar}${slots.empty ? samplesView(samples, space) : nothing}`;
+    return html`${status}${alert}${dropView(page)}${slotsView(page)}${bar}${slots.empty ? samplesView(samples, page) : nothing}`;
   }
-  return html`${status}${live ? slotsView(space) : nothing}${toolbar(space, start)}
-    ${picks.panel === "settings" && live ? settingsView(space) : nothing}
-    ${picks.panel === "export" ? exportsView(space) : nothing}
+  return html`${status}${live ? slotsView(page) : nothing}${toolbar(page, start)}
+    ${picks.panel === "settings" && live ? settingsView(page) : nothing}
+    ${picks.panel === "export" ? exportsView(page) : nothing}
     ${alert}
-    <div class="stack" id="view" role=${live ? "tabpanel" : "group"} aria-label=${TASKS[view].title} aria-busy=${space.stale}>
+    <div class="stack" id="view" role=${live ? "tabpanel" : "group"} aria-label=${TABS[view].title} aria-busy=${page.stale}>
       ${controls ? html`<div class="row controls">${controls}</div>` : nothing}
-      ${resultView(space)}
+      ${resultView(page)}
     </div>
     ${bar}`;
 }

@@ -1,24 +1,16 @@
 import { html, nothing, svg, type TemplateResult } from "lit";
-import type { Timeline, TimelineOptions, TimelineWindow, WindowState } from "../../engine/driftloupe.js";
+import type { Timeline, TimelineOptions } from "../../engine/driftloupe.js";
 import { indexLine } from "../charts/lines.ts";
 import { bands, plot } from "../charts/plot.ts";
-import { baseName, count, fixed, MISSING, number, percent } from "../format.ts";
-import type { Workspace } from "../workspace.ts";
-import { remarksView, skippedView } from "./check.ts";
-import { type Column, card, entries, select, table, typed } from "./parts.ts";
-import { modelAdders, RULES } from "./ranking.ts";
-import { badge, lead, type Status } from "./verdict.ts";
+import { baseName } from "../format.ts";
+import type { Page } from "../page.ts";
+import { card, entries, select, typed } from "./parts.ts";
+import { modelAdders } from "./ranking.ts";
+import { gridView, lead, remarksView, skippedView } from "./shown.ts";
 
-const STATES: Record<WindowState, Status> = {
-  reference: ["unknown", "Reference"],
-  untested: ["unknown", "Not tested"],
-  quiet: ["low", "Quiet"],
-  alarm: ["high", "Alarm"],
-};
-
-export function timelineControls(space: Workspace): TemplateResult {
-  const { by = "name", window, period } = space.timeline;
-  const set = (change: TimelineOptions): void => space.adjust({ timeline: { ...space.timeline, ...change } });
+export function timelineControls(page: Pick<Page, "timeline" | "adjust" | "take">): TemplateResult {
+  const { by = "name", window, period } = page.timeline;
+  const set = (change: TimelineOptions): void => page.adjust({ timeline: { ...page.timeline, ...change } });
   const orders = entries({ name: "Name order", date: "Capture date", folder: "Subfolder" });
   const periods = entries({ "": "Automatic", hour: "Hour", day: "Day", week: "Week", month: "Month" });
   const details = {
@@ -28,7 +20,7 @@ export function timelineControls(space: Workspace): TemplateResult {
     date: html`<label>Period ${select(periods, period ?? "", (it) => set({ period: it || undefined }))}</label>`,
     folder: nothing,
   };
-  return html`<label>Windows by ${select(orders, by, (it) => set({ by: it, period: undefined, window: undefined }))}</label>${details[by]}${modelAdders(space)}`;
+  return html`<label>Windows by ${select(orders, by, (it) => set({ by: it, period: undefined, window: undefined }))}</label>${details[by]}${modelAdders(page)}`;
 }
 
 function chart({ windows }: Timeline): TemplateResult {
@@ -46,47 +38,11 @@ function chart({ windows }: Timeline): TemplateResult {
   return plot({ description: "Drift index by window", size: "wide", x, y, yTitle: "Drift index" }, [line, columns]);
 }
 
-function likelyAccuracy({ accuracy }: TimelineWindow): unknown {
-  if (!accuracy) return MISSING;
-  const [estimate, low, high] = [accuracy.estimate, accuracy.low, accuracy.high].map(percent);
-  return html`${estimate} <span class="hint">(${low}&nbsp;to&nbsp;${high})</span>`;
-}
-
 export function timelineView(timeline: Timeline): TemplateResult {
-  const { windows, first_alarm, answered, summary, baseline, rule, alpha } = timeline;
-  const alarm = windows[first_alarm ?? -1];
-  const status: Status = alarm
-    ? ["high", `Alarm from ${baseName(alarm.name)}`]
-    : answered
-      ? ["low", "No alarm"]
-      : ["unknown", "No answer"];
-  const columns: (Column<TimelineWindow> | false)[] = [
-    { title: "Window", cell: ({ name }) => baseName(name) },
-    { title: "State", cell: ({ state }) => badge(STATES[state]), words: true },
-    { title: "Samples", cell: ({ drift }) => count(drift.samples) },
-    { title: "Index", cell: ({ drift }) => fixed(drift.index) },
-    { title: "p-value", cell: ({ drift }) => number(drift.p_value) },
-    windows.some((it) => it.accuracy !== null) && { title: "Likely accuracy", cell: likelyAccuracy },
-    rule !== null && { title: "Best model", cell: ({ best }) => best ?? MISSING, words: true },
-    windows.some((it) => it.cause) && { title: "Why", cell: ({ cause }) => cause, words: true },
-  ];
-  const from = baseline === "stored" ? "the statistics stored in the model" : "the reference";
-  return html`${lead(status, summary, [])}
-    ${card(
-      "Drift over time",
-      `The distance from ${from}, with its 95% interval. Shaded windows raised an alarm; at most ${percent(alpha)} of streams without drift have any.`,
-      nothing,
-      chart(timeline),
-    )}
-    ${card(
-      "Windows",
-      rule ? RULES[rule] : "",
-      nothing,
-      html`<div class="windows">${table(
-        "Windows",
-        windows,
-        columns.filter((it) => it !== false),
-      )}</div>`,
-    )}
-    ${remarksView(timeline.notes, timeline.not_run, [skippedView("target", timeline.skipped)])}`;
+  const { summary, notes, skipped, shown } = timeline;
+  const grid = shown.tables.windows;
+  return html`${lead(shown, summary)}
+    ${card("Drift over time", shown.facts.map(({ value }) => value).join(" "), nothing, chart(timeline))}
+    ${grid && card(grid.title, grid.hint, nothing, html`<div class="windows">${gridView(grid, { name: baseName })}</div>`)}
+    ${remarksView(notes, shown, [skippedView("target", skipped)])}`;
 }

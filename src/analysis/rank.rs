@@ -1,0 +1,225 @@
+//! Several models in order of how well they suit one target.
+
+use super::admit::admit;
+use super::index::index;
+use super::layers::scores;
+use crate::error::Skipped;
+use crate::observation::{Pooled, borrowed};
+use crate::profile::Profile;
+use crate::report::{Drift, NotRun, RankedModel, Ranking, Rule};
+use crate::stats::columns::mean;
+use crate::stats::draw::shuffled;
+use crate::task::{Votes, agreement};
+use crate::words::percent;
+use crate::{Error, Options, Result, report, task};
+
+/// The rising positions that every model observes. Which samples a profile keeps depends on the
+/// recipe, so each must be given no more than it can keep.
+pub fn rank_positions(count: usize, options: &Options) -> Vec<usize> {
+    let mut positions = shuffled(count, options.subset, options.seed);
+    positions.sort_unstable();
+    positions
+}
+
+/// All that a ranking needs of one model, so that the model and its profile can be dropped.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Candidate {
+    model: RankedModel,
+    votes: Votes,
+    skipped: Vec<Skipped>,
+    notes: Vec<String>,
+    /// Why it has no accuracy, although the target has labels.
+    mismatch: Option<String>,
+}
+
+impl Candidate {
+    /// The profile needs its noise, which makes the indices of different models comparable.
+    pub fn new(name: &str, profile: &Profile, options: &Options) -> Result<Self> {
+        admit(profile, None, options).map_err(|error| Error {
+            subject: name.into(),
+            cause: format!("{}: {}", error.subject, error.cause),
+            ..error
+        })?;
+        let (identity, subset) = (
+            profile.identity(),
+            profile.subset(options.subset, options.seed),
+        );
+        let samples = borrowed(&subset);
+        let pooled = Pooled::new(identity, &[], &samples).in_scenes();
+        let index = index(&pooled, profile.noise(), options);
+        let Drift {
+            index, interval, ..
+        } = Drift::untested(samples.len(), index);
+        let task = task::of(identity);
+        let truth = (profile.labels().len() > 0).then(|| task.truth(&profile.labelled()));
+        let quality = truth
+            .iter()
+            .flatten()
+            .find_map(|truth| truth.quality(&samples));
+        let own = identity.notes.iter().map(|note| format!("{name}: {note}"));
+        Ok(Self {
+            model: RankedModel {
+                name: name.into(),
+                samples: profile.used(),
+                agreement: None,
+                index,
+                interval,
+                scores: scores(profile, None, options),
+                confidence: mean(
+                    samples
+                        .iter()
+                        .map(|sample| task.answer(&sample.summary).confidence.into()),
+                ),
+                sparsity: mean(samples.iter().map(|sample| sample.sparsity.into())),
+                leep: task.transferability(&samples),
+                accuracy: quality.map(|quality| quality.accuracy),
+                recipe: identity.recipe.to_string(),
+            },
+            votes: task.votes(identity, &samples),
+            skipped: profile.skipped().0,
+            notes: own.chain(profile.notes().cloned()).collect(),
+            mismatch: truth.and_then(|truth| truth.err()),
+        })
+    }
+}
+
+/// The models' figures in the order given, their places from the best on, and the rule.
+pub(super) fn order(candidates: &[&Candidate]) -> (Vec<RankedModel>, Vec<usize>, Rule) {
+    let mut models: Vec<RankedModel> = candidates
+        .iter()
+        .map(|candidate| candidate.model.clone())
+        .collect();
+    let mut order: Vec<usize> = (0..models.len()).collect();
+    order.sort_by(|&a, &b| {
+        let (a, b) = (&models[a], &models[b]);
+        let index = |model: &RankedModel| model.index.unwrap_or(f64::INFINITY);
+        let by_index = index(a).total_cmp(&index(b));
+        (by_index.then(b.confidence.total_cmp(&a.confidence))).then_with(|| a.name.cmp(&b.name))
+    });
+    // The places in that order of the models that share their classes.
+    let mut groups: Vec<Vec<usize>> = Vec::new();
+    for (place, &model) in order.iter().enumerate() {
+        let alike = |&other: &usize| {
+            candidates[model]
+                .votes
+                .shares_choices(&candidates[order[other]].votes)
+        };
+        match groups.iter_mut().find(|group| group.iter().all(alike)) {
+            Some(group) => group.push(place),
+            None => groups.push(vec![place]),
+        }
+    }
+    let mut largest_vote = 0;
+    for places in groups.iter().filter(|places| places.len() > 1) {
+        let voters: Vec<&Votes> = places
+            .iter()
+            .map(|&place| &candidates[order[place]].votes)
+            .collect();
+        let Some(shares) = agreement(&voters) else {
+            continue;
+        };
+        let mut ranked: Vec<_> = places
+            .iter()
+            .map(|&place| order[place])
+            .zip(shares)
+            .collect();
+        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+        for (&place, (model, share)) in places.iter().zip(ranked) {
+            order[place] = model;
+            models[model].agreement = Some(share);
+        }
+        largest_vote = largest_vote.max(places.len());
+    }
+    let rule = match largest_vote {
+        0 if models.iter().all(|model| model.index.is_none()) => Rule::Confidence,
+        0 => Rule::Index,
+        voters if voters == models.len() => Rule::Agreement,
+        _ => Rule::Mixed,
+    };
+    (models, order, rule)
+}
+
+/// `failed` says why other models could not be run. They are named and left out.
+pub fn rank(candidates: &[Candidate], failed: &[Skipped]) -> Result<Ranking> {
+    if candidates.is_empty() {
+        return Err(Error::new(
+            "the models",
+            "none was given",
+            "Give two or more",
+        ));
+    }
+    let (models, order, rule) = order(&candidates.iter().collect::<Vec<_>>());
+    let models: Vec<RankedModel> = order.iter().map(|&place| models[place].clone()).collect();
+    let (mut skipped, mut notes) = (failed.to_vec(), Vec::new());
+    let mut not_run = Vec::new();
+    for candidate in order.iter().map(|&place| &candidates[place]) {
+        add_new(&mut skipped, &candidate.skipped);
+        add_new(&mut notes, &candidate.notes);
+        let name = &candidate.model.name;
+        if candidate.model.index.is_none() {
+            let why = "It needs stored BatchNorm statistics and 2 different samples.";
+            not_run.push(NotRun::new(format!("index of {name}"), why));
+        }
+        let mismatch = candidate.mismatch.iter();
+        not_run.extend(mismatch.map(|why| NotRun::new(format!("accuracy of {name}"), why)));
+    }
+    if models.iter().all(|model| model.leep.is_none()) {
+        let why = "It needs a target with labels.";
+        not_run.extend(["leep", "accuracy"].map(|what| NotRun::new(what, why)));
+    }
+    Ok(Ranking {
+        version: report::VERSION,
+        summary: summary(&models, rule, failed.len()),
+        rule,
+        models,
+        skipped,
+        notes,
+        not_run,
+        shown: Default::default(),
+    }
+    .worded())
+}
+
+pub(super) fn add_new<T: Clone + PartialEq>(all: &mut Vec<T>, more: &[T]) {
+    for item in more {
+        if !all.contains(item) {
+            all.push(item.clone());
+        }
+    }
+}
+
+fn summary(models: &[RankedModel], rule: Rule, failed: usize) -> String {
+    let (best, count) = (&models[0], models.len());
+    let why = match rule {
+        Rule::Agreement => "its answers agree most with the vote of all",
+        Rule::Mixed if best.agreement.is_some() => "it wins the vote among those with its classes",
+        Rule::Index | Rule::Mixed => "the target is closest to its training data",
+        Rule::Confidence => "it is the most confident, which is weak evidence",
+    };
+    let mut summary = match count {
+        1 => format!(
+            "{} is the only model, so there is nothing to compare.",
+            best.name
+        ),
+        _ => format!(
+            "{} suits the target best of {count} models: {why}.",
+            best.name
+        ),
+    };
+    let accuracies = models
+        .iter()
+        .rev()
+        .filter_map(|model| Some((model.accuracy?, &model.name)));
+    if let Some((top, name)) = accuracies.max_by(|a, b| a.0.total_cmp(&b.0))
+        && *name != best.name
+    {
+        summary += &format!(
+            " By the target's labels, {name} is the most accurate, at {}.",
+            percent(top)
+        );
+    }
+    if failed > 0 {
+        summary += &format!(" {failed} more could not be run.");
+    }
+    summary
+}

@@ -1,0 +1,49 @@
+//! Runs a job on the paths of the command line.
+
+use std::path::PathBuf;
+
+use driftloupe::job::{Contender, Job};
+use driftloupe::native::{Finished, Paths, is_model, path_name};
+use driftloupe::{Error, Result, native};
+
+use crate::flags::Reading;
+use crate::{output, terminal};
+
+pub fn paths(models: Vec<PathBuf>, target: Vec<PathBuf>, reading: &Reading) -> Paths {
+    let mut paths = Paths::new(models, target);
+    paths.companions.clone_from(&reading.companion);
+    paths.admit = output::protect;
+    paths
+}
+
+pub fn contenders(paths: &Paths) -> Vec<Contender> {
+    let contender = |path: &PathBuf| Contender {
+        name: path.to_string_lossy().into(),
+        recipe: None,
+    };
+    paths.models.iter().map(contender).collect()
+}
+
+pub fn run<J: Job>(job: J, paths: &Paths) -> Result<Finished<J::Output>> {
+    let finished = native::run(job, |model| paths.files(model), &terminal::Bar::new());
+    for companion in paths.unread_companions() {
+        terminal::remark(&format!(
+            "{companion} was not read. A companion is known by its name, such as config.json."
+        ));
+    }
+    finished.map_err(|error| swapped(paths, &error).unwrap_or(error))
+}
+
+/// The likely cause of a fault in the model, where the data is one.
+fn swapped(paths: &Paths, error: &Error) -> Option<Error> {
+    let model = paths.models.first().filter(|path| !is_model(path))?;
+    let data = paths.target.iter().find(|path| is_model(path))?;
+    let cause = format!(
+        "stands in the model's place, and {} in the data's",
+        path_name(data)
+    );
+    error
+        .subject
+        .contains(&path_name(model))
+        .then(|| Error::new(path_name(model), cause, "Swap the two"))
+}

@@ -1,0 +1,13 @@
+//! What the modalities, the tasks and the analysis state their findings in.
+
+mod cause;
+mod clue;
+mod finding;
+mod level;
+mod mix;
+
+pub use cause::{Affected, Cause, Histograms};
+pub use clue::{CAUSE_ALPHA, Clue, Evidence, Features, Found, Scale, strongest};
+pub use finding::Finding;
+pub use level::Level;
+pub use mix::{Mix, beside_mix};

@@ -1,0 +1,200 @@
+//! A report as one static page: no scripts, and nothing loaded from elsewhere.
+
+use super::charts;
+use super::markup::{each, escape, item, list, table, wide};
+use crate::modality::Token;
+use crate::observe::Look;
+use crate::report::{Grid, Report};
+
+const STYLE: &str = include_str!("html.css");
+const POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
+const LEGEND: &str =
+    "<p class='legend'><i class='reference'></i>reference<i class='target'></i>target</p>";
+
+/// The page shows a sample itself only if `looks` has it.
+pub fn html(report: &Report, looks: &[Look]) -> String {
+    let shown = &report.shown;
+    let figures = each(&shown.figures, |figure| {
+        let [name, value, remark] =
+            [&figure.name, &figure.value, &figure.remark].map(|text| escape(text));
+        format!("<div><dt>{name}</dt><dd><b>{value}</b>{remark}</dd></div>")
+    });
+    let facts = each(&shown.facts, |fact| {
+        format!(
+            "<dt>{}</dt><dd>{}</dd>",
+            escape(&fact.name),
+            escape(&fact.with_remark())
+        )
+    });
+    let section = |title: &str, body: String| match body.is_empty() {
+        true => body,
+        false => format!("<section><h2>{title}</h2>{body}</section>\n"),
+    };
+    let tabled = |key: &str, body: &dyn Fn(&Grid) -> String| {
+        each(shown.tables.get(key), |grid| {
+            section(grid.title, body(grid))
+        })
+    };
+    let notes = each(&report.notes, |note| format!("<li>{}</li>", escape(note)));
+    let sections = [
+        section("Notes", list(notes)),
+        tabled("causes", &|grid| causes(report, grid)),
+        tabled("groups", &|grid| groups(report, grid)),
+        tabled("layers", &|grid| layers(report, grid)),
+        tabled("samples", &|grid| samples(grid, looks)),
+        section(
+            "Map",
+            each(&report.map, |map| {
+                format!("{LEGEND}{}", wide(&charts::map(map)))
+            }),
+        ),
+        tabled("tests", &|grid| tests(report, grid)),
+        section(
+            "Not run",
+            list(each(&shown.not_run, |gap| item(&gap.name, &gap.value))),
+        ),
+        section("Skipped", skipped(report)),
+        section(
+            "What was checked",
+            format!("<dl class='facts'>{facts}</dl>"),
+        ),
+    ]
+    .concat();
+    let tone = format!("{:?}", shown.tone).to_lowercase();
+    let (headline, model) = (escape(&shown.headline), escape(&report.model.name));
+    format!(
+        "<!doctype html>\n<html lang='en'><head><meta charset='utf-8'>\
+         <meta http-equiv='Content-Security-Policy' content=\"{POLICY}\">\
+         <meta name='viewport' content='width=device-width, initial-scale=1'>\
+         <title>{headline} · {model} · driftloupe</title><style>{STYLE}</style></head>\n\
+         <body><main><p class='brand'>driftloupe report · {model}</p>\
+         <header class='{tone}'><h1>{headline}</h1><p>{}</p><dl class='figures'>{figures}</dl></header>\n\
+         {sections}</main></body></html>\n",
+        escape(&report.verdict.summary),
+    )
+}
+
+fn causes(report: &Report, grid: &Grid) -> String {
+    let figures = each(report.causes.iter().zip(&grid.rows), |(cause, row)| {
+        let chart = each(&cause.histograms, |sides| {
+            charts::sides(sides, &row.details)
+        });
+        format!(
+            "<figure><figcaption>{}</figcaption>{chart}</figure>",
+            escape(&cause.summary)
+        )
+    });
+    match report.causes.iter().any(|cause| cause.histograms.is_some()) {
+        true => format!("{LEGEND}<div class='charts'>{figures}</div>"),
+        false => figures,
+    }
+}
+
+fn groups(report: &Report, grid: &Grid) -> String {
+    match report.groups.iter().any(|group| group.index.is_some()) {
+        true => wide(&charts::groups(&report.groups)) + &table(grid),
+        false => table(grid),
+    }
+}
+
+fn layers(report: &Report, grid: &Grid) -> String {
+    let (chart, table) = (wide(&charts::depth(&report.layers, grid)), table(grid));
+    format!("{chart}<details><summary>All scores as a table</summary>{table}</details>")
+}
+
+fn samples(grid: &Grid, looks: &[Look]) -> String {
+    let shown = grid
+        .rows
+        .iter()
+        .filter_map(|row| looks.iter().find(|look| look.name == row.get("name")));
+    let gallery = each(shown, sample);
+    if gallery.is_empty() {
+        return table(grid);
+    }
+    let coloured = |Look { drawing, .. }: &Look| {
+        drawing.heatmap.is_some()
+            || drawing
+                .tokens
+                .iter()
+                .flatten()
+                .any(|token| token.colour.is_some())
+    };
+    let key = match looks.iter().any(coloured) {
+        true => "<p class='legend'>Orange speaks for the prediction, and blue against it.</p>",
+        false => "",
+    };
+    format!(
+        "{key}<div class='gallery'>{gallery}</div><details><summary>As a table</summary>{}</details>",
+        table(grid)
+    )
+}
+
+fn sample(
+    Look {
+        name,
+        answer,
+        drawing,
+    }: &Look,
+) -> String {
+    // A look can come from JavaScript, so its addresses are not trusted to be pictures.
+    let image = |url: &Option<String>, alt: &str| {
+        let url = url.as_ref().filter(|url| url.starts_with("data:image/"))?;
+        Some(format!("<img src='{}' alt='{alt}'>", escape(url)))
+    };
+    let picture = each(image(&drawing.thumbnail, "The sample"), |plain| {
+        let heated = each(image(&drawing.heatmap, "Its attribution"), |heat| {
+            format!("<span>{plain}{heat}</span>")
+        });
+        format!("<div class='pair'>{plain}{heated}</div>")
+    });
+    let text = each(&drawing.tokens, |all| {
+        format!("<p class='tokens'>{}</p>", each(all, token))
+    });
+    let class = if drawing.tokens.is_some() { "text" } else { "" };
+    let (name, answer) = (escape(name), escape(answer));
+    format!(
+        "<figure class='{class}'>{picture}{text}<figcaption>{name}<br>{answer}</figcaption></figure>"
+    )
+}
+
+fn token(token: &Token) -> String {
+    let colour = u32::from_be_bytes(token.colour.unwrap_or_default());
+    format!(
+        "<span style='background:#{colour:08x}'>{}</span> ",
+        escape(&token.text)
+    )
+}
+
+fn tests(report: &Report, grid: &Grid) -> String {
+    let charts = each(&report.tests, |test| {
+        each(&test.permutations, |null| {
+            let chart = charts::permutations(null, test.statistic);
+            format!(
+                "<figure><figcaption>{}</figcaption>{chart}</figure>",
+                escape(&test.name)
+            )
+        })
+    });
+    let views = each(report.shown.tables.get("views"), table);
+    format!("{}<div class='charts'>{charts}</div>{views}", table(grid))
+}
+
+fn skipped(report: &Report) -> String {
+    each(
+        report.sides().filter(|(_, side)| side.skipped_count > 0),
+        |(name, side)| {
+            let items = list(each(&side.skipped, |skipped| {
+                item(&skipped.name, &skipped.reason)
+            }));
+            let open = if side.skipped.len() <= 10 {
+                " open"
+            } else {
+                ""
+            };
+            format!(
+                "<details{open}><summary>{} in the {name}</summary>{items}</details>",
+                side.skipped_count
+            )
+        },
+    )
+}

@@ -1,0 +1,17 @@
+//! Named bytes: reading them on demand, zips, and sorting a drop into models and data.
+
+pub mod archive;
+mod companions;
+mod drop;
+mod file;
+mod kind;
+pub mod limits;
+mod names;
+mod text;
+
+pub use companions::{ModelFiles, is_companion, usual_companions};
+pub use drop::sort;
+pub use file::{File, Source, Stream};
+pub use kind::{ARCHIVE, FRAMEWORK, Kind, foreign, is_clutter, is_clutter_name};
+pub use names::{calendar_key, composed, is_number, key, natural};
+pub use text::{decode_text, json_object, not_text, python_json, utf8};

@@ -1,0 +1,105 @@
+//! The files of a job, and what a side's files turn out to be.
+
+use std::sync::Arc;
+
+use crate::data::Dataset;
+use crate::files::{File, ModelFiles, sort};
+use crate::modality::formats;
+use crate::model::Port;
+use crate::profile::Profile;
+use crate::{Error, Options, Result};
+
+/// All that one model's turn in a job reads.
+pub struct JobFiles {
+    pub model: ModelFiles,
+    pub encoder: Option<ModelFiles>,
+    pub target: Given,
+    pub reference: Option<Given>,
+}
+
+/// The files of a reference or a target.
+#[derive(Default)]
+pub struct Given {
+    /// Stands for all of them in an error.
+    pub name: String,
+    pub files: Vec<File>,
+    /// Those that the user gave by themselves, and that were not just found in a folder.
+    pub named: Vec<String>,
+    /// Equal only for the same files, among the jobs that share their profiles.
+    pub id: u32,
+}
+
+pub(super) struct Opened {
+    pub id: u32,
+    pub held: Held,
+}
+
+pub(super) enum Held {
+    Samples(Box<Dataset>),
+    Saved { name: String, profile: Arc<Profile> },
+}
+
+impl Given {
+    pub(super) fn open(self, port: &Port, options: &Options) -> Result<Opened> {
+        let (id, sorted) = (self.id, sort(self.files)?);
+        if !sorted.data.is_empty() {
+            // A profile that merely lies in the folder of its data is passed over.
+            let named = |file: &&File| self.named.iter().any(|name| name == file.name());
+            if let Some(profile) = sorted.profiles.iter().find(named) {
+                let cause = "is a profile, but samples were given with it";
+                return Err(Error::new(
+                    profile.name(),
+                    cause,
+                    "Profile the samples too, and merge the two",
+                ));
+            }
+            let data = Dataset::open(
+                sorted.data,
+                formats(port),
+                &options.columns,
+                options.grouping()?,
+            )?;
+            let held = Held::Samples(data.into());
+            return Ok(Opened { id, held });
+        }
+        if let Some(first) = sorted.profiles.first() {
+            let held = Held::Saved {
+                name: first.name().into(),
+                profile: Profile::from_files(&sorted.profiles)?.into(),
+            };
+            return Ok(Opened { id, held });
+        }
+        let cause = match (sorted.models.is_empty(), sorted.reports.is_empty()) {
+            (false, _) => "holds a model and no data",
+            (_, false) => "is a report, which holds no samples",
+            _ => "holds no files",
+        };
+        let remedy = "Give a folder, a zip, images, texts, a table, an array or a profile";
+        Err(Error::new(self.name, cause, remedy))
+    }
+}
+
+impl Opened {
+    pub fn samples(&self) -> Result<&Dataset> {
+        match &self.held {
+            Held::Samples(samples) => Ok(samples),
+            Held::Saved { name, .. } => Err(Error::new(
+                name,
+                "is a profile, which holds no samples",
+                "Give the data itself",
+            )),
+        }
+    }
+
+    pub fn saved(&self) -> Option<(&str, &Arc<Profile>)> {
+        match &self.held {
+            Held::Samples(_) => None,
+            Held::Saved { name, profile } => Some((name, profile)),
+        }
+    }
+
+    /// How many samples there are to observe.
+    pub fn count(&self) -> usize {
+        self.samples().map_or(0, Dataset::len)
+    }
+}

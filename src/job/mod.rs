@@ -1,0 +1,37 @@
+//! Each job from its request to its result.
+//!
+//! A [`Job`] says what each model must be loaded for, hands out orders, and takes profiles back. A
+//! [`Worker`] holds a model with its data and carries orders out. A [`Run`] joins the two. Whoever
+//! owns the threads only passes messages between them, model after model:
+//!
+//! ```text
+//! Job::needs ─▶ Worker ─survey─▶ Run::begin ─orders─▶ Worker::observe ─parts─▶ Run::add ─▶ Job::finish
+//! ```
+
+mod attribute;
+mod check;
+mod given;
+mod monitor;
+mod order;
+mod profile;
+mod rank;
+mod run;
+mod stress;
+mod timeline;
+mod windows;
+mod worker;
+
+pub use attribute::{AttributeJob, Attributed, AttributedRows};
+pub use check::CheckJob;
+pub use given::{Given, JobFiles};
+pub use monitor::{BaselineJob, Monitor};
+pub use order::{Contender, Job, Needs, Order, Side, Survey, Work};
+pub use order::{Positions, Views};
+pub use profile::merge;
+pub use profile::{ProfileJob, SavedProfile};
+pub use rank::RankJob;
+pub use run::{Memory, Run};
+pub use stress::{PointJob, StressJob};
+pub use timeline::TimelineJob;
+pub use windows::{By, Period, TimelineOptions, cut};
+pub use worker::{Recruit, Worker};

@@ -1,0 +1,233 @@
+//! What passes between a job and its workers.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::windows::TimelineOptions;
+use crate::analysis::TimelinePlan;
+use crate::modality::RecipeOptions;
+use crate::modality::image::Perturbation;
+use crate::observation::Identity;
+use crate::profile::{Keep, Profile};
+use crate::report::Report;
+use crate::{Error, Options, Result};
+
+pub trait Job {
+    type Output
+    where
+        Self: Sized;
+
+    /// How many models it takes, one after another.
+    fn models(&self) -> usize {
+        1
+    }
+
+    fn needs(&self, model: usize) -> Needs;
+
+    fn orders(&mut self, model: usize, survey: Survey) -> Result<Vec<Order>>;
+
+    /// Gets the profile of each of those orders, in their order.
+    fn take(&mut self, profile: Arc<Profile>) -> Result<()>;
+
+    /// Gets what went wrong with a model. The job goes on to the next unless this fails.
+    fn fail(&mut self, _model: usize, error: Error) -> Result<()> {
+        Err(error)
+    }
+
+    /// What the first order's profile shows while it still grows.
+    fn early(&self, _so_far: &Profile) -> Option<Report> {
+        None
+    }
+
+    fn finish(self) -> Result<Self::Output>
+    where
+        Self: Sized;
+}
+
+/// What a model is loaded for.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Needs {
+    pub options: Options,
+    pub views: Views,
+    /// The backward pass is built even if no observation needs it.
+    pub gradients: bool,
+    /// The reference is opened, if one was given.
+    pub reference: bool,
+    /// The target may be a saved profile.
+    pub saved: bool,
+    /// Without a reference, the target is taken to suit the model when a recipe is guessed.
+    pub trusted: bool,
+    /// The survey cuts the target into windows.
+    pub windows: Option<TimelineOptions>,
+}
+
+impl Needs {
+    /// For the samples of a target alone.
+    pub fn new(options: &Options, views: Views) -> Self {
+        Self {
+            options: options.clone(),
+            views,
+            gradients: false,
+            reference: false,
+            saved: false,
+            trusted: false,
+            windows: None,
+        }
+    }
+}
+
+/// What observations must hold.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Views {
+    /// All that a check against this reference, or against none, can use.
+    Checked,
+    /// All that a check against samples can use, whatever was given.
+    Full,
+    /// No attributions, for a job that observes many sets.
+    Light,
+    Saved(Keep),
+}
+
+/// One of several models.
+#[derive(Debug, Clone, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct Contender {
+    /// As the result gives it.
+    pub name: String,
+    /// For this model alone, in place of the recipe in the options.
+    #[serde(default)]
+    pub recipe: Option<RecipeOptions>,
+}
+
+impl Contender {
+    pub(super) fn needs(&self, options: &Options) -> Needs {
+        let mut needs = Needs::new(options, Views::Light);
+        if let Some(recipe) = &self.recipe {
+            needs.options.recipe = recipe.clone();
+        }
+        needs
+    }
+}
+
+/// What the first worker found.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Survey {
+    pub identity: Identity,
+    pub target: Surveyed,
+    pub reference: Option<Surveyed>,
+    pub windows: Option<TimelinePlan>,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Surveyed {
+    /// A saved profile has none to observe.
+    pub samples: usize,
+    pub fingerprint: u64,
+    /// Equal where the same order gives the same profile.
+    pub key: u64,
+}
+
+impl Survey {
+    /// The order for all of a side, if it was given.
+    pub fn whole(&self, side: Side) -> Option<Order> {
+        Some(Order::new(side, 0..self.side(side)?.samples))
+    }
+
+    pub(super) fn side(&self, side: Side) -> Option<Surveyed> {
+        match side {
+            Side::Target => Some(self.target),
+            Side::Reference => self.reference,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "lowercase")]
+pub enum Side {
+    Target,
+    Reference,
+}
+
+/// Samples to observe into one profile.
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct Order {
+    /// What progress calls it.
+    pub stage: String,
+    pub work: Work,
+    pub positions: Positions,
+    /// A later job may well ask for the same.
+    #[serde(skip)]
+    pub reusable: bool,
+}
+
+impl Order {
+    pub fn new(side: Side, positions: impl Into<Positions>) -> Self {
+        Self {
+            stage: format!("{side:?}").to_lowercase(),
+            work: Work {
+                side,
+                perturbation: None,
+                probes: false,
+                unopened: true,
+            },
+            positions: positions.into(),
+            reusable: true,
+        }
+    }
+
+    /// One of many orders for the target, each of which is used once.
+    pub fn passing(stage: impl Into<String>, positions: impl Into<Positions>) -> Self {
+        let mut order = Self::new(Side::Target, positions);
+        (order.stage, order.work.unopened, order.reusable) = (stage.into(), false, false);
+        order
+    }
+}
+
+/// What is done with each sample of an order.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct Work {
+    pub side: Side,
+    #[serde(default)]
+    pub perturbation: Option<Perturbation>,
+    /// Labelled images get a probe, for the estimate of accuracy.
+    #[serde(default)]
+    pub probes: bool,
+    /// The side's files that could not be opened count as this profile's loss.
+    #[serde(default)]
+    pub unopened: bool,
+}
+
+/// Rising places in name order.
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(untagged)]
+pub enum Positions {
+    Span(Range<usize>),
+    List(Vec<usize>),
+}
+
+impl From<Range<usize>> for Positions {
+    fn from(span: Range<usize>) -> Self {
+        Self::Span(span)
+    }
+}
+
+impl From<Vec<usize>> for Positions {
+    fn from(list: Vec<usize>) -> Self {
+        Self::List(list)
+    }
+}
+
+impl Positions {
+    pub fn iter(&self) -> Box<dyn ExactSizeIterator<Item = usize> + Send + '_> {
+        match self {
+            Self::Span(span) => Box::new(span.clone()),
+            Self::List(list) => Box::new(list.iter().copied()),
+        }
+    }
+}

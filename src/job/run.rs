@@ -1,0 +1,156 @@
+//! A job under way: parts become whole profiles, which the job gets in order.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::order::{Job, Order, Survey};
+use crate::profile::Profile;
+use crate::report::Report;
+use crate::{Error, Result};
+
+/// Enough for both sides of the last check, stress test and timeline.
+const REMEMBERED: usize = 6;
+
+/// Whole profiles that later jobs need not observe again, the least recently used first.
+#[derive(Default)]
+pub struct Memory(VecDeque<(u64, Arc<Profile>)>);
+
+impl Memory {
+    fn recall(&self, key: u64) -> Option<Arc<Profile>> {
+        let (_, profile) = self.0.iter().find(|(known, _)| *known == key)?;
+        Some(Arc::clone(profile))
+    }
+
+    fn remember(&mut self, key: u64, profile: &Arc<Profile>) {
+        self.0.retain(|(known, _)| *known != key);
+        self.0.push_back((key, Arc::clone(profile)));
+        if self.0.len() > REMEMBERED {
+            self.0.pop_front();
+        }
+    }
+}
+
+/// An order that the job has yet to take.
+struct Pending {
+    number: usize,
+    /// Where it is worth remembering.
+    key: Option<u64>,
+    profile: Option<Arc<Profile>>,
+    whole: bool,
+}
+
+pub struct Run<J: ?Sized> {
+    pending: VecDeque<Pending>,
+    /// No number is given twice, so a late part of a model that failed reaches no other.
+    issued: usize,
+    pub job: Box<J>,
+}
+
+impl<J: Job + ?Sized> Run<J> {
+    pub fn new(job: Box<J>) -> Result<Self> {
+        (0..job.models()).try_for_each(|model| job.needs(model).options.validate())?;
+        Ok(Self {
+            pending: VecDeque::new(),
+            issued: 0,
+            job,
+        })
+    }
+
+    /// A model's orders, each with its number, without those whose profiles are remembered.
+    pub fn begin(
+        &mut self,
+        model: usize,
+        survey: Survey,
+        memory: &mut Memory,
+    ) -> Result<Vec<(usize, Order)>> {
+        let sides = [Some(survey.target), survey.reference].map(|side| side.map(|side| side.key));
+        let mut open = Vec::new();
+        self.pending.clear();
+        for order in self.job.orders(model, survey)? {
+            let facts = (
+                sides[order.work.side as usize],
+                &order.work,
+                &order.positions,
+            );
+            let key = order
+                .reusable
+                .then(|| xxh3_64(format!("{facts:?}").as_bytes()));
+            let profile = key.and_then(|key| memory.recall(key));
+            let (number, whole) = (self.issued, profile.is_some());
+            self.issued += 1;
+            self.pending.push_back(Pending {
+                number,
+                key,
+                profile,
+                whole,
+            });
+            if !whole {
+                open.push((number, order));
+            }
+        }
+        self.deliver(memory)?;
+        Ok(open)
+    }
+
+    /// Merges a part of an order, and returns the blank for the next one.
+    pub fn add(&mut self, number: usize, part: Arc<Profile>) -> Result<Profile> {
+        let profile = match &mut self.find(number)?.profile {
+            Some(profile) => {
+                Arc::make_mut(profile).merge("a part", Arc::unwrap_or_clone(part))?;
+                profile
+            }
+            empty => empty.insert(part),
+        };
+        Ok(profile.blank())
+    }
+
+    /// All parts of this order have been added.
+    pub fn close(&mut self, number: usize, memory: &mut Memory) -> Result<()> {
+        self.find(number)?.whole = true;
+        self.deliver(memory)
+    }
+
+    pub fn early(&self) -> Option<Report> {
+        let first = self.pending.front().filter(|order| order.number == 0)?;
+        self.job.early(first.profile.as_deref()?)
+    }
+
+    fn find(&mut self, number: usize) -> Result<&mut Pending> {
+        let first = self.pending.front().map_or(0, |order| order.number);
+        let found = number
+            .checked_sub(first)
+            .and_then(|place| self.pending.get_mut(place));
+        found.ok_or_else(|| {
+            Error::new(
+                "the job",
+                format!("has no open order {number}"),
+                "Please report it",
+            )
+        })
+    }
+
+    fn deliver(&mut self, memory: &mut Memory) -> Result<()> {
+        while let Some(&Pending {
+            whole: true, key, ..
+        }) = self.pending.front()
+            && let Some(profile) = self.pending.pop_front().and_then(|order| order.profile)
+        {
+            if let Some(key) = key {
+                memory.remember(key, &profile);
+            }
+            self.job.take(profile)?;
+        }
+        Ok(())
+    }
+}
+
+/// For a job that is finished before it has its profiles.
+pub(super) fn unfinished() -> Error {
+    Error::new(
+        "the job",
+        "has orders that were not carried out",
+        "Please report it",
+    )
+}

@@ -1,0 +1,267 @@
+//! A set of samples cut into windows.
+
+mod order;
+
+use std::ops::Range;
+
+use jiff::civil::DateTime;
+use serde::{Deserialize, Serialize};
+
+use crate::analysis::{TimelinePlan, WindowPlan};
+use crate::data::{Dataset, captured};
+use crate::error::Skipped;
+use crate::files::calendar_key;
+use crate::observe::Observer;
+use crate::profile::Losses;
+use crate::{Error, Result};
+use order::{Stamp, across_classes, by_calendar, has_class_folders};
+
+const WINDOW: usize = 20;
+/// A long stream gets larger windows by default, so that it has no more than this many.
+const USUAL_WINDOWS: usize = 100;
+const MAX_WINDOWS: usize = 10_000;
+
+/// What puts the samples in order and into windows.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::VariantArray,
+    strum::EnumMessage,
+)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "lowercase")]
+pub enum By {
+    /// Equal windows in name order
+    #[default]
+    Name,
+    /// In order of the capture date in each photo's EXIF data
+    Date,
+    /// A window for each subfolder, zip, array or table
+    Folder,
+}
+
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::VariantArray,
+    strum::EnumMessage,
+)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "lowercase")]
+pub enum Period {
+    Hour,
+    Day,
+    Week,
+    Month,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct TimelineOptions {
+    /// What puts the samples in order and into windows
+    pub by: By,
+    /// Samples in each window. By default 20, or as many as make 100 windows
+    pub window: Option<usize>,
+    /// A window for each such period of the capture dates
+    pub period: Option<Period>,
+}
+
+const BY_FILE: &str =
+    "The folders are classes, so the windows follow the files' names across them.";
+const NO_ORDER: &str = "The folders are classes, and the names give no order in time. Each window \
+    is a random draw. To follow time, cut by date, or put a folder for each period above the classes.";
+
+pub fn cut(
+    data: &Dataset,
+    observer: &Observer,
+    options: &TimelineOptions,
+    seed: u32,
+) -> Result<TimelinePlan> {
+    if options.window == Some(0) {
+        return Err(Error::new("window", "0 is out of range", "Give 1 or more"));
+    }
+    let mut skipped: Vec<Skipped> = data.skipped().iter().map(Skipped::from).collect();
+    let size = (options.window).unwrap_or(WINDOW.max(data.len().div_ceil(USUAL_WINDOWS)));
+    let names = || {
+        let mut names: Vec<Stamp> = (0..data.len()).map(|at| (at, data.name(at))).collect();
+        by_calendar(&mut names);
+        names
+    };
+    let (mut notes, mut in_time, mut losses) = (data.notes().to_vec(), true, Losses::default());
+    data.skipped().iter().for_each(|error| losses.add(error));
+    let windows = match (options.by, options.period) {
+        (By::Folder, _) => folders(&names(), || has_class_folders(data, observer))?,
+        (_, Some(period)) => calendar(&dates(data, &mut skipped)?, period),
+        (By::Date, None) => equal(&stamped(&dates(data, &mut skipped)?, "%F %T"), size),
+        (By::Name, None) => {
+            let mut stamps = names();
+            if has_class_folders(data, observer) {
+                in_time = across_classes(&mut stamps, seed);
+                notes.push(if in_time { BY_FILE } else { NO_ORDER }.into());
+            }
+            let root = root(&stamps);
+            let mut windows = equal(&stamps, size);
+            // The rows of a lone array keep its name.
+            for window in windows
+                .iter_mut()
+                .filter(|window| window.name[..root].ends_with('/'))
+            {
+                window.name.drain(..root);
+            }
+            windows
+        }
+    };
+    if windows.len() > MAX_WINDOWS {
+        let cause = format!(
+            "{} windows go past the limit of {MAX_WINDOWS}",
+            windows.len()
+        );
+        return Err(Error::new("the stream", cause, "Give larger windows"));
+    }
+    Ok(TimelinePlan {
+        windows,
+        skipped,
+        losses,
+        in_time,
+        notes,
+    })
+}
+
+fn window(name: &str, stamps: &[Stamp]) -> WindowPlan {
+    let mut positions: Vec<usize> = stamps.iter().map(|stamp| stamp.0).collect();
+    positions.sort_unstable();
+    WindowPlan {
+        name: name.into(),
+        positions,
+    }
+}
+
+/// A rest of less than half a window joins the last one.
+fn equal(stamps: &[Stamp], size: usize) -> Vec<WindowPlan> {
+    let size = size.min(stamps.len());
+    let count = (stamps.len() + size / 2) / size;
+    let windows = (0..count).map(|i| {
+        let end = if i + 1 == count {
+            stamps.len()
+        } else {
+            (i + 1) * size
+        };
+        window(&stamps[i * size].1, &stamps[i * size..end])
+    });
+    windows.collect()
+}
+
+/// What ends a folder or a zip in a name, or an array or a table.
+const ENDS: [char; 2] = ['/', '['];
+
+/// The length of the folders that all names start with.
+fn root(names: &[Stamp]) -> usize {
+    let first = &names[0].1;
+    let ends = first.rmatch_indices(ENDS).map(|(at, _)| at + 1);
+    let mut shared =
+        ends.filter(|&end| names.iter().all(|stamp| stamp.1.starts_with(&first[..end])));
+    shared.next().unwrap_or_default()
+}
+
+/// By the first folder in which the names differ, so that folders of classes may lie below it.
+/// In a tree of years, months and days, by the day.
+fn folders(names: &[Stamp], has_classes: impl Fn() -> bool) -> Result<Vec<WindowPlan>> {
+    let root = root(names);
+    let dated = names
+        .iter()
+        .all(|(_, name)| date_folders(name, false).is_some_and(|date| date.end > root));
+    let classes = dated && has_classes();
+    let folder = |(_, name): &Stamp| {
+        if let Some(date) = date_folders(name, classes).filter(|date| dated && date.end > root) {
+            return Some(name[date].to_owned());
+        }
+        let rest = &name[root..];
+        let row = rest.rfind('[').filter(|_| rest.ends_with(']'));
+        rest.find('/').or(row).map(|end| rest[..end].to_owned())
+    };
+    let remedy = "Put each window's samples in a folder of their own, or cut by name or date";
+    if let Some((_, loose)) = names.iter().find(|stamp| folder(stamp).is_none()) {
+        return Err(Error::new(loose, "lies in no subfolder", remedy));
+    }
+    let runs = names.chunk_by(|a, b| folder(a) == folder(b));
+    Ok(runs
+        .map(|run| window(&folder(&run[0]).unwrap_or_default(), run))
+        .collect())
+}
+
+/// Where a name has folders such as `2024/05/17` or `2024/May`. The last one may be a class.
+fn date_folders(name: &str, classes: bool) -> Option<Range<usize>> {
+    let mut folders: Vec<&str> = name.split('/').collect();
+    folders.truncate(folders.len().saturating_sub(1 + usize::from(classes)));
+    let within = |folder: &str, range: Range<u32>| {
+        folder.parse().is_ok_and(|number| range.contains(&number))
+    };
+    let is_month = |folder: &str| within(folder, 1..13) || calendar_key(folder).is_some();
+    let year =
+        (folders.windows(2)).rposition(|pair| within(pair[0], 1900..2200) && is_month(pair[1]))?;
+    let day = folders
+        .get(year + 2)
+        .is_some_and(|folder| within(folder, 1..32));
+    let length = |folders: &[&str]| folders.iter().map(|folder| folder.len() + 1).sum::<usize>();
+    Some(length(&folders[..year])..length(&folders[..year + 2 + usize::from(day)]) - 1)
+}
+
+/// Each dated sample's time and position, in order of time.
+fn dates(data: &Dataset, skipped: &mut Vec<Skipped>) -> Result<Vec<(DateTime, usize)>> {
+    let remedy = "Give photos as the camera saved them, or cut by name or folder";
+    let (mut reader, mut stamps) = (data.reader(), Vec::new());
+    for position in 0..data.len() {
+        let date = reader.read(position).and_then(|raw| {
+            let undated = || Error::new(&raw.name, "has no capture date", remedy);
+            captured(&raw.body).ok_or_else(undated)
+        });
+        match date {
+            Ok(date) => stamps.push((date, position)),
+            Err(error) => skipped.push((&error).into()),
+        }
+    }
+    if stamps.is_empty() {
+        return Err(Error::new(
+            "the stream",
+            "no sample has a capture date",
+            remedy,
+        ));
+    }
+    stamps.sort();
+    Ok(stamps)
+}
+
+fn stamped(dates: &[(DateTime, usize)], format: &str) -> Vec<Stamp> {
+    let stamp =
+        |(time, position): &(DateTime, usize)| (*position, time.strftime(format).to_string());
+    dates.iter().map(stamp).collect()
+}
+
+/// A week starts on a Monday, and is named by its first photo.
+fn calendar(dates: &[(DateTime, usize)], period: Period) -> Vec<WindowPlan> {
+    let (shared, name) = match period {
+        Period::Hour => ("%F %H", "%F %H:00"),
+        Period::Day => ("%F", "%F"),
+        Period::Week => ("%G %V", "week with %F"),
+        Period::Month => ("%Y %m", "%Y-%m"),
+    };
+    let (periods, names) = (stamped(dates, shared), stamped(dates, name));
+    let mut first = 0;
+    let runs = periods.chunk_by(|a, b| a.1 == b.1).map(|run| {
+        first += run.len();
+        window(&names[first - run.len()].1, run)
+    });
+    runs.collect()
+}

@@ -1,0 +1,275 @@
+//! A model with its data, which carries out orders.
+
+use std::sync::{Arc, OnceLock};
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::given::{JobFiles, Opened};
+use super::order::{Needs, Side, Survey, Surveyed, Views, Work};
+use super::windows::cut;
+use crate::data::{Cursor, Dataset};
+use crate::error::guard;
+use crate::modality::{Recipe, Sample};
+use crate::observe::{Draft, Look, Observer, Precedent, Setup, look, perturb, probe};
+use crate::profile::{Against, MomentSums, Plan, Profile};
+use crate::{Error, Result};
+
+struct Inputs {
+    target: Opened,
+    reference: Option<Opened>,
+}
+
+impl Inputs {
+    fn side(&self, side: Side) -> Result<&Opened> {
+        let missing = || Error::new("the reference", "is missing", "Give one");
+        match side {
+            Side::Target => Ok(&self.target),
+            Side::Reference => self.reference.as_ref().ok_or_else(missing),
+        }
+    }
+
+    fn saved(&self) -> Option<(&str, &Arc<Profile>)> {
+        self.reference
+            .iter()
+            .chain([&self.target])
+            .find_map(Opened::saved)
+    }
+
+    /// What observations hold.
+    fn plan(&self, Needs { options, views, .. }: &Needs) -> Plan {
+        match (views, self.saved(), &self.reference) {
+            (Views::Checked, Some((_, saved)), _) => {
+                Plan::check(options, Against::Profile(saved.plan()))
+            }
+            (Views::Checked, None, None) => Plan::check(options, Against::Nothing),
+            (Views::Checked | Views::Full, ..) => Plan::check(options, Against::Samples),
+            (Views::Light, ..) => Plan::light(options),
+            (Views::Saved(keep), ..) => Plan::profile(options, *keep),
+        }
+    }
+
+    /// What the model is built for.
+    fn built(&self, needs: &Needs) -> Plan {
+        match needs.gradients {
+            true => self.plan(needs).with_gradients(&needs.options),
+            false => self.plan(needs),
+        }
+    }
+
+    fn precedent(&self, needs: &Needs) -> Result<Precedent<'_>> {
+        if let Some((name, profile)) = self.saved() {
+            let identity = profile.identity();
+            return Ok(Precedent::Saved { name, identity });
+        }
+        Ok(Precedent::Samples {
+            data: self.reference.as_ref().unwrap_or(&self.target).samples()?,
+            trusted: self.reference.is_some() || needs.trusted,
+        })
+    }
+}
+
+/// A worker whose model is read and not yet built. That is enough to tell how many are worth having.
+pub struct Recruit {
+    needs: Needs,
+    draft: Draft,
+    encoder: Option<Draft>,
+    inputs: Inputs,
+}
+
+impl Recruit {
+    pub fn new(needs: Needs, files: JobFiles) -> Result<Self> {
+        needs.options.validate()?;
+        let draft = Draft::read(&files.model)?;
+        let port = draft.onnx.port();
+        let target = files.target.open(&port, &needs.options)?;
+        if !needs.saved {
+            target.samples()?;
+        }
+        let reference = files.reference.filter(|_| needs.reference);
+        let reference = reference
+            .map(|given| given.open(&port, &needs.options))
+            .transpose()?;
+        Ok(Self {
+            encoder: files.encoder.as_ref().map(Draft::read).transpose()?,
+            inputs: Inputs { target, reference },
+            needs,
+            draft,
+        })
+    }
+
+    /// An estimate of the bytes that it will take.
+    pub fn memory(&self) -> u64 {
+        self.draft
+            .onnx
+            .memory(self.inputs.built(&self.needs).settings())
+    }
+
+    /// On both sides.
+    pub fn samples(&self) -> usize {
+        self.inputs.target.count() + self.inputs.reference.as_ref().map_or(0, Opened::count)
+    }
+
+    pub fn build(self) -> Result<Worker> {
+        let Self {
+            needs,
+            draft,
+            encoder,
+            inputs,
+        } = self;
+        let setup = Setup::new(
+            draft,
+            &needs.options.recipe,
+            inputs.built(&needs),
+            inputs.precedent(&needs)?,
+        )?;
+        Ok(Worker {
+            observer: Observer::new(setup, encoder)?,
+            noise: OnceLock::new(),
+            settled: false,
+            built: inputs.built(&needs),
+            needs,
+            inputs,
+        })
+    }
+}
+
+/// Threads can share one. Where they cannot, the first surveys and the others follow its recipe.
+pub struct Worker {
+    needs: Needs,
+    built: Plan,
+    inputs: Inputs,
+    observer: Observer,
+    /// Its recipe is final.
+    settled: bool,
+    noise: OnceLock<Option<MomentSums>>,
+}
+
+impl Worker {
+    /// Takes on other needs on the same files, if the model as it is built will do for them.
+    pub fn serve(&mut self, needs: &Needs) -> bool {
+        let (ours, theirs) = (&self.needs.options, &needs.options);
+        let with_gradients = self.inputs.plan(needs).with_gradients(theirs);
+        let serves = theirs.validate().is_ok()
+            && [self.inputs.built(needs), with_gradients].contains(&self.built)
+            && (self.needs.reference, self.needs.trusted) == (needs.reference, needs.trusted)
+            && (needs.saved || self.inputs.target.saved().is_none())
+            && (&ours.recipe, &ours.columns, &ours.group)
+                == (&theirs.recipe, &theirs.columns, &theirs.group);
+        if serves {
+            self.needs = needs.clone();
+        }
+        serves
+    }
+
+    /// Settles the recipe, and says what there is to observe.
+    pub fn survey(&mut self) -> Result<Survey> {
+        if !self.settled {
+            self.follow(
+                self.observer
+                    .setup
+                    .judged(self.inputs.precedent(&self.needs)?),
+            )?;
+        }
+        let (options, identity) = (&self.needs.options, &self.observer.setup.identity);
+        let surveyed = |side: &Opened| {
+            let facts = (
+                side.id,
+                self.inputs.plan(&self.needs),
+                identity,
+                &options.columns,
+                &options.group,
+            );
+            Surveyed {
+                samples: side.count(),
+                fingerprint: side.samples().map_or(0, Dataset::fingerprint),
+                key: xxh3_64(format!("{facts:?}").as_bytes()),
+            }
+        };
+        let windows = self.needs.windows.as_ref().map(|wanted| {
+            cut(
+                self.data(Side::Target)?,
+                &self.observer,
+                wanted,
+                options.seed,
+            )
+        });
+        Ok(Survey {
+            identity: identity.clone(),
+            target: surveyed(&self.inputs.target),
+            reference: self.inputs.reference.as_ref().map(surveyed),
+            windows: windows.transpose()?,
+        })
+    }
+
+    /// Takes the recipe of another worker's survey.
+    pub fn follow(&mut self, recipe: Recipe) -> Result<()> {
+        self.settled = true;
+        self.observer.setup.follow(recipe)
+    }
+
+    pub fn observer(&self) -> &Observer {
+        &self.observer
+    }
+
+    pub fn data(&self, side: Side) -> Result<&Dataset> {
+        self.inputs.side(side)?.samples()
+    }
+
+    /// The part of an order's profile that comes from no one sample. For a saved side, that is all.
+    pub fn begin(&self, work: &Work) -> Result<Arc<Profile>> {
+        let side = self.inputs.side(work.side)?;
+        if let Some((_, profile)) = side.saved() {
+            return Ok(Arc::clone(profile));
+        }
+        let (data, mut profile) = (side.samples()?, self.observer.profile());
+        data.notes().iter().for_each(|note| profile.note(note));
+        for error in data.skipped().iter().filter(|_| work.unopened) {
+            profile.skip(None, error);
+        }
+        // One profile of a comparison needs it, and every comparison has a target.
+        if work.side == Side::Target
+            && work.perturbation.is_none()
+            && let Some(noise) = self.noise.get_or_init(|| self.observer.noise())
+        {
+            profile.set_noise(noise.clone());
+        }
+        Ok(profile.into())
+    }
+
+    /// Adds a sample to a part, or its name to those that were skipped.
+    pub fn observe(
+        &self,
+        work: &Work,
+        cursor: &mut Cursor,
+        position: usize,
+        part: &mut Profile,
+    ) -> Result<()> {
+        let name = self.data(work.side)?.name(position);
+        let added = guard(&name, || {
+            let sample = self.sample(work, cursor, position)?;
+            let probe = || work.probes.then(|| probe(&self.observer.setup, &sample))?;
+            self.observer.add(position, &sample, probe, part)
+        });
+        if let Err(error) = added {
+            part.skip(Some(position), &error.about(name));
+        }
+        Ok(())
+    }
+
+    pub fn look(&self, work: &Work, cursor: &mut Cursor, position: usize) -> Result<Look> {
+        guard(&self.data(work.side)?.name(position), || {
+            look(&self.observer.setup, &self.sample(work, cursor, position)?)
+        })
+    }
+
+    pub fn sample(&self, work: &Work, cursor: &mut Cursor, position: usize) -> Result<Sample> {
+        let setup = &self.observer.setup;
+        let sample = setup
+            .preparer
+            .prepare(self.data(work.side)?.read(cursor, position)?)?;
+        match &work.perturbation {
+            Some(perturbation) => perturb(setup, sample, perturbation),
+            None => Ok(sample),
+        }
+    }
+}

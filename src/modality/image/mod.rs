@@ -1,0 +1,170 @@
+//! Images.
+
+mod causes;
+mod decode;
+mod formats;
+mod guess;
+mod look;
+mod perturb;
+mod prepare;
+mod properties;
+mod resize;
+mod resolve;
+mod statement;
+mod steps;
+
+pub use formats::Images;
+pub use perturb::{Perturbation, Shift};
+pub use steps::{ImageSteps, Picture};
+
+use ndarray::{Array3, ArrayD};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use rand_distr::StandardNormal;
+
+use super::config::Config;
+use super::drawing::Drawing;
+use super::interface::{
+    Causes, Modality, Prepare, Provenance, Resolved, Sample, Traits, Trial, names_of,
+};
+use super::options::RecipeOptions;
+use crate::Result;
+use crate::data::{Pixels, Raw};
+use crate::evidence::{Evidence, Mix, beside_mix};
+use crate::model::{ImagePort, Input, Port};
+use crate::words::{joined, spell};
+
+/// The pixels of a noise image are about as bright and as varied as ImageNet's.
+const NOISE_MEAN: f32 = 0.45;
+const NOISE_DEVIATION: f32 = 0.225;
+/// Noise images are so alike that this many pixels settle their score.
+const NOISE_PIXELS: usize = 100_000;
+/// An image whose levels have no more than this range is blank.
+const BLANK: f64 = 1.0;
+
+pub(super) fn resolve(
+    config: &Config,
+    port: &ImagePort,
+    options: &RecipeOptions,
+    examples: &[Raw],
+) -> Result<Resolved<ImageSteps>> {
+    options.refuse_texts()?;
+    let (steps, provenance) = resolve::steps(config, port, options, examples)?;
+    Resolved::new(steps, provenance, config)
+}
+
+impl Modality for ImageSteps {
+    fn noun(&self) -> &'static str {
+        "image"
+    }
+
+    fn shape(&self) -> Vec<usize> {
+        ImageSteps::shape(self).into()
+    }
+
+    fn facts(&self) -> Vec<(&'static str, String)> {
+        let word = |value: &dyn std::fmt::Debug| format!("{value:?}").to_lowercase();
+        // Rounded, since one recipe may be stated as 0.485 or as 123.675/255.
+        let numbers = |values: &[f32]| {
+            let round = |&value: &f32| (f64::from(value) * 1e6).round() / 1e6;
+            let mut rounded: Vec<f64> = values.iter().map(round).collect();
+            if rounded.iter().all(|value| *value == rounded[0]) {
+                rounded.truncate(1);
+            }
+            joined(&rounded, "/")
+        };
+        vec![
+            ("resize", spell(&self.resize)),
+            ("fit", word(&self.fit)),
+            ("interpolation", word(&self.interpolation)),
+            ("crop", spell(&self.size)),
+            ("colours", self.colours().into()),
+            ("mean", numbers(&self.mean)),
+            ("std", numbers(&self.std)),
+        ]
+    }
+
+    fn options(&self) -> RecipeOptions {
+        let (size, resize) = (self.size[0] as f64, self.resize[0] as f64);
+        let shares = [1e2, 1e3, 1e4, 1e6].map(|steps| (size / resize * steps).floor() / steps);
+        RecipeOptions {
+            size: Some(self.size.into()),
+            crop: shares
+                .into_iter()
+                .find(|share| (size / share).floor() == resize),
+            fit: Some(self.fit),
+            interpolation: Some(self.interpolation),
+            mean: Some(self.mean.clone()),
+            std: Some(self.std.clone()),
+            bgr: Some(self.bgr),
+            ..RecipeOptions::default()
+        }
+    }
+
+    fn preparer(&self, subject: &str, _: &Config) -> Result<Box<dyn Prepare>> {
+        self.validate(subject)?;
+        Ok(Box::new(self.clone()))
+    }
+
+    fn judge(&mut self, provenance: &mut Provenance, trial: Trial) {
+        // A model that takes bytes scales them itself.
+        if matches!(trial.port, Port::Image(port) if !port.bytes) {
+            guess::judge(self, provenance, trial);
+        }
+    }
+
+    fn adopt(&mut self, guessed: RecipeOptions, given: &RecipeOptions) {
+        if let (Some(mean), Some(std), Some(bgr)) =
+            (guessed.mean, guessed.std, given.bgr.or(guessed.bgr))
+        {
+            (self.mean, self.std, self.bgr) = (mean, std, bgr);
+        }
+    }
+
+    fn properties(&self) -> Vec<&'static str> {
+        names_of(properties::measure(&Picture {
+            pixels: Pixels::zeros((1, 1, if self.channels() == 3 { 3 } else { 1 })),
+            original: (1, 1),
+        }))
+    }
+
+    fn causes(&self, evidence: &Evidence, mix: Option<Mix>) -> Causes {
+        beside_mix(evidence, mix, causes::causes).into()
+    }
+
+    fn draw(&self, sample: &Sample, attribution: Option<&ArrayD<f32>>) -> Drawing {
+        let drawing = sample
+            .content()
+            .map(|picture| look::draw(self, picture, attribution));
+        drawing.unwrap_or_default()
+    }
+
+    fn noise(&self) -> Vec<Input> {
+        let [height, width] = self.size;
+        let mut random = ChaCha8Rng::seed_from_u64(0);
+        let mut pixel = || NOISE_MEAN + NOISE_DEVIATION * random.sample::<f32, _>(StandardNormal);
+        let images = (0..NOISE_PIXELS.div_ceil(height * width).clamp(2, 16)).map(|_| {
+            let image = Array3::from_shape_simple_fn((height, width, self.channels()), &mut pixel);
+            Input::Tensor(self.input_from_unit(image.view()))
+        });
+        images.collect()
+    }
+
+    fn why_repeated(&self, property: &dyn Fn(&str) -> Option<f64>, in_a_row: bool) -> &'static str {
+        if property("range").is_some_and(|range| range <= BLANK) {
+            ", and it is blank, as from a dead camera"
+        } else if in_a_row {
+            ", frame after frame, as from a frozen camera"
+        } else {
+            ""
+        }
+    }
+
+    fn traits(&self) -> Traits {
+        Traits {
+            scenes: true,
+            rich: true,
+            ..Traits::default()
+        }
+    }
+}

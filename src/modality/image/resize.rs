@@ -1,0 +1,188 @@
+//! Resizing and cropping as Pillow and torchvision do it.
+
+use std::ops::Range;
+
+use fast_image_resize::images::{TypedImage, TypedImageRef};
+use fast_image_resize::pixels::{U8, U8x3};
+use fast_image_resize::{FilterType, PixelTrait, ResizeAlg, ResizeOptions, Resizer};
+use image::metadata::Orientation;
+use ndarray::{ArrayView3, Axis, Slice, s};
+
+use super::decode::Decoded;
+use super::steps::{ImageSteps, Picture};
+use crate::data::Pixels;
+use crate::modality::options::{Fit, Interpolation};
+
+/// What happens along one axis: it is scaled to `length`, of which `kept` remains.
+#[derive(Clone)]
+struct Span {
+    length: usize,
+    kept: Range<usize>,
+}
+
+impl Span {
+    fn whole(length: usize) -> Self {
+        let kept = 0..length;
+        Self { length, kept }
+    }
+
+    fn centre(length: usize, size: usize) -> Self {
+        let start = (length.saturating_sub(size) as f64 / 2.0).round_ties_even() as usize;
+        let kept = start..start + size.min(length);
+        Self { length, kept }
+    }
+
+    fn mirrored(self) -> Self {
+        let kept = self.length - self.kept.end..self.length - self.kept.start;
+        Self { kept, ..self }
+    }
+
+    /// The kept part's start and extent in a source of `from` pixels.
+    fn in_source(&self, from: usize) -> (f64, f64) {
+        let at = |edge: usize| edge as f64 * from as f64 / self.length as f64;
+        let start = at(self.kept.start);
+        // Rounding must not carry the end past the source's.
+        let extent = (at(self.kept.end) - start).min((from as f64).next_down() - start);
+        let whole = self.kept.len() == self.length;
+        (start, if whole { from as f64 } else { extent })
+    }
+}
+
+fn scaled_size(from: [usize; 2], steps: &ImageSteps) -> [usize; 2] {
+    let to = steps.resize;
+    let ratios = [0, 1].map(|axis| from[axis] as f64 / to[axis] as f64);
+    let divided = |ratio: f64| from.map(|side| (side as f64 / ratio).round_ties_even() as usize);
+    let size = match steps.fit {
+        Fit::Stretch => to,
+        // torchvision, which timm uses for a square, rounds the longer side down.
+        Fit::Cover if to[0] == to[1] => {
+            let shorter = from[0].min(from[1]) as u64;
+            from.map(|side| (side as u64 * to[0] as u64 / shorter).min(1 << 30) as usize)
+        }
+        Fit::Cover => divided(ratios[0].min(ratios[1])),
+        Fit::Contain => divided(ratios[0].max(ratios[1])),
+    };
+    size.map(|side| side.clamp(1, 1 << 30))
+}
+
+/// The upright picture that the model sees.
+pub(super) fn fit(image: Decoded, steps: &ImageSteps) -> Option<Picture> {
+    use Orientation::*;
+    // Turning the small result is far cheaper than turning the photo.
+    let (swapped, mirrored) = match image.orientation {
+        NoTransforms => (false, [false, false]),
+        FlipHorizontal => (false, [false, true]),
+        FlipVertical => (false, [true, false]),
+        Rotate180 => (false, [true, true]),
+        Rotate90FlipH => (true, [false, false]),
+        Rotate90 => (true, [false, true]),
+        Rotate270 => (true, [true, false]),
+        Rotate270FlipH => (true, [true, true]),
+    };
+    let stored = |axis: usize| Axis(axis ^ usize::from(swapped));
+    let mut pixels = image.pixels;
+    if steps.channels() == 1 && pixels.dim().2 == 3 {
+        pixels = grey(&pixels);
+    }
+    let upright = [0, 1].map(|axis| pixels.len_of(stored(axis)));
+    let scaled = scaled_size(upright, steps);
+    // Pillow rounds to 8 bits between its passes, and makes the horizontal one first.
+    for axis in [1, 0] {
+        let span = Span::centre(scaled[axis], steps.size[axis]);
+        let span = if mirrored[axis] {
+            span.mirrored()
+        } else {
+            span
+        };
+        pixels = scale(pixels, stored(axis), &span, steps.interpolation)?;
+    }
+    if swapped {
+        pixels.swap_axes(0, 1);
+    }
+    for axis in (0..2).filter(|&axis| mirrored[axis]) {
+        pixels.invert_axis(Axis(axis));
+    }
+    Some(Picture {
+        pixels: padded(pixels, steps),
+        original: (upright[1] as u32, upright[0] as u32),
+    })
+}
+
+fn grey(pixels: &Pixels) -> Pixels {
+    let plane = |channel: usize| pixels.slice(s![.., .., channel..=channel]);
+    ndarray::Zip::from(plane(0))
+        .and(plane(1))
+        .and(plane(2))
+        .map_collect(|&r, &g, &b| {
+            let [r, g, b] = [r, g, b].map(u32::from);
+            ((19595 * r + 38470 * g + 7471 * b + 0x8000) >> 16) as u8
+        })
+}
+
+/// In the model's size and channels and in standard layout, with the mean colour around it.
+fn padded(pixels: Pixels, steps: &ImageSteps) -> Pixels {
+    let shape = (steps.size[0], steps.size[1], steps.channels());
+    if pixels.dim() == shape && pixels.is_standard_layout() {
+        return pixels;
+    }
+    let mut canvas = Pixels::zeros(shape);
+    for (channel, mut plane) in canvas.axis_iter_mut(Axis(2)).enumerate() {
+        plane.fill((steps.mean[steps.colour_of(channel)] * 255.0).round() as u8);
+    }
+    let (height, width, _) = pixels.dim();
+    let (top, left) = ((shape.0 - height) / 2, (shape.1 - width) / 2);
+    (canvas.slice_mut(s![top..top + height, left..left + width, ..])).assign(&pixels);
+    canvas
+}
+
+pub(super) fn shrink(pixels: &Pixels, side: usize) -> Option<Pixels> {
+    let (height, width, _) = pixels.dim();
+    let longer = height.max(width);
+    let span = |length: usize| Span::whole((length * side.min(longer) / longer).max(1));
+    let narrow = scale(
+        pixels.clone(),
+        Axis(1),
+        &span(width),
+        Interpolation::Bilinear,
+    )?;
+    scale(narrow, Axis(0), &span(height), Interpolation::Bilinear)
+}
+
+fn scale(mut pixels: Pixels, axis: Axis, span: &Span, filter: Interpolation) -> Option<Pixels> {
+    if pixels.len_of(axis) == span.length {
+        pixels.slice_axis_inplace(axis, Slice::from(span.kept.clone()));
+        return Some(pixels);
+    }
+    let source = pixels.as_standard_layout();
+    match source.dim().2 {
+        1 => convolve::<U8>(source.view(), axis, span, filter),
+        _ => convolve::<U8x3>(source.view(), axis, span, filter),
+    }
+}
+
+fn convolve<P: PixelTrait>(
+    source: ArrayView3<u8>,
+    axis: Axis,
+    span: &Span,
+    filter: Interpolation,
+) -> Option<Pixels> {
+    let (height, width, channels) = source.dim();
+    let mut spans = [Span::whole(height), Span::whole(width)];
+    spans[axis.index()] = span.clone();
+    let ((top, tall), (left, wide)) = (spans[0].in_source(height), spans[1].in_source(width));
+    let algorithm = match filter {
+        Interpolation::Nearest => ResizeAlg::Nearest,
+        Interpolation::Box => ResizeAlg::Convolution(FilterType::Box),
+        Interpolation::Bilinear => ResizeAlg::Convolution(FilterType::Bilinear),
+        Interpolation::Hamming => ResizeAlg::Convolution(FilterType::Hamming),
+        Interpolation::Bicubic => ResizeAlg::Convolution(FilterType::CatmullRom),
+        Interpolation::Lanczos => ResizeAlg::Convolution(FilterType::Lanczos3),
+    };
+    let options = (ResizeOptions::new().resize_alg(algorithm)).crop(left, top, wide, tall);
+    let [rows, columns] = spans.map(|span| span.kept.len());
+    let mut result = Pixels::zeros((rows, columns, channels));
+    let from = TypedImageRef::<P>::from_buffer(width as u32, height as u32, source.to_slice()?);
+    let to = TypedImage::<P>::from_buffer(columns as u32, rows as u32, result.as_slice_mut()?);
+    let resized = Resizer::new().resize_typed(&from.ok()?, &mut to.ok()?, &options);
+    resized.ok().map(|()| result)
+}

@@ -1,0 +1,18 @@
+//! Raw samples to the model's inputs. Each kind of sample has one module, which owns its formats,
+//! recipe, properties, causes and look. `recipe.rs` lists them.
+
+mod config;
+mod drawing;
+pub mod image;
+mod interface;
+pub mod numbers;
+mod options;
+mod recipe;
+mod tensor;
+pub mod text;
+
+pub use config::Config;
+pub use drawing::{Drawing, Token};
+pub use interface::{Content, Sample, Trial};
+pub use options::{Fit, Interpolation, RecipeOptions, Scaling};
+pub use recipe::{Preparer, Recipe, Steps, formats};

@@ -1,0 +1,110 @@
+//! Rows of features, signals and volumes.
+
+mod columns;
+mod formats;
+mod properties;
+mod steps;
+
+pub use formats::Tensors;
+pub use properties::Numbers;
+pub use steps::NumberSteps;
+
+use std::collections::BTreeSet;
+
+use ndarray::ArrayD;
+
+use super::config::Config;
+use super::interface::{Causes, Modality, Prepare, Provenance, Resolved, Traits, names_of};
+use super::options::RecipeOptions;
+use super::tensor::check_shape;
+use crate::data::{Body, Raw};
+use crate::evidence::{Evidence, Mix, beside_mix};
+use crate::words::{listed, spell};
+use crate::{Error, Result};
+use steps::features;
+
+pub(super) fn resolve(
+    config: &Config,
+    axes: &[Option<usize>],
+    options: &RecipeOptions,
+    examples: &[Raw],
+) -> Result<Resolved<NumberSteps>> {
+    options.refuse_images()?;
+    options.refuse_texts()?;
+    let mut columns = config.features();
+    let mut shape: Option<Vec<usize>> = axes.iter().copied().collect();
+    match examples.first().map(|raw| (&raw.name, &raw.body)) {
+        Some((_, Body::Tensor(tensor))) => shape = shape.or(Some(tensor.shape().into())),
+        Some((name, Body::Row(names, values))) => {
+            let known = axes
+                .iter()
+                .flatten()
+                .fold(1usize, |n, &side| n.saturating_mul(side));
+            let free = values.len() / known.max(1);
+            let shape = shape.insert(axes.iter().map(|axis| axis.unwrap_or(free)).collect());
+            let table = name
+                .rsplit_once('[')
+                .map_or(name.as_str(), |(table, _)| table);
+            features(table, names, values.clone(), shape, &columns)?;
+            let distinct: BTreeSet<&String> = names.iter().collect();
+            if columns.is_empty() && distinct.len() == names.len() {
+                columns = names.to_vec();
+            }
+        }
+        _ => {}
+    }
+    let shape = shape.ok_or_else(|| {
+        let cause = "takes samples of any length, and no readable one shows which";
+        Error::new("the model", cause, "Give a .npy array of samples")
+    })?;
+    let provenance = Provenance::stated("the model's input");
+    Resolved::new(NumberSteps { shape, columns }, provenance, config)
+}
+
+impl Modality for NumberSteps {
+    fn noun(&self) -> &'static str {
+        if self.is_row() { "row" } else { "sample" }
+    }
+
+    fn shape(&self) -> Vec<usize> {
+        self.shape.clone()
+    }
+
+    fn facts(&self) -> Vec<(&'static str, String)> {
+        let mut facts = vec![("numbers of shape", spell(&self.shape))];
+        facts.extend((!self.columns.is_empty()).then(|| ("columns", listed(&self.columns))));
+        facts
+    }
+
+    fn preparer(&self, subject: &str, _: &Config) -> Result<Box<dyn Prepare>> {
+        check_shape(subject, &self.shape)?;
+        Ok(Box::new(self.clone()))
+    }
+
+    fn properties(&self) -> Vec<&'static str> {
+        names_of(properties::measure(ArrayD::zeros(vec![1]).view()))
+    }
+
+    fn causes(&self, evidence: &Evidence, mix: Option<Mix>) -> Causes {
+        let Some(features) = &evidence.features else {
+            return beside_mix(evidence, mix, properties::causes).into();
+        };
+        // The columns are the whole input, so they cause the answers and never the reverse.
+        let mut causes = columns::causes(self, evidence, features);
+        if let Some(mix) = mix {
+            mix.follow(&mut causes.found);
+        }
+        causes
+    }
+
+    fn columns(&self) -> &[String] {
+        &self.columns
+    }
+
+    fn traits(&self) -> Traits {
+        Traits {
+            row: self.is_row(),
+            ..Traits::default()
+        }
+    }
+}

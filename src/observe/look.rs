@@ -1,0 +1,37 @@
+//! A close look at one sample. It is made on demand, and no report or profile holds it.
+
+use serde::{Deserialize, Serialize};
+
+use super::setup::Setup;
+use crate::modality::{Drawing, Sample};
+use crate::words::sure;
+use crate::{Result, task};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct Look {
+    pub name: String,
+    /// The model's answer and its confidence, in words.
+    pub answer: String,
+    #[serde(flatten)]
+    pub drawing: Drawing,
+}
+
+/// With its attribution, where the plan allows one.
+pub fn look(setup: &Setup, sample: &Sample) -> Result<Look> {
+    let (identity, pass) = (&setup.identity, setup.attributed(sample)?);
+    let task = task::of(identity);
+    let answer = task.answer(&pass.summary);
+    let attribution = pass
+        .attribution
+        .as_ref()
+        .map(|attribution| &attribution.values);
+    Ok(Look {
+        name: sample.name.clone(),
+        answer: sure(
+            &task.name(identity, answer.choice),
+            answer.confidence.into(),
+        ),
+        drawing: identity.recipe.steps.draw(sample, attribution),
+    })
+}

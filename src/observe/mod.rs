@@ -1,0 +1,14 @@
+//! A loaded model, and all that it does to single samples. This is the only step that runs in parallel.
+
+mod draft;
+mod look;
+mod observer;
+mod perturb;
+mod setup;
+mod smoothgrad;
+
+pub use draft::Draft;
+pub use look::{Look, look};
+pub use observer::Observer;
+pub use perturb::{perturb, probe};
+pub use setup::{Precedent, Setup};

@@ -1,0 +1,224 @@
+//! A stress test, a ranking and a timeline, as a reader sees them.
+
+use super::parts::{index_figure, p_figure, shown, status, tone};
+use crate::report::ranking::{Ranking, Rule};
+use crate::report::scores::Baseline;
+use crate::report::shown::{Column, Figure, Grid, Line, Tone};
+use crate::report::stress::{Drift, Stress, StressPoint};
+use crate::report::timeline::{Timeline, WindowState};
+use crate::words::{p_value, percent, thousandths};
+
+fn drifted(name: impl Into<String>, drift: &Drift) -> Line {
+    Line::named(name)
+        .cell("samples", drift.samples.to_string())
+        .cell("index", drift.index.map(thousandths))
+        .cell("p", drift.p_value.map(p_value))
+}
+
+impl StressPoint {
+    /// Beside the point of the clean samples.
+    pub fn line(&self, clean: &Self, alpha: f64) -> Line {
+        let (drift, quality) = (&self.drift, self.quality);
+        let beside = |key, name, [now, before]: [f64; 2]| {
+            Figure::new(
+                key,
+                name,
+                percent(now),
+                format!("{} when clean", percent(before)),
+            )
+        };
+        let figures = [
+            index_figure(drift.index, drift.interval),
+            p_figure(drift.p_value, alpha),
+            quality.zip(clean.quality).map(|(now, before)| {
+                beside("accuracy", "Accuracy", [now.accuracy, before.accuracy])
+            }),
+            Some(beside(
+                "confidence",
+                "Confidence",
+                [self.confidence, clean.confidence],
+            )),
+        ];
+        let (tone, finding) = status(drift.p_value.map(|p| p <= alpha), drift.level);
+        let name = self
+            .perturbation
+            .map_or("none".into(), |change| change.shift.to_string());
+        let row = drifted(name, drift)
+            .finding(tone, finding)
+            .cell(
+                "strength",
+                self.perturbation
+                    .map(|change| change.shift.amount(change.strength)),
+            )
+            .cell("confidence", percent(self.confidence))
+            .cell("accuracy", quality.map(|quality| percent(quality.accuracy)))
+            .cell("nll", quality.map(|quality| thousandths(quality.nll)))
+            .cell("brier", quality.map(|quality| thousandths(quality.brier)))
+            .cell("ece", quality.map(|quality| thousandths(quality.ece)));
+        Line {
+            figures: figures.into_iter().flatten().collect(),
+            ..row
+        }
+    }
+}
+
+impl Stress {
+    /// With `shown` made from all else.
+    pub fn worded(self) -> Self {
+        let points = [&self.clean]
+            .into_iter()
+            .chain(self.curves.iter().flat_map(|curve| &curve.points));
+        let columns = [
+            Column::words("name", "Shift"),
+            Column::numbers("strength", "Strength"),
+            Column::numbers("index", "Index"),
+            Column::numbers("p", "p-value"),
+            Column::words("finding", "Finding"),
+            Column::numbers("confidence", "Confidence"),
+            Column::numbers("accuracy", "Accuracy"),
+            Column::numbers("nll", "NLL"),
+            Column::numbers("brier", "Brier"),
+            Column::numbers("ece", "ECE"),
+        ];
+        let points = Grid::new(
+            "Points",
+            "",
+            &columns,
+            points.map(|point| point.line(&self.clean, self.alpha)),
+        );
+
+        let curves = self.curves.iter().map(|curve| {
+            let (end, amount) = (curve.points.last(), |strength| curve.shift.amount(strength));
+            Line::named(curve.shift.to_string())
+                .cell("found", curve.found_at.map(amount))
+                .cell("harmful", curve.harmful_at.map(amount))
+                .cell(
+                    "index",
+                    end.and_then(|point| point.drift.index).map(thousandths),
+                )
+                .cell(
+                    "accuracy",
+                    end.and_then(|point| point.quality)
+                        .map(|quality| percent(quality.accuracy)),
+                )
+        });
+        let columns = [
+            Column::words("name", "Perturbation"),
+            Column::numbers("found", "Found from"),
+            Column::numbers("harmful", "Costs 10 points from"),
+            Column::numbers("index", "Index at the end"),
+            Column::numbers("accuracy", "Accuracy at the end"),
+        ];
+        let hint = format!(
+            "{} The most harmful come first. A dash means never, or not measured.",
+            self.summary
+        );
+        let curves = Grid::new("All perturbations", hint, &columns, curves);
+
+        let tables = [("points", points), ("curves", curves)];
+        let shown = shown(Tone::Open, "Stress test".into(), tables, &self.not_run);
+        Self { shown, ..self }
+    }
+}
+
+fn explained(rule: Rule) -> &'static str {
+    match rule {
+        Rule::Agreement => {
+            "By agreement: the models vote on each sample, and the one that matches the vote most often comes first."
+        }
+        Rule::Index => "By drift index, lowest first, since no two models have the same classes.",
+        Rule::Mixed => "By drift index, and among models with the same classes by agreement.",
+        Rule::Confidence => {
+            "By confidence, since no two models have the same classes and none has an index."
+        }
+    }
+}
+
+impl Ranking {
+    /// With `shown` made from all else.
+    pub fn worded(self) -> Self {
+        let rows = self.models.iter().map(|model| {
+            Line::named(&model.name)
+                .cell("agreement", model.agreement.map(percent))
+                .cell("index", model.index.map(thousandths))
+                .cell("confidence", percent(model.confidence))
+                .cell("sparsity", percent(model.sparsity))
+                .cell("leep", model.leep.map(thousandths))
+                .cell("accuracy", model.accuracy.map(percent))
+        });
+        let columns = [
+            Column::words("name", "Model"),
+            Column::numbers("agreement", "Agreement"),
+            Column::numbers("index", "Drift index"),
+            Column::numbers("confidence", "Confidence"),
+            Column::numbers("sparsity", "Sparsity (FSA)"),
+            Column::numbers("leep", "LEEP"),
+            Column::numbers("accuracy", "Accuracy"),
+        ];
+        let models = Grid::new("Ranking", explained(self.rule), &columns, rows);
+        let best = self.models.first().map_or("none", |model| &model.name);
+        let shown = shown(
+            Tone::Clear,
+            format!("Best: {best}"),
+            [("models", models)],
+            &self.not_run,
+        );
+        Self { shown, ..self }
+    }
+}
+
+impl Timeline {
+    /// With `shown` made from all else.
+    pub fn worded(self) -> Self {
+        let rows = self.windows.iter().map(|window| {
+            let row = drifted(&window.name, &window.drift)
+                .cell(
+                    "accuracy",
+                    window.accuracy.as_ref().map(|accuracy| accuracy.range()),
+                )
+                .cell("best", window.best.clone())
+                .cell("why", window.cause.clone());
+            match (window.state, window.drift.level) {
+                (WindowState::Reference, _) => row.finding(Tone::Open, "Reference"),
+                (WindowState::Untested, _) => row.finding(Tone::Open, "Not tested"),
+                (WindowState::Quiet, _) => row.finding(Tone::Clear, "Quiet"),
+                (WindowState::Alarm, None) => row.finding(Tone::High, "Alarm"),
+                (WindowState::Alarm, Some(level)) => {
+                    row.finding(tone(level), format!("Alarm: {level}"))
+                }
+            }
+        });
+        let columns = [
+            Column::words("name", "Window"),
+            Column::words("finding", "Finding"),
+            Column::numbers("samples", "Samples"),
+            Column::numbers("index", "Index"),
+            Column::numbers("p", "p-value"),
+            Column::numbers("accuracy", "Likely accuracy"),
+            Column::words("best", "Best model"),
+            Column::words("why", "Why"),
+        ];
+        let windows = Grid::new("Windows", self.rule.map_or("", explained), &columns, rows);
+
+        let (tone, headline) = match self.first_alarm.and_then(|first| self.windows.get(first)) {
+            Some(window) => (Tone::High, format!("Alarm from {}", window.name)),
+            None if self.answered => (Tone::Clear, "No alarm".into()),
+            None => (Tone::Open, "No answer".into()),
+        };
+        let baseline = match self.baseline {
+            Baseline::Stored => "the stored statistics",
+            Baseline::Reference => "the reference",
+        };
+        let mut shown = shown(tone, headline, [("windows", windows)], &self.not_run);
+        let index = format!("The index is the distance from {baseline}.");
+        shown.facts.push(Figure::new("index", "Index", index, ""));
+        if let Some(threshold) = self.windows.iter().find_map(|window| window.threshold) {
+            let (p, alpha) = (p_value(threshold), percent(self.alpha));
+            let rule = format!(
+                "A window alarms at a p-value of {p} or less, so that at most {alpha} of clean streams do."
+            );
+            shown.facts.push(Figure::new("alarms", "Alarms", rule, ""));
+        }
+        Self { shown, ..self }
+    }
+}

@@ -1,0 +1,5 @@
+//! Each result's headline, figures and tables.
+
+mod check;
+mod decisions;
+mod parts;

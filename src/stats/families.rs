@@ -1,0 +1,47 @@
+//! Statistics that several views of the verdict share.
+
+use ndarray::{Array2, ArrayView2};
+
+use super::fusion::Family;
+use super::mmd;
+use super::ranks::fractions;
+use super::splits::Splits;
+
+/// Whether the target has more than its share of either end of any one column.
+pub fn tails(columns: ArrayView2<f32>, splits: &Splits, family: &mut Family) {
+    for column in columns.columns() {
+        let below = fractions(&column.to_vec());
+        for side in [0.0, 1.0] {
+            let surprise: Vec<f64> = below
+                .iter()
+                .map(|share| -f64::abs(side - share).ln())
+                .collect();
+            family.add(&splits.rises(&surprise), &surprise);
+        }
+    }
+}
+
+/// Whether the middle of any one column has moved, or has more than its share of the target, as it
+/// does where a column is stuck or has shrunk.
+pub fn shapes(columns: ArrayView2<f32>, splits: &Splits, family: &mut Family) {
+    for column in columns.columns() {
+        let below = fractions(&column.to_vec());
+        let above = below.iter().map(|share| 1.0 - share).collect();
+        let central = below.iter().map(|share| -f64::abs(share - 0.5)).collect();
+        for scores in [below, above, central] {
+            family.add(&splits.rises(&scores), &scores);
+        }
+    }
+}
+
+/// MMD, where there are rows.
+pub fn discrepancy(rows: Option<Array2<f32>>, splits: &Splits) -> Family {
+    let mut family = Family::new(1.0);
+    if let Some(kernel) = rows.and_then(|rows| mmd::kernel(rows.view())) {
+        family.add(
+            &splits.distances(kernel.view()),
+            &mmd::witness(kernel.view(), splits.units()),
+        );
+    }
+    family
+}

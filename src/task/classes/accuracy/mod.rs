@@ -1,0 +1,249 @@
+//! The accuracy of a target without labels, from a labelled reference.
+//!
+//! Confidence alone overrates a damaged target, since damage pushes the model towards a few classes
+//! and it is sure of them. So the answers are judged by probabilities from which that push is taken
+//! out. `docs/decisions.md` has the method.
+
+mod balance;
+mod line;
+mod movement;
+
+use std::collections::BTreeSet;
+
+use ndarray::Array2;
+
+use super::answers::Classified;
+use super::labels::{Classes, accuracy, is_right, misfit};
+use crate::evidence::{Finding, Level};
+use crate::files::is_number;
+use crate::observation::{Identity, LabelledSet, Observation, Pooled, borrowed};
+use crate::stats::columns::mean;
+use crate::stats::splits::{Splits, p_value};
+use crate::task::figures::{Accuracy, AccuracyLine};
+use crate::task::interface::{Doubts, Estimator, NO_LABELS, UNKNOWABLE};
+use crate::words::{percent, percents};
+use balance::{balance, calibrated, temperature};
+use movement::Centres;
+
+const FEWEST_LABELLED: usize = 10;
+const FEWEST_IN_TARGET: usize = 2;
+/// The most that a class's logit is corrected, for each standard deviation by which the embeddings
+/// moved within their classes. A new mix of classes moves none, and so is left as it is.
+const REACH: f64 = 12.0;
+/// A movement this small is within the error of the estimated mix.
+const SLACK: f64 = 0.1;
+/// How far the estimated loss may fall short, and overshoot, as shares of itself.
+const SHORTFALL: f64 = 0.65;
+const OVERSHOOT: f64 = 0.2;
+/// The share of the correction that may be wrong, as where damage and a new mix come together.
+const DOUBT: f64 = 0.9;
+const Z_95: f64 = 1.96;
+/// More numbered folders than a month has days are classes.
+const MOST_DAYS: usize = 31;
+/// Wrong answers to samples that look as before are drift from this loss on.
+const NOTABLE_LOSS: f64 = 0.1;
+
+/// What a labelled reference tells of the model.
+#[derive(Debug, Clone)]
+pub struct Calibration {
+    /// `None` where the reference's own answers stand for labels.
+    truth: Option<Known>,
+    labelled: usize,
+    accuracy: f64,
+    /// Makes the reference's mean confidence equal its accuracy.
+    temperature: f64,
+    /// The reference's, at that temperature.
+    probabilities: Array2<f32>,
+    centres: Centres,
+}
+
+#[derive(Debug, Clone)]
+struct Known {
+    classes: Classes,
+    identity: Identity,
+    /// How many different labels the reference has.
+    labels: usize,
+}
+
+impl Calibration {
+    /// The error is a sentence that says what the reference lacks.
+    pub fn new(reference: &LabelledSet) -> Result<Self, String> {
+        if reference.labels.is_empty() {
+            return Err(NO_LABELS.into());
+        }
+        let classes = Classes::new(reference)?;
+        let labelled = classes.label(borrowed(&reference.subset));
+        if labelled.len() < FEWEST_LABELLED {
+            return Err(format!(
+                "It needs at least {FEWEST_LABELLED} labelled samples in the reference, and there are {}.",
+                labelled.len()
+            ));
+        }
+        let (samples, truths): (Vec<_>, Vec<_>) = labelled.iter().copied().unzip();
+        let (accuracy, count) = (accuracy(&labelled), labelled.len() as f64);
+        // A reference without a mistake would otherwise make every answer certain.
+        let temperature = temperature(&samples, (accuracy * count + 0.5) / (count + 1.0));
+        let probabilities = calibrated(&samples, temperature);
+        Ok(Self {
+            labelled: labelled.len(),
+            accuracy,
+            temperature,
+            centres: Centres::new(&samples, &truths, &probabilities),
+            probabilities,
+            truth: Some(Known {
+                classes,
+                identity: reference.identity.clone(),
+                labels: reference.labels.len(),
+            }),
+        })
+    }
+
+    /// Takes the model at its word on the reference. That tells a loss, though not an accuracy.
+    pub(super) fn unlabelled(reference: &[&Observation]) -> Option<Self> {
+        let answers: Vec<usize> = reference.iter().map(|sample| sample.prediction()).collect();
+        let probabilities = calibrated(reference, 1.0);
+        (reference.len() >= FEWEST_LABELLED && probabilities.ncols() > 1).then(|| Self {
+            truth: None,
+            labelled: reference.len(),
+            accuracy: mean(reference.iter().map(|sample| sample.confidence().into())),
+            temperature: 1.0,
+            centres: Centres::new(reference, &answers, &probabilities),
+            probabilities,
+        })
+    }
+
+    /// Whether the answer to a sample is right, if it has a label that is a class.
+    fn is_right(&self, sample: &Observation) -> Option<bool> {
+        let labelled = self.truth.as_ref()?.classes.label([sample]);
+        labelled.first().map(is_right)
+    }
+
+    /// The chance that each answer is right: by calibrated confidence alone, and without the push.
+    fn both_chances(&self, target: &[&Observation]) -> [Vec<f64>; 2] {
+        let plain = calibrated(target, self.temperature);
+        let limit = REACH * (self.centres.movement(target, &plain) - SLACK).max(0.0);
+        let balanced = balance(&plain, &self.probabilities, limit);
+        [plain, balanced].map(|probabilities| {
+            let answers = target.iter().enumerate();
+            answers
+                .map(|(row, sample)| probabilities[(row, sample.prediction())].into())
+                .collect()
+        })
+    }
+
+    /// The accuracy by the target's own labels, if it has any. The error is a clause that says why
+    /// they are no classes.
+    fn measure(&self, target: &[&Observation], doubts: Doubts) -> Option<Result<f64, String>> {
+        let truth = self.truth.as_ref()?;
+        let labelled = truth.classes.label(target.iter().copied());
+        if labelled.is_empty() || 2 * labelled.len() < target.len() {
+            return None;
+        }
+        // Folders may be days or cameras. A model that fails on them has collapsed only if the
+        // samples have drifted, and the folders are named or numbered like the reference's.
+        let labels = BTreeSet::from_iter(
+            labelled
+                .iter()
+                .filter_map(|labelled| labelled.0.label.as_deref()),
+        );
+        let alike = !labels.iter().all(|label| is_number(label))
+            || labels.len() >= truth.labels.min(MOST_DAYS + 1);
+        let trusted = doubts.drifted && alike || !labelled[0].0.place.folder_label;
+        let fault = misfit(&labelled, &truth.identity).filter(|_| !trusted);
+        Some(fault.map_or(Ok(accuracy(&labelled)), Err))
+    }
+}
+
+impl Estimator for Calibration {
+    fn estimate(&self, target: &[&Observation], doubts: Doubts) -> Option<Accuracy> {
+        if target.len() < FEWEST_IN_TARGET {
+            return None;
+        }
+        let [hopeful, estimate] = self
+            .both_chances(target)
+            .map(|chances| mean(chances.into_iter()));
+
+        let variance = |share: f64, count: usize| {
+            let padded = count as f64 + 4.0;
+            let share = (share * count as f64 + 2.0) / padded;
+            share * (1.0 - share) / padded
+        };
+        let loss = (self.accuracy - estimate).max(0.0);
+        let chance =
+            Z_95 * (variance(estimate, self.labelled) + variance(estimate, target.len())).sqrt();
+        let above = (OVERSHOOT * loss).hypot(DOUBT * (hopeful - estimate).max(0.0));
+        let low = (estimate - chance.hypot(SHORTFALL * loss)).max(0.0);
+        let high = (estimate + chance.hypot(above)).min(1.0);
+
+        // Far outside the reference, a model is as sure of wrong answers as of right ones.
+        let unknown = if doubts.broken {
+            1.0
+        } else {
+            self.centres.outside(target)
+        };
+        let measured = self.measure(target, doubts);
+        let mut accuracy = Accuracy {
+            estimate: (1.0 - unknown) * estimate + unknown * 0.5,
+            low: (1.0 - unknown) * low,
+            high: (1.0 - unknown) * high + unknown,
+            reference: self.accuracy,
+            measured: measured.clone().and_then(Result::ok),
+            summary: String::new(),
+            line: None,
+        };
+        let reference = percent(self.accuracy);
+        accuracy.summary = match accuracy.is_informative() {
+            true => format!(
+                "Accuracy is likely {}, against {reference} on the reference.",
+                accuracy.range()
+            ),
+            false => UNKNOWABLE.into(),
+        };
+        accuracy.summary += &match measured {
+            Some(Ok(measured)) => format!(" The target's own labels give {}.", percent(measured)),
+            Some(Err(fault)) => {
+                format!(" The target's folders were not taken for classes: as such, {fault}.")
+            }
+            None => String::new(),
+        };
+        Some(accuracy)
+    }
+
+    fn line(&self, reference: &[&Observation], score: f64) -> Option<AccuracyLine> {
+        let truth = self.truth.as_ref()?;
+        line::line(
+            &truth.identity,
+            &truth.classes.label(reference.iter().copied()),
+            score,
+        )
+    }
+
+    fn accuracy(&self) -> f64 {
+        self.accuracy
+    }
+
+    fn chances(&self, target: &[&Observation]) -> Vec<f64> {
+        let [_, balanced] = self.both_chances(target);
+        balanced
+    }
+
+    fn lost_answers(&self, pooled: &Pooled, splits: &Splits) -> Option<Finding> {
+        let measured = self.measure(pooled.sides()[1], Doubts::default())?.ok()?;
+        let loss = self.accuracy - measured;
+        let wrong = (pooled.all.iter())
+            .map(|sample| 1.0 - self.is_right(sample).map_or(self.accuracy, f64::from));
+        (loss > NOTABLE_LOSS).then(|| {
+        let [before, after] = percents([self.accuracy, measured]);
+        let summary = format!(
+            "By the target's own labels, accuracy is {after}, against {before} on the reference."
+        );
+        let p_value = p_value(&splits.rises(&wrong.collect::<Vec<_>>()));
+        Finding::new(
+            "accuracy",
+            summary,
+            p_value,
+            Level::of(loss, [NOTABLE_LOSS, 0.3]),
+        )
+    })
+    }
+}

@@ -1,0 +1,111 @@
+// What views can read, and what they can ask for. Each takes only its own part of this.
+import type { Progress } from "../api/pool.ts";
+import type { Sources } from "../api/sources.ts";
+import type { PageOptions } from "../drift-loupe.ts";
+import type {
+  Keep,
+  Line,
+  Look,
+  Options,
+  Perturbation,
+  Ranking,
+  RecipeOptions,
+  Report,
+  SampleId,
+  Saved,
+  Scores,
+  Shift,
+  Side,
+  Stress,
+  StressOptions,
+  Timeline,
+  TimelineOptions,
+} from "../engine/driftloupe.js";
+import type { Model, SlotName, Slots } from "./slots.ts";
+
+export interface Results {
+  check: Report;
+  stress: Stress;
+  rank: Ranking;
+  timeline: Timeline;
+}
+
+export type ViewName = keyof Results;
+
+/** What the user has chosen to see. None of it changes a result. */
+export interface Picks {
+  panel?: "url" | "settings" | "export";
+  score: keyof Scores;
+  layer?: number;
+  test?: string;
+  /** The curve of a saved stress test. A live one follows its slider. */
+  shift?: Shift;
+  point?: SampleId & { side: Side };
+  heat: boolean;
+  /** The gallery is open beyond its first row. */
+  all?: boolean;
+  thumbnails: boolean;
+  /** What an exported profile holds beyond the default. */
+  keep: Keep;
+}
+
+/** Where the stress test's slider stands. */
+export interface Slid {
+  perturbation: Perturbation;
+  looks: Look[];
+  /** Of an earlier position while `busy`. */
+  point?: Line;
+  busy: boolean;
+}
+
+export interface State {
+  options: Options;
+  stress: StressOptions;
+  timeline: TimelineOptions;
+  picks: Picks;
+  view: ViewName;
+  results: Partial<Results>;
+  /** The result on screen is that of earlier settings, and its successor is on the way. */
+  stale: boolean;
+  /** On the target so far. */
+  early?: Report;
+  /** The recipe of the last check, for the settings to start from. */
+  recipe?: { origin: string; kind: Report["recipe"]["steps"]["kind"]; options: RecipeOptions };
+  progress?: Progress;
+  problem?: Error;
+}
+
+export type Files = Partial<Record<SlotName | "any", Sources | Promise<Sources>>>;
+
+/** A side stands for its profile. */
+export type Export = "json" | "csv" | "html" | Side;
+
+export interface Page extends Readonly<State> {
+  readonly slots: Readonly<Omit<Slots, "take" | "clear" | "choose">>;
+  /** There are files to run on, and not only a saved report to show. */
+  readonly live: boolean;
+  /** The saved report that is on screen. */
+  readonly saved?: Saved;
+  readonly slider?: Readonly<Slid>;
+  /** A saved report or profile has no samples to look at. */
+  hasSamples(side: Side): boolean;
+  /** Resolves to `null` for a sample that cannot be shown. */
+  look(side: Side, position: number): Promise<Look | null> | undefined;
+  pick(picks: Partial<Picks>): void;
+  show(view: ViewName): void;
+  configure(options: Options): void;
+  /** Sets all options at once, those of the views too. */
+  preset(options?: PageOptions): void;
+  /** Changes options that only the current view has. */
+  adjust(options: Pick<PageOptions, "stress" | "timeline">): void;
+  /** Without a strength, a little way along the shift's curve. */
+  slide(shift: Shift, strength?: number): void;
+  /** Takes files for each named slot. Those under `any` are sorted by what they are. */
+  take(files: Files, addModels?: boolean): void;
+  choose(model: Model): void;
+  clear(slot: SlotName): void;
+  save(what: Export): void;
+  refresh(): void;
+  cancel(): void;
+  reset(): void;
+}

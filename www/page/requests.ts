@@ -1,0 +1,57 @@
+// The job behind each view and each export.
+import { check } from "../api/jobs.ts";
+import { json, type Run, turnOf } from "../api/run.ts";
+import type { Look, Report, Saved } from "../engine/driftloupe.js";
+import type { Inputs } from "../worker/protocol.ts";
+import type { Export, Page } from "./page.ts";
+
+/** What the user must still give, beyond a model and a target. */
+export function lacking({ view, slots }: Pick<Page, "view" | "slots">): string | undefined {
+  return view === "rank" && slots.models.length < 2
+    ? "Add more models to learn which suits the target best."
+    : undefined;
+}
+
+export function result(run: Run, page: Page, inputs: Inputs, onEarly: (report: Report) => void): Promise<Saved> {
+  const { view, slots, options, stress, timeline } = page;
+  if (view === "check") return check(run, inputs, options, onEarly);
+  if (view === "stress") return run.perform({ stress: { options, stress } }, [inputs]);
+  // The chosen model comes first, and the recipe in the settings is its own.
+  const all = slots.models.toSorted((a, b) => Number(b === slots.model) - Number(a === slots.model));
+  const { recipe, ...shared } = options;
+  const job = {
+    options: shared,
+    models: all.map(({ label }, i) => ({ name: label, recipe: i === 0 ? recipe : undefined })),
+  };
+  const files = all.map(({ files, name }) => ({ ...inputs, model: files, name, encoder: undefined }));
+  return run.perform(view === "rank" ? { rank: job } : { timeline: { ...job, windows: timeline } }, files);
+}
+
+export function download(name: string, content: string | Uint8Array): void {
+  const href = URL.createObjectURL(new Blob([content as BlobPart], { type: "application/octet-stream" }));
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  // Some browsers read the URL only after the user has chosen a folder.
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+export async function exported(run: Run, page: Page, what: Exclude<Export, "json">): Promise<void> {
+  const { view, results, options, picks } = page;
+  const inputs = page.slots.inputs();
+  if (what === "csv") return download(`drift-${view}.csv`, await run.ask("csv", json(results[view])));
+  if (what === "html") {
+    const looks: Look[] = [];
+    if (inputs && picks.thumbnails && page.hasSamples("target")) {
+      const worker = await run.worker(turnOf({ check: { options, looks: true } }, inputs));
+      for (const { position } of results.check?.samples ?? [])
+        looks.push(await worker.call("look", json({ side: "target" }), position));
+    }
+    return download("drift-check.html", await run.ask("html", json(results.check), json(looks)));
+  }
+  const target = inputs?.[what];
+  if (inputs && target) {
+    download(
+      `${what}.profile`,
+      await run.perform<Uint8Array>({ profile: { options, keep: picks.keep } }, [{ ...inputs, target }]),
+    );
+  }
+}
