@@ -10,27 +10,31 @@ const dist = join(root, "dist");
 // The oldest browsers with the CSS and the WebAssembly features in use.
 const BROWSERS = ["chrome123", "firefox128", "safari17.5"];
 
+/** @typedef {{ folder: string, stamp: string }} Site */
+
 /**
  * Builds one file that imports no other, so that it can be copied, or loaded from another origin, alone.
+ * @param {Site} site
  * @param {string} name
  * @param {string} entry
  * @param {{ node?: boolean, banner?: string, define?: Record<string, string>, format?: "es" | "iife" }} [options]
  */
-function bundle(name, entry, { node = false, banner, define, format = "es" } = {}) {
+function bundle({ folder, stamp }, name, entry, { node = false, banner, define, format = "es" } = {}) {
   return build({
     configFile: false,
     root: join(root, "www"),
     publicDir: false,
     logLevel: "warn",
-    define,
+    define: { STAMP: JSON.stringify(stamp), ...define },
     ssr: { noExternal: true },
     build: {
-      outDir: dist,
+      outDir: folder,
       emptyOutDir: false,
       ssr: node,
       target: node ? "node20" : BROWSERS,
       lib: { entry, formats: [format], name: "driftloupe" },
-      license: { fileName: `licenses/${name}.md` },
+      // Not .md, which a documentation site that holds this folder would turn into pages.
+      license: { fileName: `licenses/${name}.txt` },
       rolldownOptions: {
         output: {
           entryFileNames: `${name}.js`,
@@ -45,39 +49,58 @@ function bundle(name, entry, { node = false, banner, define, format = "es" } = {
   });
 }
 
-/** The page shows what each sample weighs before it is fetched. */
-function weighSamples() {
-  const list = join(dist, "samples/samples.json");
+/**
+ * The page shows what each sample weighs before it is fetched.
+ * @param {string} folder
+ */
+function weighSamples(folder) {
+  const list = join(folder, "samples/samples.json");
   /** @type {{ files: Record<string, string[]> }[]} */
   const samples = JSON.parse(readFileSync(list, "utf8"));
   const weighed = samples.map((sample) => {
     const files = Object.values(sample.files).flat();
-    return { ...sample, bytes: files.reduce((sum, file) => sum + statSync(join(dist, "samples", file)).size, 0) };
+    return { ...sample, bytes: files.reduce((sum, file) => sum + statSync(join(folder, "samples", file)).size, 0) };
   });
   writeFileSync(list, JSON.stringify(weighed));
 }
 
-export async function bundleAll() {
-  rmSync(dist, { recursive: true, force: true });
-  cpSync(join(root, "www/public"), dist, { recursive: true });
-  cpSync(engineFile, join(dist, "driftloupe.wasm"));
-  weighSamples();
-  await bundle("drift-loupe", "drift-loupe.ts");
-  await bundle("worker", "worker/browser.ts");
-  await bundle("app", "app/app.ts");
-
-  const app = readdirSync(dist, { recursive: true, encoding: "utf8" })
-    .filter((file) => statSync(join(dist, file)).isFile() && !file.startsWith("licenses"))
+/** @param {string} folder */
+function filesIn(folder) {
+  return readdirSync(folder, { recursive: true, encoding: "utf8" })
+    .filter((file) => statSync(join(folder, file)).isFile())
     .sort();
-  const hash = app.reduce((sum, file) => sum.update(readFileSync(join(dist, file))), createHash("sha256"));
-  const urls = app.map((file) => `./${file.replaceAll(sep, "/").replace("index.html", "")}`);
-  const define = { FILES: JSON.stringify(urls), BUILD: JSON.stringify(hash.digest("hex").slice(0, 16)) };
-  await bundle("offline", "app/offline.ts", { define, format: "iife" });
+}
 
-  await bundle("index", "index.ts");
-  await bundle("node", "node.ts", { node: true });
-  await bundle("node-worker", "worker/node.ts", { node: true });
-  await bundle("serve", "node/serve.ts", { node: true, banner: "#!/usr/bin/env node" });
+/**
+ * The app and the element. Returns what other bundles must share with them.
+ * @param {string} folder
+ * @param {string} version
+ * @returns {Promise<Site>}
+ */
+export async function bundleSite(folder, version) {
+  const sources = filesIn(join(root, "www")).map((file) => readFileSync(join(root, "www", file)));
+  const hash = sources.reduce((sum, source) => sum.update(source), createHash("sha256").update(version));
+  const site = { folder, stamp: hash.digest("hex").slice(0, 16) };
+  rmSync(folder, { recursive: true, force: true });
+  cpSync(join(root, "www/public"), folder, { recursive: true });
+  cpSync(engineFile, join(folder, "driftloupe.wasm"));
+  weighSamples(folder);
+  await bundle(site, "drift-loupe", "drift-loupe.ts");
+  await bundle(site, "worker", "worker/browser.ts");
+  await bundle(site, "app", "app/app.ts");
+  const app = filesIn(folder).filter((file) => !file.startsWith("licenses"));
+  const urls = app.map((file) => `./${file.replaceAll(sep, "/").replace("index.html", "")}`);
+  await bundle(site, "offline", "app/offline.ts", { define: { FILES: JSON.stringify(urls) }, format: "iife" });
+  return site;
+}
+
+export async function bundleAll() {
+  const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+  const site = await bundleSite(dist, version);
+  await bundle(site, "index", "index.ts");
+  await bundle(site, "node", "node.ts", { node: true });
+  await bundle(site, "node-worker", "worker/node.ts", { node: true });
+  await bundle(site, "serve", "node/serve.ts", { node: true, banner: "#!/usr/bin/env node" });
   chmodSync(join(dist, "serve.js"), 0o755);
 
   run("npm", ["exec", "--", "tsc", "--project", "www/tsconfig.types.json"], "Could not write the package's types.");

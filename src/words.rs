@@ -94,3 +94,10 @@ pub fn listed(names: &[String]) -> String {
 pub fn sure(answer: &str, confidence: f64) -> String {
     format!("{answer}, {} sure", percent(confidence))
 }
+
+/// A sentence as the rest of another.
+pub fn continued(sentence: &str) -> String {
+    let mut letters = sentence.chars();
+    let first = letters.next().into_iter().flat_map(char::to_lowercase);
+    first.chain(letters).collect()
+}

@@ -1,7 +1,8 @@
 //! A target, and perhaps a reference, to a report.
 
 use super::admit::admit;
-use super::comparison::{Comparison, Setting};
+use super::comparison::{BY_INDEX, Comparison, Explanation, Setting};
+use super::contrast::contrast;
 use super::index::Index;
 use super::sides::Sides;
 use super::{layers, named, samples, summary};
@@ -10,7 +11,7 @@ use crate::evidence::Level;
 use crate::observation::{Place, Pooled};
 use crate::options::{Method, Representation, TestName};
 use crate::profile::Profile;
-use crate::report::{Baseline, ModelInfo, NotRun, Report, SideCounts, Verdict};
+use crate::report::{Baseline, Contrast, ModelInfo, NotRun, Report, SideCounts, Verdict};
 use crate::stats::units::numbered;
 use crate::task::{Estimator, NO_LABELS, UNKNOWABLE};
 use crate::{Error, Options, Result, report, task};
@@ -69,6 +70,7 @@ fn blank(target: &Profile, reference: Option<&Profile>, options: &Options) -> Re
             p_value: None,
             alpha: options.alpha,
             level: None,
+            sign: None,
             harm: None,
             answered: false,
             summary: String::new(),
@@ -88,6 +90,7 @@ fn blank(target: &Profile, reference: Option<&Profile>, options: &Options) -> Re
         causes: Vec::new(),
         groups: Vec::new(),
         samples: Vec::new(),
+        contrast: None,
         affected: None,
         map: None,
         accuracy: None,
@@ -147,6 +150,7 @@ fn require_groups(profiles: [&Profile; 2], pooled: &Pooled, options: &Options) -
 fn side(profile: &Profile) -> SideCounts {
     let (skipped, skipped_count) = profile.skipped();
     SideCounts {
+        name: None,
         used: profile.used(),
         tested: 0,
         units: None,
@@ -168,6 +172,7 @@ fn judge_alone(report: &mut Report, pooled: &Pooled, index: Option<Index>, optio
     };
     let level = index.interval.map(|interval| interval.level);
     report.verdict.level = level;
+    report.verdict.sign = (level > Some(Level::Low)).then(|| BY_INDEX.into());
     report.verdict.drift = (level > Some(Level::Low)).then_some(true);
     report.verdict.answered = level.is_some();
     report.verdict.summary = summary::without_reference(index).into();
@@ -179,12 +184,14 @@ fn judge_alone(report: &mut Report, pooled: &Pooled, index: Option<Index>, optio
 
 fn compare(report: &mut Report, comparison: &Comparison, index: Option<Index>, options: &Options) {
     let (pooled, drift) = (&comparison.pooled, comparison.drift());
-    let explanation = comparison.explain(index);
+    let mut explanation = comparison.explain(index);
+    report.contrast = add_kinds(comparison, &mut explanation, options);
     report.verdict = Verdict {
         drift,
         p_value: comparison.p_value,
         alpha: options.alpha,
         level: drift.map(|_| explanation.level),
+        sign: explanation.sign.clone(),
         harm: explanation.harm.clone().filter(|_| drift.is_some()),
         answered: drift.is_some(),
         summary: summary::verdict(comparison, &explanation),
@@ -232,6 +239,32 @@ fn compare(report: &mut Report, comparison: &Comparison, index: Option<Index>, o
     report.samples = samples::most_drifted(pooled, &combined.scores);
     report.map = samples::map(pooled, comparison.moved.then_some(&combined.scores));
     report.views.clone_from(&combined.views);
+}
+
+/// Kinds of drift can cancel in the whole, as brighter and darker images do, so their own causes lead.
+/// Those of a group that moved are plainer still.
+fn add_kinds(
+    comparison: &Comparison,
+    explanation: &mut Explanation,
+    options: &Options,
+) -> Option<Contrast> {
+    let scores = &comparison.tested.as_ref()?.combined.scores;
+    let affected = explanation.affected.as_ref()?.share;
+    let (contrast, causes) = contrast(&comparison.pooled, scores, affected, options)?;
+    if !causes.is_empty()
+        && explanation
+            .groups
+            .iter()
+            .all(|group| group.drift != Some(true))
+    {
+        let first = comparison.findings.len();
+        explanation.leading = causes.len();
+        explanation
+            .causes
+            .retain(|cause| cause.property != "unexplained");
+        explanation.causes.splice(first..first, causes);
+    }
+    Some(contrast)
 }
 
 fn add_accuracy(

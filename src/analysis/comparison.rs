@@ -62,12 +62,27 @@ pub struct Comparison<'a> {
 #[derive(Debug, Clone)]
 pub struct Explanation {
     pub level: Level,
+    /// What raised it above `low`, in words.
+    pub sign: Option<String>,
     pub harm: Option<Harm>,
     /// Empty without drift.
     pub causes: Vec<Cause>,
+    /// How many of the causes in the samples themselves the summary gives.
+    pub leading: usize,
     pub affected: Option<Affected>,
     pub accuracy: Option<Accuracy>,
     pub groups: Vec<crate::report::GroupDrift>,
+}
+
+/// The index as the sign that sets a level.
+pub(super) const BY_INDEX: &str = "the drift index";
+
+impl Explanation {
+    pub(super) fn raise(&mut self, level: Level, sign: impl Into<String>) {
+        if level > self.level {
+            (self.level, self.sign) = (level, Some(sign.into()));
+        }
+    }
 }
 
 impl<'a> Comparison<'a> {
@@ -148,22 +163,25 @@ impl<'a> Comparison<'a> {
     pub fn explain(&self, index: Option<Index>) -> Explanation {
         let pooled = &self.pooled;
         let mut explanation = Explanation {
-            level: self
-                .findings
-                .iter()
-                .map(|finding| finding.level)
-                .max()
-                .unwrap_or(Level::Low),
+            level: Level::Low,
+            sign: None,
             harm: None,
             causes: self
                 .findings
                 .iter()
                 .map(|finding| finding.cause.clone())
                 .collect(),
+            leading: 1,
             affected: None,
             accuracy: None,
             groups: Vec::new(),
         };
+        for finding in &self.findings {
+            explanation.raise(
+                finding.level,
+                format!("the cause “{}”", finding.cause.property),
+            );
+        }
         let mut doubts = Doubts {
             drifted: self.moved,
             broken: false,
@@ -196,14 +214,12 @@ impl<'a> Comparison<'a> {
                 Some(task::of(pooled.identity).harm(pooled, &tested.splits, drifted));
         }
         if self.moved {
-            let by_index = index
-                .and_then(|index| index.interval)
-                .map(|interval| interval.level);
-            let by_harm = explanation.harm.as_ref().map(|harm| harm.level);
-            explanation.level = [by_index, by_harm]
-                .into_iter()
-                .flatten()
-                .fold(explanation.level, Level::max);
+            if let Some(interval) = index.and_then(|index| index.interval) {
+                explanation.raise(interval.level, BY_INDEX);
+            }
+            if let Some(harm) = explanation.harm.clone() {
+                explanation.raise(harm.level, harm.sign);
+            }
         }
         segments::explain(self, &mut explanation);
         explanation

@@ -5,6 +5,7 @@ mod causes;
 mod check;
 mod combined;
 mod comparison;
+mod contrast;
 mod feed;
 mod index;
 mod labels;

@@ -7,6 +7,7 @@ use ndarray::ArrayView1;
 use crate::evidence::Affected;
 use crate::observation::{Observation, Pooled};
 use crate::report::{DriftedSample, Map, MapPoint};
+use crate::stats::columns::{centre, squared_distances};
 use crate::stats::project::principal;
 use crate::stats::ranks::quantile;
 use crate::stats::scores::Channel;
@@ -14,6 +15,7 @@ use crate::stats::splits::spread;
 use crate::task;
 
 const SHOWN: usize = 24;
+const NEIGHBOURS: usize = 3;
 
 /// Each sample's own cosine score against the stored statistics, for when there is no reference.
 pub(super) fn own_scores(pooled: &Pooled) -> Vec<f64> {
@@ -126,12 +128,26 @@ pub(super) fn map(pooled: &Pooled, drift: Option<&[f64]>) -> Option<Map> {
         };
         (name.to_string(), values.mapv(scaled))
     });
+    // A reference without names has no sample to show.
+    let named = pooled.sides()[0].iter().any(|sample| sample.id.is_some());
+    let distances = named.then(|| squared_distances(centre(pooled.outline().view()).view()));
+    let nearest = |sample: usize| {
+        let Some(distances) = &distances else {
+            return Vec::new();
+        };
+        let mut others: Vec<usize> = (0..pooled.reference)
+            .filter(|&other| other != sample)
+            .collect();
+        others.sort_by(|&a, &b| distances[(sample, a)].total_cmp(&distances[(sample, b)]));
+        others[..NEIGHBOURS.min(others.len())].to_vec()
+    };
     let points = pooled.all.iter().enumerate();
     let mut reference: Vec<_> = points
         .map(|(i, sample)| MapPoint {
             x: xs[i],
             y: ys[i],
             sample: sample.id.clone(),
+            nearest: nearest(i),
         })
         .collect();
     let target = reference.split_off(pooled.reference);

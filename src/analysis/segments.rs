@@ -7,6 +7,7 @@ use crate::evidence::{Cause, Finding, Level};
 use crate::observation::{Group, Pooled};
 use crate::report::GroupDrift;
 use crate::stats::splits::Splits;
+use crate::words::continued;
 use crate::{Options, task};
 
 /// With more groups than this, the largest are listed.
@@ -177,9 +178,10 @@ pub(super) fn explain(whole: &Comparison, explanation: &mut Explanation) {
     for (group, _) in moved.clone() {
         let large = group.samples as f64 >= LARGE_SHARE * whole.pooled.target() as f64;
         let most = if large { Level::High } else { Level::Moderate };
-        explanation.level = explanation
-            .level
-            .max(group.level.unwrap_or(Level::Low).min(most));
+        explanation.raise(
+            group.level.unwrap_or(Level::Low).min(most),
+            format!("the group “{}”", group.name),
+        );
     }
     // A cause in a few groups is plainer there than in the whole.
     if let Some((group, causes)) = moved
@@ -195,13 +197,6 @@ pub(super) fn explain(whole: &Comparison, explanation: &mut Explanation) {
         explanation.causes.extend(placed);
     }
     explanation.groups = rows.into_iter().map(|(group, _)| group).collect();
-}
-
-/// A sentence as the rest of another.
-fn continued(sentence: &str) -> String {
-    let mut letters = sentence.chars();
-    let first = letters.next().into_iter().flat_map(char::to_lowercase);
-    first.chain(letters).collect()
 }
 
 fn row(

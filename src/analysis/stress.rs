@@ -72,13 +72,11 @@ impl StressPlan {
         stress: &StressOptions,
     ) -> Result<Self> {
         let perturbations = perturbations(identity, options, stress)?;
-        if !(FEWEST..=options.subset).contains(&stress.samples) {
-            let cause = format!("{} is out of range", stress.samples);
-            let remedy = format!(
-                "Give {FEWEST} to {}, the size of the subset",
-                options.subset
-            );
-            return Err(Error::new("samples", cause, remedy));
+        for (option, count) in [("samples", stress.samples), ("subset", options.subset)] {
+            if count < FEWEST {
+                let cause = format!("{count} is too few for a stress test");
+                return Err(Error::new(option, cause, format!("Give {FEWEST} or more")));
+            }
         }
         let sides = if has_reference { 1 } else { 2 };
         if count < sides * FEWEST {
@@ -86,7 +84,11 @@ impl StressPlan {
             let remedy = format!("Give at least {}, and better 200", sides * FEWEST);
             return Err(Error::new("the data", cause, remedy));
         }
-        let mut target = shuffled(count, sides * stress.samples, options.seed);
+        let mut target = shuffled(
+            count,
+            sides * stress.samples.min(options.subset),
+            options.seed,
+        );
         let mut reference = target.split_off(target.len() / sides);
         target.sort_unstable();
         reference.sort_unstable();
@@ -254,16 +256,7 @@ pub fn stress(
         .map(|shift| curve(shift, &start, &points, options))
         .filter(|curve| !curve.points.is_empty())
         .collect();
-    // Without labels, the loss of confidence stands for the loss of accuracy.
-    let left = |curve: &StressCurve| {
-        let points = curve.points.iter();
-        mean(points.map(|point| {
-            point
-                .quality
-                .map_or(point.confidence, |quality| quality.accuracy)
-        }))
-    };
-    curves.sort_by(|a, b| left(a).total_cmp(&left(b)));
+    curves.sort_by(|a, b| a.mean_quality().total_cmp(&b.mean_quality()));
 
     let mut not_run = Vec::from_iter(
         truth(reference, clean)
@@ -275,7 +268,8 @@ pub fn stress(
         .iter()
         .copied()
         .filter(|&shift| obstacle(identity, shift).is_none());
-    let whole = possible.count() == curves.len();
+    let possible: Vec<Shift> = possible.collect();
+    let whole = possible.len() == curves.len();
     not_run.extend(
         Shift::VARIANTS
             .iter()
@@ -299,6 +293,7 @@ pub fn stress(
         notes.push("The test tells even the clean samples from the reference.".into());
     }
     Ok(Stress {
+        possible,
         version: report::VERSION,
         summary: summary(&start, &curves),
         model: identity.model.clone(),

@@ -24,14 +24,18 @@ pub(super) fn verdict(comparison: &Comparison, explanation: &Explanation) -> Str
             .map(|finding| finding.cause.summary.clone()),
     );
     if comparison.moved {
-        let cause = explanation.causes.get(findings.len());
+        let causes = explanation
+            .causes
+            .iter()
+            .skip(findings.len())
+            .take(explanation.leading);
         // The copies of a stuck sample are the drift, and the other causes only describe them.
         if findings
             .iter()
             .all(|finding| finding.cause.property != feed::REPEATED)
         {
             sentences.push(lead(explanation));
-            sentences.extend(cause.map(|cause| cause.summary.clone()));
+            sentences.extend(causes.map(|cause| cause.summary.clone()));
         }
         let (task, accuracy) = (task::of(pooled.identity), explanation.accuracy.as_ref());
         let harm = explanation.harm.as_ref();

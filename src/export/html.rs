@@ -40,6 +40,13 @@ pub fn html(report: &Report, looks: &[Look]) -> String {
         section("Notes", list(notes)),
         tabled("causes", &|grid| causes(report, grid)),
         tabled("groups", &|grid| groups(report, grid)),
+        tabled("kinds", &|grid| {
+            if grid.rows.len() > 1 {
+                table(grid)
+            } else {
+                String::new()
+            }
+        }),
         tabled("layers", &|grid| layers(report, grid)),
         tabled("samples", &|grid| samples(grid, looks)),
         section(

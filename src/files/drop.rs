@@ -68,7 +68,7 @@ pub fn sort(files: Vec<File>) -> Result<Sorted> {
     Ok(sorted)
 }
 
-fn is_image(file: &File) -> bool {
+pub(super) fn is_image(file: &File) -> bool {
     let format = file.range(0, 32).map(|head| image::guess_format(&head));
     matches!(format, Ok(Ok(format)) if format.reading_enabled())
 }

@@ -21,6 +21,8 @@ pub struct CheckJob {
     /// The target's, then the reference's.
     #[serde(skip)]
     profiles: Vec<Arc<Profile>>,
+    #[serde(skip)]
+    titles: Vec<String>,
 }
 
 impl CheckJob {
@@ -51,6 +53,10 @@ impl Job for CheckJob {
             reference.work.probes = true;
             orders.push(reference);
         }
+        let sides = [Some(survey.target), survey.reference]
+            .into_iter()
+            .flatten();
+        self.titles = sides.map(|side| side.title).collect();
         Ok(orders)
     }
 
@@ -66,6 +72,13 @@ impl Job for CheckJob {
 
     fn finish(self) -> Result<Report> {
         let target = self.profiles.first().ok_or_else(unfinished)?;
-        check(target, self.profiles.get(1).map(Arc::as_ref), &self.options)
+        let mut report = check(target, self.profiles.get(1).map(Arc::as_ref), &self.options)?;
+        let sides = [&mut report.target]
+            .into_iter()
+            .chain(&mut report.reference);
+        for (side, title) in sides.zip(self.titles) {
+            side.name = Some(title);
+        }
+        Ok(report.worded())
     }
 }

@@ -31,6 +31,8 @@ pub struct Given {
 
 pub(super) struct Opened {
     pub id: u32,
+    /// What a report calls it.
+    pub title: String,
     pub held: Held,
 }
 
@@ -42,6 +44,11 @@ pub(super) enum Held {
 impl Given {
     pub(super) fn open(self, port: &Port, options: &Options) -> Result<Opened> {
         let (id, sorted) = (self.id, sort(self.files)?);
+        let title = title(if sorted.data.is_empty() {
+            &sorted.profiles
+        } else {
+            &sorted.data
+        });
         if !sorted.data.is_empty() {
             // A profile that merely lies in the folder of its data is passed over.
             let named = |file: &&File| self.named.iter().any(|name| name == file.name());
@@ -60,14 +67,14 @@ impl Given {
                 options.grouping()?,
             )?;
             let held = Held::Samples(data.into());
-            return Ok(Opened { id, held });
+            return Ok(Opened { id, title, held });
         }
         if let Some(first) = sorted.profiles.first() {
             let held = Held::Saved {
                 name: first.name().into(),
                 profile: Profile::from_files(&sorted.profiles)?.into(),
             };
-            return Ok(Opened { id, held });
+            return Ok(Opened { id, title, held });
         }
         let cause = match (sorted.models.is_empty(), sorted.reports.is_empty()) {
             (false, _) => "holds a model and no data",
@@ -101,5 +108,23 @@ impl Opened {
     /// How many samples there are to observe.
     pub fn count(&self) -> usize {
         self.samples().map_or(0, Dataset::len)
+    }
+}
+
+/// The one file's name, or the folder that all share. They are in name order.
+fn title(files: &[File]) -> String {
+    match files {
+        [] => String::new(),
+        [only] => only.name().into(),
+        [first, .., last] => {
+            let folders = first
+                .name()
+                .rmatch_indices('/')
+                .map(|(end, _)| &first.name()[..=end]);
+            let mut shared = folders.filter(|folder| last.name().starts_with(folder));
+            shared
+                .next()
+                .map_or_else(|| format!("{} and others", first.name()), String::from)
+        }
     }
 }

@@ -12,7 +12,7 @@ use crate::modality::image::Perturbation;
 use crate::observation::Identity;
 use crate::profile::{Keep, Profile};
 use crate::report::Report;
-use crate::{Error, Options, Result};
+use crate::{Error, Options, Result, Skipped};
 
 pub trait Job {
     type Output
@@ -120,8 +120,9 @@ pub struct Survey {
     pub windows: Option<TimelinePlan>,
 }
 
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Surveyed {
+    pub title: String,
     /// A saved profile has none to observe.
     pub samples: usize,
     pub fingerprint: u64,
@@ -135,10 +136,10 @@ impl Survey {
         Some(Order::new(side, 0..self.side(side)?.samples))
     }
 
-    pub(super) fn side(&self, side: Side) -> Option<Surveyed> {
+    pub(super) fn side(&self, side: Side) -> Option<&Surveyed> {
         match side {
-            Side::Target => Some(self.target),
-            Side::Reference => self.reference,
+            Side::Target => Some(&self.target),
+            Side::Reference => self.reference.as_ref(),
         }
     }
 }
@@ -229,5 +230,21 @@ impl Positions {
             Self::Span(span) => Box::new(span.clone()),
             Self::List(list) => Box::new(list.iter().copied()),
         }
+    }
+}
+
+/// Under the model's name, whatever file was at fault.
+pub(super) fn left_out(name: &str, error: &Error) -> Skipped {
+    let Skipped {
+        name: subject,
+        reason,
+    } = error.into();
+    Skipped {
+        name: name.into(),
+        reason: if name.contains(&subject) {
+            reason
+        } else {
+            format!("{subject}: {reason}")
+        },
     }
 }

@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::order::{Contender, Job, Needs, Order, Survey};
+use super::order::{Contender, Job, Needs, Order, Survey, left_out};
 use crate::analysis::{Candidate, rank, rank_positions};
-use crate::error::Skipped;
 use crate::profile::Profile;
 use crate::report::Ranking;
 use crate::{Error, Options, Result};
@@ -76,21 +75,5 @@ impl Job for RankJob {
             .iter()
             .map(|(model, error)| left_out(&self.models[*model].name, error));
         rank(&self.candidates, &failed.collect::<Vec<_>>())
-    }
-}
-
-/// Under the model's name, whatever file was at fault.
-fn left_out(name: &str, error: &Error) -> Skipped {
-    let Skipped {
-        name: subject,
-        reason,
-    } = error.into();
-    Skipped {
-        name: name.into(),
-        reason: if name.contains(&subject) {
-            reason
-        } else {
-            format!("{subject}: {reason}")
-        },
     }
 }

@@ -65,7 +65,7 @@ impl<J: Job + ?Sized> Run<J> {
         survey: Survey,
         memory: &mut Memory,
     ) -> Result<Vec<(usize, Order)>> {
-        let sides = [Some(survey.target), survey.reference].map(|side| side.map(|side| side.key));
+        let sides = [Some(&survey.target), survey.reference.as_ref()].map(|side| Some(side?.key));
         let mut open = Vec::new();
         self.pending.clear();
         for order in self.job.orders(model, survey)? {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::order::{Contender, Job, Needs, Order, Side, Survey};
+use super::order::{Contender, Job, Needs, Order, Side, Survey, left_out};
 use super::run::unfinished;
 use super::windows::TimelineOptions;
 use crate::analysis::{Candidate, Contestant, TimelinePlan, Watch};
@@ -102,6 +102,17 @@ impl Job for TimelineJob {
                 .windows
                 .push(Candidate::new(&model.name, &profile, &self.options).ok());
         }
+        Ok(())
+    }
+
+    fn fail(&mut self, model: usize, error: Error) -> Result<()> {
+        if model == 0 {
+            return Err(error);
+        }
+        // The candidate is left out, with any windows that it got through.
+        let name = &self.models[model].name;
+        self.contestants.pop_if(|last| last.name == *name);
+        self.plan.skipped.push(left_out(name, &error));
         Ok(())
     }
 

@@ -180,6 +180,7 @@ impl Worker {
                 &options.group,
             );
             Surveyed {
+                title: side.title.clone(),
                 samples: side.count(),
                 fingerprint: side.samples().map_or(0, Dataset::fingerprint),
                 key: xxh3_64(format!("{facts:?}").as_bytes()),

@@ -13,6 +13,7 @@ pub struct Drawing {
     pub thumbnail: Option<String>,
     /// A translucent image that covers the thumbnail, likewise.
     pub heatmap: Option<String>,
+    /// A text's words, or a row's cells.
     pub tokens: Option<Vec<Token>>,
 }
 
@@ -28,4 +29,21 @@ pub struct Token {
 pub fn heat(weight: f64) -> [u8; 4] {
     let [red, green, blue] = if weight < 0.0 { AGAINST } else { FOR };
     [red, green, blue, (255.0 * weight.abs()).round() as u8]
+}
+
+/// The opacity of the strongest token's colour, under which its letters stay readable.
+const OPACITY: f64 = 0.6;
+
+/// Tokens from their texts and weights.
+pub fn coloured(weighted: Vec<(String, f64)>, attributed: bool) -> Vec<Token> {
+    let full = weighted
+        .iter()
+        .fold(f64::MIN_POSITIVE, |most, (_, weight)| {
+            most.max(weight.abs())
+        });
+    let token = |(text, weight): (String, f64)| Token {
+        text,
+        colour: attributed.then(|| heat(OPACITY * weight / full)),
+    };
+    weighted.into_iter().map(token).collect()
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::evidence::{DriftedSample, GroupDrift, Map, Test, View};
+use super::evidence::{Contrast, DriftedSample, GroupDrift, Map, Test, View};
 use super::gaps::NotRun;
 use super::scores::{LayerDrift, ModelScores};
 use super::shown::Shown;
@@ -39,6 +39,9 @@ pub struct Report {
     pub groups: Vec<GroupDrift>,
     /// The most drifted samples of the target, most drifted first.
     pub samples: Vec<DriftedSample>,
+    /// Typical samples of both sides, where the samples have drifted and have names.
+    #[serde(default)]
+    pub contrast: Option<Contrast>,
     pub affected: Option<Affected>,
     pub map: Option<Map>,
     pub accuracy: Option<Accuracy>,
@@ -83,6 +86,9 @@ pub struct Verdict {
     pub p_value: Option<f64>,
     pub alpha: f64,
     pub level: Option<Level>,
+    /// What raised the level above `low`, in words.
+    #[serde(default)]
+    pub sign: Option<String>,
     pub harm: Option<Harm>,
     /// False where no answer could be given. The summary then says why.
     pub answered: bool,
@@ -103,6 +109,9 @@ pub struct ModelInfo {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null))]
 pub struct SideCounts {
+    /// Its file or folder.
+    #[serde(default)]
+    pub name: Option<String>,
     /// Samples that the scores cover.
     pub used: usize,
     /// Samples that the tests cover: a random subset.

@@ -81,4 +81,28 @@ pub struct MapPoint {
     pub x: f64,
     pub y: f64,
     pub sample: Option<SampleId>,
+    /// The places among the reference's points of those most like it, nearest first.
+    #[serde(default)]
+    pub nearest: Vec<usize>,
+}
+
+/// Samples to lay side by side.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct Contrast {
+    /// Typical ones. A saved profile has none.
+    pub reference: Vec<SampleId>,
+    /// Largest first. There is one, unless the drifted samples differ from the reference in plainly different ways.
+    pub kinds: Vec<DriftKind>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null))]
+pub struct DriftKind {
+    /// Of the target.
+    pub share: f64,
+    /// What sets it apart from the reference, where there are several kinds.
+    pub summary: Option<String>,
+    /// Typical ones.
+    pub samples: Vec<SampleId>,
 }

@@ -15,7 +15,9 @@ mod timeline;
 mod wording;
 
 pub use check::{Gate, ModelInfo, Report, SideCounts, Verdict};
-pub use evidence::{DriftedSample, GroupDrift, Histogram, Map, MapPoint, Test, View};
+pub use evidence::{
+    Contrast, DriftKind, DriftedSample, GroupDrift, Histogram, Map, MapPoint, Test, View,
+};
 pub use gaps::NotRun;
 pub use ranking::{RankedModel, Ranking, Rule};
 pub use saved::Saved;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::scores::Interval;
+use crate::evidence::Level;
 
 /// Stands in a cell that has no value.
 const MISSING: &str = "–";
@@ -60,12 +60,11 @@ pub struct Figure {
     pub gauge: Option<Gauge>,
 }
 
-/// An index within its interval and the bands of the levels.
+/// A level among the three.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct Gauge {
-    pub index: f64,
-    pub interval: Interval,
+    pub level: Level,
     pub description: String,
 }
 

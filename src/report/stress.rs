@@ -22,6 +22,9 @@ pub struct Stress {
     pub clean: StressPoint,
     /// The most harmful first.
     pub curves: Vec<StressCurve>,
+    /// The shifts that this model can be put through.
+    #[serde(default)]
+    pub possible: Vec<Shift>,
     pub skipped: Vec<Skipped>,
     pub notes: Vec<String>,
     pub not_run: Vec<NotRun>,
@@ -70,4 +73,16 @@ pub struct Drift {
     /// Of the combined test. `None` without a reference, or with too few samples.
     pub p_value: Option<f64>,
     pub level: Option<Level>,
+}
+
+impl StressCurve {
+    /// The mean accuracy of its points. Without labels, confidence stands for it.
+    pub fn mean_quality(&self) -> f64 {
+        let points = self.points.iter();
+        crate::stats::columns::mean(points.map(|point| {
+            point
+                .quality
+                .map_or(point.confidence, |quality| quality.accuracy)
+        }))
+    }
 }

@@ -20,6 +20,9 @@ pub struct Harm {
     /// The share of the answers that drift has cost: by the target's labels, or else estimated.
     #[serde(default)]
     pub accuracy_loss: f64,
+    /// The one that gives the level, in words. Empty at `low`.
+    #[serde(default)]
+    pub sign: String,
 }
 
 /// The target's likely accuracy, from 0 to 1, with a 95% interval.

@@ -5,12 +5,10 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use js_sys::{Function, Uint8Array};
-use serde::Serialize;
-use tsify::Tsify;
 use wasm_bindgen::prelude::*;
 use web_sys::{Blob, FileReaderSync};
 
-use crate::files::{File, ModelFiles, Source, sort, usual_companions};
+use crate::files::{File, Inventory, ModelFiles, Source, sort, usual_companions};
 use crate::job::{Given, JobFiles};
 use crate::{Error, Result};
 
@@ -175,42 +173,7 @@ pub fn companions(model: &str) -> Vec<String> {
     usual_companions(model)
 }
 
-/// The names of some files, by what they are. A zip that holds a model is listed by its entries.
-#[derive(Serialize, Tsify)]
-pub struct Inventory {
-    models: Vec<String>,
-    /// They describe a model, which need not be among the files.
-    companions: Vec<String>,
-    profiles: Vec<String>,
-    reports: Vec<String>,
-    data: Vec<String>,
-}
-
 #[wasm_bindgen(unchecked_return_type = "Inventory")]
 pub fn inventory(handles: Vec<Handle>) -> Result<JsValue> {
-    let names = |files: &[File]| files.iter().map(|file| file.name().to_owned()).collect();
-    let mut sorted = sort(files(&handles))?;
-    let models: Vec<File> = sorted
-        .models
-        .iter()
-        .map(|files| files.model.clone())
-        .collect();
-    if models.is_empty() {
-        // Only a model claims companions. Beside a stand-in they show, where they are all there is.
-        let stand_in = File::from_bytes("model.onnx", Bytes::new());
-        let beside = sort([files(&handles), vec![stand_in]].concat())?;
-        if beside.data.is_empty() {
-            sorted = beside;
-        }
-    }
-    let companions: Vec<File> = (sorted.models.into_iter())
-        .flat_map(|files| files.companions)
-        .collect();
-    super::to_js(&Inventory {
-        models: names(&models),
-        companions: names(&companions),
-        profiles: names(&sorted.profiles),
-        reports: names(&sorted.reports),
-        data: names(&sorted.data),
-    })
+    super::to_js(&Inventory::of(files(&handles))?)
 }

@@ -35,6 +35,12 @@ for (const [width, colorScheme] of [
       await button(page, panel).click();
       await audit(page, panel);
     }
+    await button(page, /^Open /)
+      .first()
+      .click();
+    await page.getByRole("dialog").getByRole("img", { name: "Heatmap" }).waitFor();
+    await audit(page, "an opened sample");
+    await page.keyboard.press("Escape");
 
     for (const [title, view, drawn] of [
       [/^Stress test/, "stress", ".playground img"],

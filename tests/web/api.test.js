@@ -157,3 +157,16 @@ test("a report exports as HTML and CSV", async () => {
   assert.equal(report.scores.keep, 0.5);
   for (const text of [await toHtml(report), await toCsv(report)]) assert.ok(text.includes("stage1.bn1"));
 });
+
+test("misspelt and missing arguments are refused as options are", async () => {
+  const given = { model, target: clean };
+  for (const [call, message] of [
+    [() => check(), /^the options: this is no object/],
+    [() => check({ ...given, onprogress() {} }), /onprogress/],
+    [() => check({ ...given, onProgress: true }), /^onProgress: this is no function/],
+    [() => merge({ profiles: [], onprogress() {} }), /^onprogress/],
+    [() => toHtml(), /^the report/],
+  ]) {
+    await assert.rejects(call, (error) => error instanceof DriftloupeError && message.test(error.message));
+  }
+});

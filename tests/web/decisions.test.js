@@ -63,6 +63,16 @@ test("a monitor stays quiet on clean samples, survives a bad one, and alarms on 
   assert.deepEqual(states, ["quiet", "quiet", "quiet", "alarm"]);
 });
 
+test("a monitor reads a sample when it is pushed, so its buffer can be used again", async (t) => {
+  const watch = await monitor({ model, reference, window: 20 });
+  t.after(watch.close);
+  const buffer = Buffer.alloc(10_000);
+  const pushed = unzipped("weeks.zip")
+    .slice(0, 20)
+    .map(({ data }) => watch.push(buffer.subarray(0, data.copy(buffer))));
+  assert.equal((await Promise.all(pushed)).at(-1).state, "quiet");
+});
+
 for (const name of ["chromium", "firefox"]) {
   describe(name, { skip: name === "firefox" && wanting("firefox") }, () => {
     const app = suite(name);

@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { gzipSync } from "node:zlib";
-import { check } from "../../dist/node.js";
+import { check, stress } from "../../dist/node.js";
 import { after, button, dist, open, root, sample, serve, suite, text, until, wanting } from "./support/browser.js";
 
 const docs = readFileSync(join(root, "docs/embedding.md"), "utf8");
@@ -128,6 +128,71 @@ describe("the element", () => {
     assert.match(await after(page, "error", spoil), /bad\.json: cannot be read/);
     const live = await after(page, "report", () => button(page, "Run it here").click());
     assert.match(live.samples[0].name, /^dusty-lens/);
+  });
+
+  test("keeps its keys from the host's hotkeys, and leaves the host's pastes alone", async (t) => {
+    const page = await open(app.browser, (await host(t, `<textarea></textarea>${element("/lib", "whole-page")}`)).url);
+    await page.evaluate(() => document.addEventListener("keydown", ({ key }) => Object.assign(window, { key })));
+    await button(page, "Settings").click();
+    await page.getByLabel("Group by").pressSequentially("n/");
+    assert.equal(await page.evaluate(() => window.key), undefined);
+    const paste = (area) => {
+      const clipboardData = new DataTransfer();
+      clipboardData.setData("text/plain", `${location.origin}/lib/samples/clean.zip`);
+      return area.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
+    };
+    assert.equal(await page.locator("textarea").evaluate(paste), true);
+  });
+
+  test("fills a parent that fits its content", async (t) => {
+    const parents = [
+      "display: flex",
+      "display: grid; place-items: center",
+      "display: flex; flex-direction: column; align-items: center",
+    ];
+    const body = parents
+      .map((style) => `<div style="width: 700px; ${style}"><drift-loupe></drift-loupe></div>`)
+      .join("");
+    const page = await open(app.browser, (await host(t, body)).url);
+    await page.locator(".drop").last().waitFor();
+    assert.deepEqual(
+      await page.locator("drift-loupe").evaluateAll((all) => all.map((one) => one.offsetWidth)),
+      [700, 700, 700],
+    );
+  });
+
+  test("says what is wrong with its options, and runs once they are gone", async (t) => {
+    const page = await open(app.browser, (await host(t, element("/lib", `options="{alpha: 0.01}"`))).url);
+    await page.getByText("the options attribute: is not valid JSON").waitFor();
+    const remove = () => page.locator("drift-loupe").evaluate((one) => one.removeAttribute("options"));
+    assert.equal((await after(page, "report", remove)).verdict.alpha, 0.05);
+  });
+
+  test("a poster runs its own view, and comes back after a failure, Cancel and Start over", async (t) => {
+    const saved = await stress({
+      model: sample("fashion.onnx"),
+      data: sample("clean.zip"),
+      shifts: ["blur"],
+      steps: 1,
+    });
+    const answers = [(_, response) => response.writeHead(500).end(), () => {}];
+    const zip = text("application/zip", readFileSync(sample("clean.zip")));
+    const routes = {
+      "/saved.json": text("application/json", JSON.stringify(saved)),
+      "/t.zip": (...args) => (answers.shift() ?? zip)(...args),
+    };
+    const body = `<drift-loupe poster="/saved.json" model="/lib/samples/fashion.onnx" target="/t.zip"></drift-loupe>`;
+    const page = await open(app.browser, (await host(t, body, { routes })).url);
+    const run = () => button(page, "Run it here").click();
+    await page.getByText(saved.summary).waitFor();
+    assert.match(await after(page, "error", run), /status 500/);
+    await run();
+    await until(() => answers.length === 0);
+    await button(page, "Cancel").click();
+    assert.equal((await after(page, "stress", run)).curves[0].shift, "noise");
+    await button(page, "Start over").click();
+    await page.getByText(saved.summary).waitFor();
+    await button(page, "Run it here").waitFor();
   });
 
   test("has an iframe form", async (t) => {

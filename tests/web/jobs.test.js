@@ -54,10 +54,11 @@ test("profile and merge, each read by the other side", async () => {
   native("profile", model, reference, "-o", first, "--with-attributions", ...flags(options));
   native("profile", model, clean, "-o", second, "--with-attributions", ...flags(options));
   native("merge", first, second, "-o", both);
-  written([{ name: "ours.profile", data: await merge({ profiles: ours }) }], folder);
+  const theirs = { name: both, data: readFileSync(both) };
+  written([{ name: "both.profile", data: await merge({ profiles: ours }) }], folder);
   assertAlike(
-    await check({ model, target: dusty, reference: both, ...options }),
-    native("check", model, dusty, "-r", join(folder, "ours.profile"), ...flags(options), "--json"),
+    await check({ model, target: dusty, reference: theirs, ...options }),
+    native("check", model, dusty, "-r", both, ...flags(options), "--json"),
   );
 });
 

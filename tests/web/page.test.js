@@ -26,6 +26,7 @@ for (const name of ["chromium", "firefox"]) {
       assert.match(await page.locator(".badge").textContent(), /^Drift:/);
       assert.equal(await page.locator(".plot.wide .bar").count(), drift.layers.length);
       assert.equal(await page.locator(".point").count(), 300);
+      await page.getByLabel("Heatmaps").check();
       const heatmap = page.getByRole("img", { name: "Heatmap" }).nth(5);
       const opacities = await heatmap.evaluate(async (image) => {
         await image.decode();
@@ -85,7 +86,7 @@ for (const name of ["chromium", "firefox"]) {
 
       await page.getByLabel("Permutations").pressSequentially("3");
       assert.match(await after(page, "error", () => page.keyboard.press("Enter")), /permutations: 3 is out of range/);
-      await page.locator(".verdict").waitFor({ state: "detached" });
+      await page.getByText("Not changed: 3 is out of range").waitFor();
     });
   });
 }
@@ -103,7 +104,7 @@ describe("files", () => {
     const inside = (folder) => readdirSync(folder).map((name) => join(folder, name));
     const page = await open(app.browser, app.url);
     await choose(page, "Choose files", MODEL);
-    await page.getByText("with config.json").waitFor();
+    await page.getByLabel(/^Remove .*config.json/).waitFor();
     await choose(page, "Files for the reference", inside(reference));
     await page.getByText("200 files").waitFor();
     const plain = await after(page, "report", () => choose(page, "Files for the target", inside(target)));
@@ -139,7 +140,7 @@ describe("files", () => {
     assert.match(await after(page, "error", () => button(page, "Load").click()), /missing\.onnx: cannot be downloaded/);
     await page.getByLabel("Address", { exact: true }).fill(`${app.url}/samples/fashion.onnx`);
     await button(page, "Load").click();
-    await page.getByText("with config.json").waitFor();
+    await page.getByLabel(/^Remove .*config.json/).waitFor();
     const paste = async () => {
       const clipboardData = new DataTransfer();
       clipboardData.items.add(new File([await (await fetch("samples/clean.zip")).blob()], "pasted.zip"));

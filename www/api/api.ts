@@ -13,10 +13,11 @@ import type {
   TimelineOptions,
 } from "../engine/driftloupe.js";
 import type { Inputs } from "../worker/protocol.ts";
+import { DriftloupeError } from "./error.ts";
 import * as jobs from "./jobs.ts";
 import { type Monitor, startMonitor } from "./monitor.ts";
 import type { Platform } from "./platform.ts";
-import type { Controls, Run } from "./run.ts";
+import { type Controls, json, type Run } from "./run.ts";
 import { Session } from "./session.ts";
 import { listed, type Sources } from "./sources.ts";
 
@@ -134,12 +135,22 @@ async function contendersOf(
   return [contenders, inputs];
 }
 
+function expect(subject: string, value: unknown, type: "object" | "function"): void {
+  if (typeof value === type && value !== null) return;
+  const remedy = type === "object" ? "Give one object, such as { model, target }" : "Give one, or leave the option out";
+  throw new DriftloupeError({ subject, cause: `this is no ${type}`, remedy });
+}
+
 export function api(platform: Platform): Api {
   /** Takes the controls out of a call's options, and hands `work` the rest. */
   async function once<Rest, Result>(
-    { signal, onProgress, workers, ...rest }: Controls & Rest,
+    given: Controls & Rest,
     work: (run: Run, rest: Omit<Rest, keyof Controls>) => Promise<Result>,
   ): Promise<Result> {
+    expect("the options", given, "object");
+    const { signal, onProgress, workers, ...rest } = given;
+    if (onProgress != null) expect("onProgress", onProgress, "function");
+    if (signal != null) expect("signal.addEventListener", signal.addEventListener, "function");
     const session = new Session(platform);
     try {
       return await session.run({ signal, onProgress, workers }, (run) => work(run, rest as Omit<Rest, keyof Controls>));
@@ -151,6 +162,7 @@ export function api(platform: Platform): Api {
   return {
     check: (given) =>
       once(given, async (run, { model, target, reference, encoder, onScores, ...options }) => {
+        if (onScores != null) expect("onScores", onScores, "function");
         const inputs = await inputsOf(run, { model, target, reference, encoder });
         return jobs.check(
           run,
@@ -164,7 +176,13 @@ export function api(platform: Platform): Api {
         const inputs = await inputsOf(run, { model, target: data, encoder }, "data");
         return run.perform({ profile: { options, keep: { withAttributions, withRows, withGroupNames } } }, [inputs]);
       }),
-    merge: (given) => once(given, async (run, { profiles }) => run.ask("merge", await run.files("profiles", profiles))),
+    merge: (given) =>
+      once(given, async (run, { profiles, ...rest }) => {
+        const [subject] = Object.keys(rest);
+        if (subject)
+          throw new DriftloupeError({ subject, cause: "is no option of merge", remedy: "Correct the option" });
+        return run.ask("merge", await run.files("profiles", profiles));
+      }),
     attribute: (given) =>
       once(given, async (run, { model, data, ...options }) =>
         jobs.attribute(run, await inputsOf(run, { model, target: data }, "data"), options),
@@ -197,7 +215,7 @@ export function api(platform: Platform): Api {
       });
       return startMonitor(platform, settings, given.signal);
     },
-    toHtml: (report) => once({}, (run) => run.ask("html", JSON.stringify(report), "[]")),
-    toCsv: (result) => once({}, (run) => run.ask("csv", JSON.stringify(result))),
+    toHtml: (report) => once({}, (run) => run.ask("html", json(report), "[]")),
+    toCsv: (result) => once({}, (run) => run.ask("csv", json(result))),
   };
 }

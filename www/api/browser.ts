@@ -21,8 +21,8 @@ export const browser: Platform = {
   },
 
   get memory() {
-    // Only Chromium tells, in gigabytes.
-    const { deviceMemory = 6 } = navigator as { deviceMemory?: number };
+    // Only Chromium tells, in gigabytes. Any other browser may be a phone's, which allows a tab about 1.5.
+    const { deviceMemory = 3 } = navigator as { deviceMemory?: number };
     return (deviceMemory * 2 ** 30) / 2;
   },
 

@@ -18,6 +18,14 @@ function isSample(sample: StreamSample): boolean {
   return direct || typeof sample === "string" || ArrayBuffer.isView((sample as ImageData | undefined)?.data);
 }
 
+/** The sample is sent later, and the caller may reuse its buffer at once. */
+function copyOf(sample: StreamSample): StreamSample {
+  if (typeof sample === "string" || sample instanceof Blob) return sample;
+  if (sample instanceof Float32Array) return new Float32Array(sample);
+  if (sample instanceof Uint8Array) return new Uint8Array(sample);
+  return { width: sample.width, height: sample.height, data: new Uint8Array(sample.data) };
+}
+
 export async function startMonitor(
   platform: Platform,
   { options, model, reference, window }: { options: Options; model: FileSet; reference?: Uint8Array; window?: number },
@@ -43,7 +51,7 @@ export async function startMonitor(
         throw new DriftloupeError({ subject: name, cause: "this is not a sample", remedy });
       }
       pushed++;
-      return thread.call("push", name, sample);
+      return thread.call("push", name, copyOf(sample));
     },
     close,
   };

@@ -23,9 +23,11 @@ export function fileSet(entries: Entry[]): FileSet {
   return { id: ++serial, entries };
 }
 
-/** JSON would turn NaN into null, which the engine takes for an option that was left out. */
+/** JSON would turn NaN into null and leave a function out, and the engine must see both to refuse them. */
 export function json(value: unknown): string {
-  return JSON.stringify(value, (_, part) => (typeof part === "number" && !Number.isFinite(part) ? `${part}` : part));
+  const isLost = (part: unknown): boolean =>
+    typeof part === "function" || (typeof part === "number" && !Number.isFinite(part));
+  return JSON.stringify(value ?? null, (_, part) => (isLost(part) ? `${part}`.slice(0, 20) : part));
 }
 
 export function turnOf(request: JobRequest, { model, name, target, reference, encoder }: Inputs, number = 0): Turn {
@@ -71,10 +73,16 @@ export class Run {
     return fileSet(await resolve(this.#platform, option, sources, companions, this.#controls.signal));
   }
 
-  /** One worker that holds this turn. */
-  worker(turn: Turn): Promise<Thread> {
+  /** One worker that holds this turn. After a cancellation it may hold another, so it takes no more calls. */
+  async worker(turn: Turn): Promise<Pick<Thread, "call">> {
     this.#throwIfCancelled();
-    return this.#pool.first(turn);
+    const thread = await this.#pool.first(turn);
+    return {
+      call: (method, ...args) => {
+        this.#throwIfCancelled();
+        return thread.call(method, ...args);
+      },
+    };
   }
 
   /** Fails if a model is unusable whatever the data. */

@@ -1,3 +1,4 @@
+import type { Methods } from "../worker/protocol.ts";
 import type { Platform } from "./platform.ts";
 import { Pool } from "./pool.ts";
 import { type Controls, Run } from "./run.ts";
@@ -29,6 +30,21 @@ export class Session {
   desk(): Thread {
     if (!this.#desk || this.#desk.ended) this.#desk = new Thread(this.platform);
     return this.#desk;
+  }
+
+  /** Calls the desk outside any job. Cancelling a job can end the desk, so the next one is asked then. */
+  async ask<Name extends keyof Methods>(
+    signal: AbortSignal | undefined,
+    method: Name,
+    ...args: Parameters<Methods[Name]>
+  ): Promise<Awaited<ReturnType<Methods[Name]>>> {
+    signal?.throwIfAborted();
+    try {
+      return await this.desk().call(method, ...args);
+    } catch (error) {
+      if (!signal || (error as Error).name !== "AbortError") throw error;
+      return this.ask(signal, method, ...args);
+    }
   }
 
   /** Runs a job after those before it. */

@@ -32,6 +32,11 @@ export function listed(sources: Sources): Source[] {
   return one ? [sources as Source] : Array.from(sources);
 }
 
+/** Within a folder, such a file or subfolder is left out. */
+export function isHidden(name: string): boolean {
+  return name.startsWith(".");
+}
+
 /** Turns what a caller gave for `option` into files. */
 export async function resolve(
   platform: Platform,
@@ -48,6 +53,7 @@ export async function resolve(
     if (typeof source === "string" || source instanceof URL) return platform.locate(source, beside, signal);
     const fallback = isModel ? `${option}.onnx` : `${option}-${i + 1}`;
     const path = source instanceof File ? source.webkitRelativePath || source.name : fallback;
+    if (path.split("/").slice(1).some(isHidden)) return [];
     const { name, data } = isContent(source) ? { name: path, data: source } : { ...source };
     if (typeof name !== "string" || !isContent(data)) {
       throw new DriftloupeError({
@@ -67,24 +73,65 @@ function lastPart({ pathname }: URL): string {
   return pathname.slice(pathname.lastIndexOf("/") + 1);
 }
 
-/** An `optional` file may be absent. A failure of its server is no sign of that, and is reported. */
-async function fetchFile(platform: Platform, url: URL, optional: boolean, signal?: AbortSignal): Promise<Entry[]> {
-  let absent = true;
+/** A name that is not validly encoded, such as `100%.zip`, stands as it is. */
+function decoded(name: string): string {
   try {
-    const response = await fetch(url, { signal, referrerPolicy: "no-referrer" });
+    return decodeURIComponent(name);
+  } catch {
+    return name;
+  }
+}
+
+const EXTENSIONS: Record<string, string> = {
+  "text/csv": "csv",
+  "text/plain": "txt",
+  "application/json": "json",
+  "application/x-ndjson": "jsonl",
+};
+
+/** Files are told apart by their extension, which an address need not have. */
+async function nameOf(url: URL, response: Response, blob: Blob, isModel: boolean): Promise<string> {
+  const offered = /filename="?([^";]+)/.exec(response.headers.get("content-disposition") ?? "")?.[1];
+  const [own = "", ...others] = [lastPart(url), offered ?? "", lastPart(new URL(response.url || url))].map(decoded);
+  const named = [own, ...others].find((name) => /\.[a-z]\w*$/i.test(name));
+  if (named) return named;
+  const head = await blob.slice(0, 6).text();
+  const byType = isModel ? "onnx" : EXTENSIONS[blob.type.split(";")[0] ?? ""];
+  const extension = head.startsWith("PK\x03\x04") ? "zip" : head.endsWith("NUMPY") ? "npy" : byType;
+  return [own || "download", extension].filter(Boolean).join(".");
+}
+
+type Role = "model" | "companion" | "data";
+
+/** A companion may be absent. A failure of its server or of the connection is no sign of that. */
+async function fetchFile(platform: Platform, url: URL, role: Role, signal?: AbortSignal): Promise<Entry[]> {
+  const request: RequestInit = { signal, referrerPolicy: "no-referrer" };
+  try {
+    const response = await fetch(url, request).catch(async (error) => {
+      if (role !== "companion" || url.origin === globalThis.origin || !globalThis.origin) throw error;
+      // Many servers send no CORS header with a 404, and a browser reports that like a lost connection.
+      await fetch(url, { ...request, mode: "no-cors" });
+      return fetch(url, request).catch(() => new Response(null, { status: 404 }));
+    });
     // Code hosts and single-page apps answer with a page where a file is expected.
     const page = response.ok && response.headers.get("content-type")?.startsWith("text/html");
-    absent = page || [401, 403, 404].includes(response.status);
+    if (role === "companion" && (page || [401, 403, 404].includes(response.status))) return [];
     if (page || !response.ok) throw new Error(page ? "it is a web page" : `status ${response.status}`);
     const blob = await response.blob();
-    return [{ name: decodeURIComponent(lastPart(url)), size: blob.size, content: await platform.share(blob) }];
+    return [
+      {
+        name: await nameOf(url, response, blob, role === "model"),
+        size: blob.size,
+        content: await platform.share(blob),
+      },
+    ];
   } catch (error) {
     signal?.throwIfAborted();
-    if (optional && absent) return [];
     throw new DriftloupeError({
       subject: url.href,
       cause: `cannot be downloaded (${messageOf(error)})`,
-      remedy: "Check that the address leads to the file itself, and that its server allows requests from here (CORS)",
+      remedy:
+        "Check the connection, that the address leads to the file itself, and that its server allows requests from here (CORS)",
     });
   }
 }
@@ -99,7 +146,7 @@ export async function download(
   const model = lastPart(url);
   const companions = async (): Promise<Entry[][]> => {
     const names = beside && /\.onnx$/i.test(model) ? await beside(model) : [];
-    return Promise.all(names.map((name) => fetchFile(platform, new URL(`./${name}`, url), true, signal)));
+    return Promise.all(names.map((name) => fetchFile(platform, new URL(`./${name}`, url), "companion", signal)));
   };
-  return (await Promise.all([fetchFile(platform, url, false, signal), companions()])).flat(2);
+  return (await Promise.all([fetchFile(platform, url, beside ? "model" : "data", signal), companions()])).flat(2);
 }

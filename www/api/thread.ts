@@ -1,4 +1,5 @@
 import type { Methods, Reply } from "../worker/protocol.ts";
+import { build } from "./build.ts";
 import { DriftloupeError, messageOf } from "./error.ts";
 import type { Platform, Port } from "./platform.ts";
 
@@ -55,7 +56,7 @@ export class Thread {
       crash: (message) => this.terminate(new Crash(message)),
     });
     this.#started = engineOf(platform).then((engine) => {
-      this.#post("start", [engine]).catch((error) => this.terminate(error));
+      this.#post("start", [engine, build]).catch((error) => this.terminate(error));
     });
     this.#started.catch((error) => this.terminate(error));
   }

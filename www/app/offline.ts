@@ -1,8 +1,8 @@
-// The service worker. It keeps a copy of the app's own files, and answers from it when the network fails.
+// The service worker. It keeps a copy of the app's own files, and answers from it when the server fails or hangs.
 
-/** The build fills these in. `BUILD` changes whenever a file does, which makes browsers install this script anew. */
+/** The build fills these in. `STAMP` changes whenever a file does, which makes browsers install this script anew. */
 declare const FILES: string[];
-declare const BUILD: string;
+declare const STAMP: string;
 
 // TypeScript's types for workers cannot be loaded together with those for pages.
 interface WorkerEvent extends Event {
@@ -15,8 +15,23 @@ declare function skipWaiting(): Promise<void>;
 declare function addEventListener(type: string, listener: (event: WorkerEvent) => void): void;
 
 const prefix = `driftloupe ${location.pathname} `;
-const cacheName = prefix + BUILD;
+const cacheName = prefix + STAMP;
 const own = new Set(FILES.map((file) => new URL(file, location.href).href));
+
+/** A server that has not begun to answer by then is taken to be down, and for a while nobody waits for it. */
+const [PATIENCE_MS, DOWN_MS] = [3000, 30_000];
+let downUntil = 0;
+
+async function answer(request: Request, url: string): Promise<Response> {
+  const stored = await caches.match(url, { cacheName, ignoreVary: true });
+  if (!stored) return fetch(request);
+  if (Date.now() < downUntil) return stored;
+  const late = new Promise<undefined>((resolve) => setTimeout(resolve, PATIENCE_MS));
+  const response = await Promise.race([fetch(request).catch(() => undefined), late]);
+  if (response && response.status < 500) return response;
+  downUntil = Date.now() + DOWN_MS;
+  return stored;
+}
 
 async function store(): Promise<void> {
   const cache = await caches.open(cacheName);
@@ -35,10 +50,7 @@ addEventListener("activate", (event) => event.waitUntil(takeOver()));
 addEventListener("fetch", (event) => {
   const { origin, pathname } = new URL(event.request.url);
   const url = origin + pathname.replace(/index\.html$/, "");
-  if (!own.has(url)) return;
-  const stored = async (): Promise<Response> =>
-    (await caches.match(url, { cacheName, ignoreVary: true })) ?? Response.error();
-  event.respondWith(fetch(event.request).catch(stored));
+  if (own.has(url)) event.respondWith(answer(event.request, url));
 });
 
 export {};

@@ -1,5 +1,5 @@
 // Files from a drop, a paste or a picker, each under its path.
-import type { Named } from "../api/sources.ts";
+import { isHidden, type Named } from "../api/sources.ts";
 
 async function walk(entry: FileSystemEntry): Promise<Named[]> {
   const name = entry.fullPath.slice(1);
@@ -14,30 +14,26 @@ async function walk(entry: FileSystemEntry): Promise<Named[]> {
     // Chromium lists at most 100 entries a call.
     const listed = await new Promise<FileSystemEntry[]>((resolve, reject) => reader.readEntries(resolve, reject));
     if (listed.length === 0) return found.flat();
-    found.push(...(await Promise.all(listed.map(walk))));
+    found.push(...(await Promise.all(listed.filter((child) => !isHidden(child.name)).map(walk))));
   }
 }
 
-function named(file: File): Named {
-  return { name: file.webkitRelativePath || file.name, data: file };
-}
-
 /** Must be called during the event, after which the browser empties the transfer. */
-export async function transferred(transfer: DataTransfer): Promise<Named[]> {
+export async function transferred(transfer: DataTransfer): Promise<(Named | File)[]> {
   const found = Array.from(transfer.items, (item) => {
     const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];
-    return entry?.isDirectory ? walk(entry) : file ? [named(file)] : [];
+    return entry?.isDirectory ? walk(entry) : file ? [file] : [];
   });
   return (await Promise.all(found)).flat();
 }
 
-export function pickFiles(folder: boolean, take: (files: Named[]) => void): void {
+export function pickFiles(folder: boolean, take: (files: File[]) => void): void {
   const input = Object.assign(document.createElement("input"), {
     type: "file",
     multiple: true,
     webkitdirectory: folder,
   });
-  input.onchange = () => take(Array.from(input.files ?? [], named));
+  input.onchange = () => take(Array.from(input.files ?? []));
   input.click();
 }
 

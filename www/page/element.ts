@@ -3,11 +3,10 @@ import { html, LitElement, type PropertyValues, type TemplateResult, unsafeCSS }
 import { browser } from "../api/browser.ts";
 import { DriftloupeError, messageOf } from "../api/error.ts";
 import type { Entry } from "../api/sources.ts";
-import type { DriftLoupeElement } from "../drift-loupe.ts";
+import type { DriftLoupeElement, PageOptions } from "../drift-loupe.ts";
 import type { Report, Saved } from "../engine/driftloupe.js";
-import { transferred, urlsIn } from "./dropped.ts";
-import type { ViewName } from "./page.ts";
-import type { SlotName } from "./slots.ts";
+import { keepKeys, listenForFiles } from "./events.ts";
+import type { Files, ViewName } from "./page.ts";
 import base from "./styles/base.css?inline";
 import charts from "./styles/charts.css?inline";
 import report from "./styles/report.css?inline";
@@ -30,6 +29,30 @@ async function fetchJson<T>(url: string, use: (content: T, file: Entry) => unkno
   }
 }
 
+/** The property holds an object. Text that gives none stays text, so that its fault can be shown. */
+function parsed(text: string | null): unknown {
+  try {
+    return text === null ? undefined : optionsOf(text);
+  } catch {
+    return text;
+  }
+}
+
+function optionsOf(given: unknown): PageOptions | undefined {
+  try {
+    const options = typeof given === "string" ? JSON.parse(given.trim() || "{}") : (given ?? {});
+    if (options === null || typeof options !== "object" || Array.isArray(options)) throw new Error("it is no object");
+    return options;
+  } catch (error) {
+    const remedy = 'Write it as in `{"alpha": 0.01}`, with double quotes';
+    throw new DriftloupeError({
+      subject: "the options attribute",
+      cause: `is not valid JSON (${messageOf(error)})`,
+      remedy,
+    });
+  }
+}
+
 export class DriftLoupe extends LitElement implements DriftLoupeElement {
   static override styles = [base, shell, report, charts].map(unsafeCSS);
   static override properties = {
@@ -39,7 +62,7 @@ export class DriftLoupe extends LitElement implements DriftLoupeElement {
     view: {},
     poster: {},
     samples: {},
-    options: { type: Object },
+    options: { converter: (text: string | null) => parsed(text) },
     wholePage: { type: Boolean, attribute: "whole-page" },
   };
 
@@ -63,24 +86,24 @@ export class DriftLoupe extends LitElement implements DriftLoupeElement {
     rootMargin: "200px",
   });
   #waiting = false;
+  #hadFocus = false;
+  readonly #warn = (event: Event): void => event.preventDefault();
 
   get report(): Report | undefined {
     return this.#space.page().results.check;
   }
 
-  get #view(): ViewName {
-    return this.view && Object.hasOwn(TABS, this.view) ? (this.view as ViewName) : "check";
+  get #view(): ViewName | undefined {
+    return this.view && Object.hasOwn(TABS, this.view) ? (this.view as ViewName) : undefined;
   }
 
   override connectedCallback(): void {
     super.connectedCallback();
     this.#listening = new AbortController();
     const { signal } = this.#listening;
-    const zone: GlobalEventHandlers = this.wholePage ? document : this;
-    zone.addEventListener("dragover", (event) => this.#drag(event), { signal });
-    zone.addEventListener("dragleave", () => this.#highlight(), { signal });
-    zone.addEventListener("drop", (event) => this.#receive(event, event.dataTransfer), { signal });
-    zone.addEventListener("paste", (event) => this.#receive(event, event.clipboardData), { signal });
+    const take = (files: Files): void => this.#space.page().take(files, this.#space.page().view === "rank");
+    listenForFiles(this.wholePage ? document : this, this.renderRoot, take, signal);
+    keepKeys(this.renderRoot, signal);
     if (this.#waiting && !this.poster) this.#sight.observe(this);
     else this.#space.page().refresh();
   }
@@ -90,6 +113,7 @@ export class DriftLoupe extends LitElement implements DriftLoupeElement {
     this.#listening?.abort();
     this.#sight.disconnect();
     this.#space.close();
+    removeEventListener("beforeunload", this.#warn);
   }
 
   /** A render asks for thumbnails, which would start workers again after the element was removed. */
@@ -100,14 +124,46 @@ export class DriftLoupe extends LitElement implements DriftLoupeElement {
   protected override willUpdate(changed: PropertyValues<this>): void {
     const space = this.#space;
     const fail = (error: Error): void => space.fail(error);
-    if (changed.has("view")) space.page().show(this.#view);
-    if (changed.has("options")) space.page().preset(this.options);
+    if (changed.has("view")) space.page().show(this.#view ?? "check");
+    // Mended options start what the faulty ones held back.
+    const wasFaulty = typeof changed.get("options") === "string";
+    if (changed.has("options")) this.#preset();
     if (changed.has("samples") && this.samples) this.#listSamples(this.samples).catch(fail);
-    if (changed.has("poster") && this.poster) this.#showPoster(this.poster).catch(fail);
-    if (FILES.some((name) => changed.has(name))) {
+    if (changed.has("poster")) this.#showPoster(this.poster).catch(fail);
+    const isUncovered = changed.get("poster") && !this.poster && !space.page().live;
+    if (FILES.some((name) => changed.has(name)) || wasFaulty || isUncovered) {
       this.#waiting = true;
       this.#sight.disconnect();
       if (!this.poster || space.page().live) this.#sight.observe(this);
+    }
+  }
+
+  protected override update(changed: PropertyValues<this>): void {
+    this.#hadFocus = this.shadowRoot?.activeElement != null;
+    super.update(changed);
+  }
+
+  protected override updated(): void {
+    // Where the focused control has gone, the keyboard goes on from what took its place.
+    if (this.#hadFocus && !this.shadowRoot?.activeElement) {
+      const [next] = [".question", ".toolbar", ".shell"].flatMap(
+        (part) => this.renderRoot.querySelector<HTMLElement>(part) ?? [],
+      );
+      next?.focus({ preventScroll: true });
+    }
+    // Only while it is needed, since the listener can keep a page out of the back-forward cache.
+    if (this.#space.precious) addEventListener("beforeunload", this.#warn);
+    else removeEventListener("beforeunload", this.#warn);
+  }
+
+  /** Returns whether the options are sound. */
+  #preset(): boolean {
+    try {
+      this.#space.preset(optionsOf(this.options));
+      return true;
+    } catch (error) {
+      this.#space.fail(error as Error);
+      return false;
     }
   }
 
@@ -123,13 +179,14 @@ export class DriftLoupe extends LitElement implements DriftLoupeElement {
     return fetchJson(url, use, "Give a JSON list of samples");
   }
 
-  #showPoster(url: string): Promise<void> {
+  async #showPoster(url?: string): Promise<void> {
+    if (!url) return this.#space.post(undefined);
     const use = async (content: Saved, file: Entry): Promise<void> => {
       const drawable = content.version === REPORT_VERSION && content.shown?.layout === LAYOUT;
       const saved = drawable ? content : await this.#space.open(file);
       // Drawn once unseen, so that a damaged report fails here.
       draw(saved.driftloupe, saved, this.#space.page());
-      this.#space.display(saved);
+      if (url === this.poster) this.#space.post(saved);
     };
     return fetchJson(url, use, "Give a report that driftloupe saved as JSON");
   }
@@ -141,47 +198,15 @@ export class DriftLoupe extends LitElement implements DriftLoupeElement {
       const sources = this[name];
       return sources ? [[name, typeof sources === "string" ? sources.trim().split(/\s+/) : sources]] : [];
     });
-    const { reset, show, preset } = space.page();
-    reset();
     this.#waiting = false;
-    show(this.#view);
-    preset(this.options);
-    if (given.length > 0) await space.take(Object.fromEntries(given));
+    if (this.#preset()) await space.start(Object.fromEntries(given), this.#view);
     // If the element was moved meanwhile, it starts again where it lands.
     this.#waiting ||= !this.isConnected && space.page().slots.empty;
   }
 
-  #slotAt(event: Event): HTMLElement | undefined {
-    return event
-      .composedPath()
-      .find((it): it is HTMLElement => it instanceof HTMLElement && it.matches(".slot[data-slot]"));
-  }
-
-  #highlight(event?: Event): void {
-    const over = event && this.#slotAt(event);
-    this.renderRoot.querySelector(".shell")?.classList.toggle("dragging", event !== undefined);
-    for (const slot of this.renderRoot.querySelectorAll(".slot")) slot.classList.toggle("over", slot === over);
-  }
-
-  #drag(event: DragEvent): void {
-    event.preventDefault();
-    this.#highlight(event);
-  }
-
-  #receive(event: Event, transfer: DataTransfer | null): void {
-    this.#highlight();
-    if (!transfer || (event.type === "paste" && event.composedPath()[0] instanceof HTMLInputElement)) return;
-    event.preventDefault();
-    const urls = urlsIn(transfer.getData("text/plain"));
-    const hasFiles = transfer.types.includes("Files");
-    if (!hasFiles && urls.length === 0) return;
-    const loneModel = !hasFiles && urls.length === 1 && /\.onnx($|[?#])/i.test(urls[0] ?? "");
-    const slot = (this.#slotAt(event)?.dataset.slot as SlotName | undefined) ?? (loneModel ? "model" : "any");
-    this.#space.take({ [slot]: hasFiles ? transferred(transfer) : urls }, this.#space.page().view === "rank");
-  }
-
   protected override render(): TemplateResult {
-    const start = this.#waiting && this.poster && this.model ? () => this.#start() : undefined;
-    return html`<div class="shell stack">${shellView(this.#space.page(), this.#samples, start)}</div>`;
+    const page = this.#space.page();
+    const start = this.poster && this.model && !page.live && !page.progress ? () => this.#start() : undefined;
+    return html`<div class="shell stack" tabindex="-1">${shellView(page, this.#samples, start)}</div>`;
   }
 }

@@ -21,7 +21,8 @@ import type {
   Timeline,
   TimelineOptions,
 } from "../engine/driftloupe.js";
-import type { Model, SlotName, Slots } from "./slots.ts";
+import type { Question } from "./drops.ts";
+import type { SlotName, Slots } from "./slots.ts";
 
 export interface Results {
   check: Report;
@@ -32,6 +33,8 @@ export interface Results {
 
 export type ViewName = keyof Results;
 
+export type SidedSample = SampleId & { side: Side };
+
 /** What the user has chosen to see. None of it changes a result. */
 export interface Picks {
   panel?: "url" | "settings" | "export";
@@ -40,8 +43,11 @@ export interface Picks {
   test?: string;
   /** The curve of a saved stress test. A live one follows its slider. */
   shift?: Shift;
-  point?: SampleId & { side: Side };
-  heat: boolean;
+  point?: SidedSample;
+  /** The sample that is shown large. */
+  opened?: SidedSample;
+  /** By default, texts and rows are coloured and pictures are not. */
+  heat?: boolean;
   /** The gallery is open beyond its first row. */
   all?: boolean;
   thumbnails: boolean;
@@ -58,7 +64,14 @@ export interface Slid {
   busy: boolean;
 }
 
+/** What was typed into a field. */
+export interface Typed {
+  field: string;
+  text: string;
+}
+
 export interface State {
+  slots: Slots;
   options: Options;
   stress: StressOptions;
   timeline: TimelineOptions;
@@ -73,6 +86,11 @@ export interface State {
   recipe?: { origin: string; kind: Report["recipe"]["steps"]["kind"]; options: RecipeOptions };
   progress?: Progress;
   problem?: Error;
+  /** Why a field's text was not taken. */
+  refusal?: Typed & { message: string };
+  question?: Question;
+  /** What the last change did away with, and how things stood before it. */
+  undo?: { text: string; before: State };
 }
 
 export type Files = Partial<Record<SlotName | "any", Sources | Promise<Sources>>>;
@@ -81,7 +99,6 @@ export type Files = Partial<Record<SlotName | "any", Sources | Promise<Sources>>
 export type Export = "json" | "csv" | "html" | Side;
 
 export interface Page extends Readonly<State> {
-  readonly slots: Readonly<Omit<Slots, "take" | "clear" | "choose">>;
   /** There are files to run on, and not only a saved report to show. */
   readonly live: boolean;
   /** The saved report that is on screen. */
@@ -93,17 +110,23 @@ export interface Page extends Readonly<State> {
   look(side: Side, position: number): Promise<Look | null> | undefined;
   pick(picks: Partial<Picks>): void;
   show(view: ViewName): void;
-  configure(options: Options): void;
-  /** Sets all options at once, those of the views too. */
-  preset(options?: PageOptions): void;
+  /** If the engine refuses what was typed, the field is marked and all stays as it was. */
+  configure(options: Options, typed?: Typed): void;
+  refuse(typed: Typed, message: string): void;
   /** Changes options that only the current view has. */
-  adjust(options: Pick<PageOptions, "stress" | "timeline">): void;
+  adjust(options: Pick<PageOptions, "stress" | "timeline">, typed?: Typed): void;
   /** Without a strength, a little way along the shift's curve. */
   slide(shift: Shift, strength?: number): void;
   /** Takes files for each named slot. Those under `any` are sorted by what they are. */
   take(files: Files, addModels?: boolean): void;
-  choose(model: Model): void;
-  clear(slot: SlotName): void;
+  /** Runs a one-click sample. */
+  sample(files: Files, view: ViewName, options?: PageOptions): void;
+  edit(slots: Slots): void;
+  /** Without an answer, the question is dropped. */
+  answer(answer?: Question["answers"][number]): void;
+  /** Takes back the last change that did away with something. */
+  restore(): void;
+  dismiss(what: "undo" | "problem"): void;
   save(what: Export): void;
   refresh(): void;
   cancel(): void;

@@ -48,7 +48,9 @@ export class Slider {
     // Spread over the set, which is often sorted by class.
     const positions = new Set(Array.from({ length: IMAGES }, (_, i) => Math.floor((i * count) / IMAGES)));
     const work = json({ side: "target", perturbation });
-    const looks = await Promise.allSettled(Array.from(positions, (position) => worker.call("look", work, position)));
+    const looks = await Promise.allSettled(
+      Array.from(positions, async (position) => worker.call("look", work, position)),
+    );
     state.looks = looks.flatMap((look) => (look.status === "fulfilled" ? [look.value] : []));
     changed();
     if (!state.busy) return;

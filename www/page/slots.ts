@@ -1,112 +1,132 @@
-// The files that the user has given, by the part that each plays.
+// The files in use, by the part that each plays. A change gives new slots, so the old ones can come back.
 import { fileSet } from "../api/run.ts";
 import type { Entry } from "../api/sources.ts";
-import type { Inventory } from "../engine/driftloupe.js";
 import type { FileSet, Inputs } from "../worker/protocol.ts";
+import { baseName } from "./format.ts";
 
 export type SlotName = "model" | "target" | "reference" | "encoder";
 
+/** Who gave a file: a one-click sample, the page that holds the element, or the user. */
+export type Origin = "sample" | "page" | "user";
+
 export interface Model {
   /** The model's file among `files`. */
-  name: string;
+  readonly name: string;
   /** The same, numbered where two models have one name. */
-  label: string;
-  files: FileSet;
+  readonly label: string;
+  readonly files: FileSet;
+  readonly origin: Origin;
 }
 
 export interface Data {
-  files: FileSet;
-  saved: boolean;
-}
-
-/** The entries that are one of these files, or are a zip with one inside. */
-export function holding(entries: Entry[], names: string[]): Entry[] {
-  const wanted = new Set(names);
-  const holds = ({ name }: Entry): boolean => /\.zip$/i.test(name) && names.some((it) => it.startsWith(`${name}/`));
-  return entries.filter((entry) => wanted.has(entry.name) || holds(entry));
-}
-
-function isReference({ name }: Entry): boolean {
-  return /(^|\/)reference(\/|\.\w+$)/i.test(name);
+  readonly files: FileSet;
+  /** It is a profile. */
+  readonly saved: boolean;
+  readonly origin: Origin;
 }
 
 export class Slots {
-  models: Model[] = [];
-  /** The model that every view but the ranking uses. */
-  model?: Model;
+  readonly models: readonly Model[] = [];
+  /** The place of the model that every view but the ranking uses. */
+  readonly chosen: number = 0;
   /** Companions that came before their model. */
-  early: Entry[] = [];
-  target?: Data;
-  reference?: Data;
-  encoder?: FileSet;
+  readonly early: readonly Entry[] = [];
+  readonly target?: Data;
+  readonly reference?: Data;
+  readonly encoder?: Data;
+
+  with(change: Partial<Pick<Slots, "models" | "chosen" | "early" | "target" | "reference" | "encoder">>): Slots {
+    return Object.assign(new Slots(), this, change);
+  }
+
+  get model(): Model | undefined {
+    return this.models[this.chosen];
+  }
 
   get empty(): boolean {
     return !this.model && !this.target && !this.reference && this.early.length === 0;
   }
 
-  /** What a job with `model` takes, once there is enough for one. */
-  inputs(model = this.model): Inputs | undefined {
-    if (!model || !this.target) return undefined;
-    const { target, reference, encoder } = this;
-    return { model: model.files, name: model.name, target: target.files, reference: reference?.files, encoder };
+  has(origin: Origin): boolean {
+    return [...this.models, this.target, this.reference].some((part) => part?.origin === origin);
   }
 
-  choose(model: Model): void {
-    this.model = model;
+  /** What a job takes, once there is enough for one. */
+  inputs(): Inputs | undefined {
+    const { model, target, reference, encoder } = this;
+    if (!model || !target) return undefined;
+    return {
+      model: model.files,
+      name: model.name,
+      target: target.files,
+      reference: reference?.files,
+      encoder: encoder?.files,
+    };
   }
 
-  clear(slot: SlotName): void {
-    if (slot === "model") [this.models, this.early] = [[], []];
-    this[slot] = undefined;
+  without(slot: SlotName): Slots {
+    return this.with(slot === "model" ? { models: [], chosen: 0, early: [] } : { [slot]: undefined });
   }
 
-  /** Files go to the `slot` that they were dropped on, or else to the one that suits them. */
-  take(entries: Entry[], found: Inventory, slot: SlotName | undefined, addModels: boolean): void {
-    const ofModel = holding(entries, [...found.models, ...found.companions]);
-    if (slot === "encoder") {
-      this.encoder = fileSet(entries);
-    } else if (found.models.length > 0) {
-      this.#takeModels(found.models, ofModel, addModels);
-    } else if (slot === "model" && ofModel.length === 0) {
-      // It is no model. Taking it for one lets the engine say what it is.
-      this.#takeModels([entries[0]?.name ?? ""], entries.slice(0, 1), false);
-    } else if (ofModel.length > 0 && (slot ?? "model") === "model") {
-      this.#takeCompanions(ofModel);
-    }
-
-    const [data, profiles] = [holding(entries, found.data), holding(entries, found.profiles)];
-    if (slot === "target" || slot === "reference") {
-      // Where there is no data, the engine gets all the files, to say what they are instead.
-      const own = holding(entries, [...found.data, ...found.profiles]);
-      this[slot] = { files: fileSet(own.length > 0 ? own : entries), saved: data.length === 0 && profiles.length > 0 };
-    } else if (slot === undefined) {
-      const [reference, target] = [data.filter(isReference), data.filter((entry) => !isReference(entry))];
-      if (profiles.length > 0) this.reference = { files: fileSet(profiles), saved: true };
-      if (reference.length > 0) this.reference = { files: fileSet(reference), saved: false };
-      if (target.length > 0) this.target = { files: fileSet(target), saved: false };
-    }
+  withoutSample(): Slots {
+    const own = (data?: Data): Data | undefined => (data?.origin === "sample" ? undefined : data);
+    const models = this.models.filter(({ origin }) => origin !== "sample");
+    return this.with({ models, chosen: 0, target: own(this.target), reference: own(this.reference) });
   }
 
-  #takeModels(names: string[], entries: Entry[], add: boolean): void {
-    const files = fileSet([...entries, ...this.early.splice(0)]);
-    if (!add) this.clear("model");
+  withoutChosenModel(): Slots {
+    return this.with({ models: this.models.toSpliced(this.chosen, 1), chosen: 0 });
+  }
+
+  withModels(names: string[], entries: Entry[], origin: Origin): Slots {
+    const early = this.early.filter((entry) => !entries.some(({ name }) => baseName(name) === baseName(entry.name)));
+    const [files, models] = [fileSet([...entries, ...beside(names[0] ?? "", early)]), [...this.models]];
     for (const name of names) {
-      const before = this.models.filter((model) => model.name === name).length;
-      this.models.push({ name, label: before > 0 ? `${name} (${before + 1})` : name, files });
+      const before = models.filter((model) => model.name === name).length;
+      models.push({ name, label: before > 0 ? `${name} (${before + 1})` : name, files, origin });
     }
-    this.model ??= this.models[0];
+    return this.with({ models, early: [] });
   }
 
-  #takeCompanions(entries: Entry[]): void {
-    const { model } = this;
-    if (!model) {
-      this.early.push(...entries);
-      return;
-    }
-    const folder = model.name.slice(0, model.name.lastIndexOf("/") + 1);
-    const beside = entries.map((entry) => ({ ...entry, name: folder + entry.name }));
-    const kept = model.files.entries.filter(({ name }) => !beside.some((entry) => entry.name === name));
-    const [before, files] = [model.files, fileSet([...kept, ...beside])];
-    for (const other of this.models) if (other.files === before) other.files = files;
+  /** They replace any of the same name. */
+  withCompanions(entries: Entry[], model: Model | undefined): Slots {
+    const others = (all: readonly Entry[], added: Entry[]): Entry[] =>
+      all.filter(({ name }) => !added.some((entry) => entry.name === name));
+    if (!model) return this.with({ early: [...others(this.early, entries), ...entries] });
+    const added = beside(model.name, entries);
+    return this.#refiled(model, [...others(model.files.entries, added), ...added]);
   }
+
+  withoutCompanion(companion: Entry): Slots {
+    const { model } = this;
+    return model
+      ? this.#refiled(
+          model,
+          model.files.entries.filter((entry) => entry !== companion),
+        )
+      : this;
+  }
+
+  /** Models that came together share their files. */
+  #refiled({ files: before }: Model, entries: Entry[]): Slots {
+    const files = fileSet(entries);
+    return this.with({ models: this.models.map((model) => (model.files === before ? { ...model, files } : model)) });
+  }
+
+  /** The slots that have lost something since `before`. */
+  lost(before: Slots): SlotName[] {
+    const isKept = (old: Model): boolean =>
+      this.models.some(
+        ({ files }) => files === old.files || old.files.entries.every((entry) => files.entries.includes(entry)),
+      );
+    const data = (["target", "reference", "encoder"] as const).filter(
+      (slot) => before[slot] && before[slot] !== this[slot],
+    );
+    return before.models.length <= this.models.length && before.models.every(isKept) ? data : ["model", ...data];
+  }
+}
+
+function beside(model: string, entries: readonly Entry[]): Entry[] {
+  const folder = model.slice(0, model.lastIndexOf("/") + 1);
+  return entries.map((entry) => ({ ...entry, name: folder + baseName(entry.name) }));
 }

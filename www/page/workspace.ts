@@ -1,46 +1,48 @@
 // The element's state, and everything that a user can do to it. Views see it only as a Page.
 import { browser } from "../api/browser.ts";
 import { DriftloupeError } from "../api/error.ts";
-import type { Progress } from "../api/pool.ts";
 import { json, type Run } from "../api/run.ts";
 import { Session } from "../api/session.ts";
-import { type Entry, resolve, type Sources } from "../api/sources.ts";
+import type { Entry } from "../api/sources.ts";
+import { Crash } from "../api/thread.ts";
 import type { PageOptions } from "../drift-loupe.ts";
-import type { Options, Report, Saved, Shift, Side, StressOptions } from "../engine/driftloupe.js";
+import type { Options, Report, Saved, Shift, Side } from "../engine/driftloupe.js";
 import type { Inputs } from "../worker/protocol.ts";
+import { holding, type Placed, place } from "./drops.ts";
+import { Intake } from "./intake.ts";
 import { Looks } from "./looks.ts";
-import type { Export, Files, Page, Results, State, ViewName } from "./page.ts";
+import type { Export, Files, Page, State, Typed, ViewName } from "./page.ts";
 import { download, exported, lacking, result } from "./requests.ts";
+import { Runner } from "./runner.ts";
 import { Slider } from "./slider.ts";
-import { holding, type SlotName, Slots } from "./slots.ts";
-
-/** After this long without a job, all workers but one give their memory back. */
-const REST_MS = 60_000;
-/** One perturbation gives a first answer in a twelfth of the time of all. */
-const STRESS: StressOptions = { shifts: ["noise"] };
+import type { Origin } from "./slots.ts";
+import { blank, emptied, idle, preset, refilled, showing, staled } from "./state.ts";
 
 export interface Host {
   changed(): void;
   emit(type: string, detail: unknown): void;
 }
 
+/** A typed value that is taken back if the engine refuses it. */
+interface Trial {
+  typed: Typed;
+  before: State;
+}
+
 export class Workspace {
   readonly #host: Host;
   readonly #session = new Session(browser);
   readonly #looks = new Looks(this.#session);
-  #slots = new Slots();
+  readonly #intake = new Intake(this.#session);
+  readonly #runner = new Runner(this.#session, (progress) => {
+    this.#set({ progress });
+    this.#host.emit("progress", progress);
+  });
   #slider?: Slider;
-  #state: Readonly<State> = {
-    options: {},
-    stress: STRESS,
-    timeline: {},
-    picks: { score: "cosine", heat: true, thumbnails: false, keep: {} },
-    view: "check",
-    results: {},
-    stale: false,
-  };
-  #job?: AbortController;
-  #rest?: ReturnType<typeof setTimeout>;
+  #state: Readonly<State> = blank();
+  /** What the element's attributes give. A fresh start goes back to both. */
+  #poster?: Saved;
+  #usual?: PageOptions;
 
   constructor(host: Host) {
     this.#host = host;
@@ -48,11 +50,11 @@ export class Workspace {
 
   /** As things stand now. */
   page(): Page {
-    const [state, slots, inputs] = [this.#state, this.#slots, this.#slots.inputs()];
-    const hasSamples = (side: Side): boolean => inputs !== undefined && slots[side]?.saved === false;
+    const [state, inputs] = [this.#state, this.#state.slots.inputs()];
+    const hasSamples = (side: Side): boolean => inputs !== undefined && state.slots[side]?.saved === false;
     return {
       ...state,
-      slots,
+      progress: state.progress ?? (this.#intake.busy ? { stage: "reading", done: 0, total: 0 } : undefined),
       live: inputs !== undefined,
       saved: inputs ? undefined : state.results[state.view],
       slider: this.#slider?.state,
@@ -61,18 +63,29 @@ export class Workspace {
         inputs && hasSamples(side) ? this.#looks.get(inputs, state.options, side, position) : undefined,
       pick: (picks) => this.#set({ picks: { ...this.#state.picks, ...picks } }),
       show: (view) => this.#show(view),
-      configure: (options) => this.#configure(options),
-      preset: (options) => this.#preset(options),
-      adjust: (options) => this.#redo(this.#state.results, options),
+      configure: (options, typed) => this.#configure(options, typed),
+      refuse: (typed, message) => this.#set({ refusal: { ...typed, message } }),
+      adjust: (options, typed) => this.#become(staled({ ...this.#state, ...options }, this.#state.results), typed),
       slide: (shift, strength) => this.#slide(shift, strength),
-      take: (files, addModels) => this.take(files, addModels),
-      choose: (model) => this.#edit(() => this.#slots.choose(model)),
-      clear: (slot) => this.#edit(() => this.#slots.clear(slot)),
+      take: (files, addModels) => this.#take(files, "user", addModels),
+      sample: (files, view, options) => this.#take(files, "sample", false, { ...preset(options), view }),
+      edit: (slots) => this.#place({ slots }),
+      answer: (answer) => {
+        this.#set({ question: undefined });
+        if (answer) this.#place({ slots: answer.apply(this.#state.slots) });
+      },
+      restore: () => this.#state.undo && this.#replace(this.#state.undo.before),
+      dismiss: (what) => this.#set({ [what]: undefined }),
       save: (what) => this.#save(what),
       refresh: () => this.#refresh(),
       cancel: () => this.#cancel(),
-      reset: () => this.#reset(),
+      reset: () => this.#replace(emptied(this.#state, showing(blank(this.#usual), this.#poster))),
     };
+  }
+
+  /** Whether leaving the page would lose work on the user's own files. */
+  get precious(): boolean {
+    return this.#state.slots.has("user") && this.#runner.precious;
   }
 
   #set(change: Partial<State>): void {
@@ -80,112 +93,94 @@ export class Workspace {
     this.#host.changed();
   }
 
-  #show(view: ViewName): void {
-    if (view === this.#state.view || this.page().saved) return;
-    this.#cancel();
+  /** Every change of files or options comes through here, so a run belongs to one state of them. */
+  #become(next: State, typed?: Typed): void {
+    const before = this.#state;
+    this.#runner.cancel();
     this.#looks.forget();
-    this.#set({ view });
-    this.#refresh();
+    this.#state = { ...next, progress: undefined, early: undefined };
+    // Where the run failed before the field was changed, its text may be one step of the remedy.
+    this.#refresh(typed && !before.problem ? { typed, before } : undefined);
   }
 
-  #configure(options: Options): void {
-    const { results, view, options: before } = this.#state;
-    this.#redo(results[view] ? { [view]: results[view] } : {}, { options: { ...before, ...options } });
-  }
-
-  #preset({ stress, timeline = {}, ...options }: PageOptions = {}): void {
-    this.#set({ stress: { ...STRESS, ...stress }, timeline, options: {} });
-    this.#configure(options);
-  }
-
-  /** Runs the current view again after a change. Of `kept`, its own result stays on screen meanwhile. */
-  #redo(kept: Partial<Results>, change: Partial<State>): void {
-    this.#job?.abort();
-    this.#looks.forget();
-    this.#set({ ...change, results: kept, stale: this.page().live && this.#state.view in kept });
-    this.#refresh();
-  }
-
-  #reset(): void {
+  #replace(next: State): void {
     this.close();
     this.#slider = undefined;
-    this.#set({
-      options: {},
-      stress: STRESS,
-      timeline: {},
-      view: "check",
-      picks: { ...this.#state.picks, panel: undefined },
-    });
-    this.#edit(() => {
-      this.#slots = new Slots();
-    });
+    // A live stress test needs its slider, which comes with a run.
+    this.#become(next.slots.empty ? next : { ...next, results: { ...next.results, stress: undefined } });
   }
 
-  take(given: Files, addModels = false): Promise<void> {
-    return this.#attempt("reading", async (signal) => {
-      // Started first, so that the engine loads while the files do.
-      const desk = this.#session.desk();
-      const sort = async ([name, sources]: [string, Sources | Promise<Sources>]) => {
-        const entries = await resolve(
-          browser,
-          name,
-          await sources,
-          (model) => desk.call("usualCompanions", model),
-          signal,
-        );
-        if (entries.length === 0) {
-          throw new DriftloupeError({ subject: "the folder", cause: "holds no files", remedy: "Choose another" });
-        }
-        const slot = name === "any" ? undefined : (name as SlotName);
-        return { slot, entries, found: await desk.call("inventory", entries) };
-      };
-      const drops = await Promise.all(Object.entries(given).map(sort));
-      const [first] = drops;
-      const saved = first && first.found.data.length === 0 ? holding(first.entries, first.found.reports)[0] : undefined;
-      const report = saved && (await this.open(saved));
+  #show(view: ViewName): void {
+    if (view !== this.#state.view && !this.page().saved) this.#become({ ...idle(this.#state), view });
+  }
+
+  #configure(options: Options, typed?: Typed): void {
+    this.#become(staled({ ...this.#state, options: { ...this.#state.options, ...options } }, {}), typed);
+  }
+
+  /** Takes the options of the element's attribute. */
+  preset(options?: PageOptions): void {
+    this.#usual = options;
+    this.#become(staled({ ...this.#state, ...preset(options) }, {}));
+  }
+
+  /** Shows a saved result until there are files, and again whenever they are gone. */
+  post(poster?: Saved): void {
+    const wasShown = this.#poster !== undefined && this.page().saved === this.#poster;
+    this.#poster = poster;
+    if (poster) this.#display(poster);
+    else if (wasShown) this.page().reset();
+  }
+
+  /** Starts anew on the files of the element's attributes. */
+  async start(given: Files, view = this.#poster?.driftloupe ?? "check"): Promise<void> {
+    this.#replace(emptied(this.#state, showing({ ...blank(this.#usual), view }, this.#poster)));
+    if (Object.keys(given).length > 0) await this.#take(given, "page", false, { view });
+  }
+
+  async #take(given: Files, origin: Origin, add = false, also?: Partial<State>): Promise<void> {
+    const reading = this.#intake.read(given, async (drops, signal) => {
+      const [{ entries = [], found, slot } = {}] = drops;
+      const isAlone = found && [found.models, found.images, found.containers].flat().length === 0;
+      const [saved] = isAlone && !slot ? holding(entries, found.reports) : [];
+      const report = saved && (await this.open(saved, signal));
       signal.throwIfAborted();
-      if (report) return this.display(report);
-      this.#edit(() => {
-        for (const { entries, found, slot } of drops) this.#slots.take(entries, found, slot, addModels);
-      });
+      if (report) return this.#display(report);
+      let placed: Placed = { slots: this.#state.slots };
+      for (const drop of drops) placed = place(placed.slots, { ...drop, add, origin });
+      this.#place(placed, also);
     });
+    this.#host.changed();
+    await reading.catch((error) => this.fail(error));
+    this.#host.changed();
+  }
+
+  #place({ slots, question }: Placed, also?: Partial<State>): void {
+    if (slots !== this.#state.slots) this.#become({ ...refilled(this.#state, slots, this.#usual), ...also });
+    if (question) this.#set({ question });
   }
 
   /** Has the engine read a saved result, and word it. */
-  open(saved: Entry): Promise<Saved> {
-    return this.#session.desk().call("openReport", saved);
+  open(saved: Entry, signal?: AbortSignal): Promise<Saved> {
+    return this.#session.ask(signal, "openReport", saved);
   }
 
-  /** Shows a saved result in place of all else. */
-  display(saved: Saved): void {
-    this.#reset();
-    this.#set({ view: saved.driftloupe });
-    this.#present(saved);
+  #display(saved: Saved): void {
+    this.#replace(emptied(this.#state, showing(blank(this.#usual), saved)));
+    this.#announce(saved);
   }
 
-  #present(result: Saved): void {
-    const view = result.driftloupe;
-    this.#set({ results: { ...this.#state.results, [view]: result }, stale: false });
-    this.#host.emit(view === "check" ? "report" : view, result);
-  }
-
-  #edit(change: () => void): void {
-    const { model } = this.#slots;
-    change();
-    const { options, picks } = this.#state;
-    if (model && model !== this.#slots.model) {
-      this.#set({ options: { ...options, recipe: undefined, layerWeights: undefined }, recipe: undefined });
-    }
-    this.#redo({}, { picks: { ...picks, layer: undefined, point: undefined } });
+  #announce(result: Saved): void {
+    this.#host.emit(result.driftloupe === "check" ? "report" : result.driftloupe, result);
   }
 
   /** Starts the current view's job, unless its result is there or something is missing. */
-  #refresh(): void {
+  #refresh(trial?: Trial): void {
     this.#set({ problem: undefined });
     const page = this.page();
-    const [{ model }, inputs] = [this.#slots, this.#slots.inputs()];
+    const [{ model }, inputs] = [page.slots, page.slots.inputs()];
     if (inputs && (page.stale || !page.results[page.view]) && !lacking(page)) {
-      this.#perform((run, signal) => this.#compute(run, page, inputs, signal));
+      this.#perform((run, signal) => this.#compute(run, page, inputs, signal), trial);
     } else if (model && !inputs) {
       this.#perform((run) => run.inspect(model.files, model.name));
     } else if (page.view === "stress" && page.slider?.busy) {
@@ -206,7 +201,8 @@ export class Workspace {
       this.#slider = new Slider(found, { options: page.options, stress: page.stress }, inputs);
       if (found.curves[0]) this.#slide(found.curves[0].shift);
     }
-    this.#present(found);
+    this.#set({ results: { ...this.#state.results, [found.driftloupe]: found }, stale: false });
+    this.#announce(found);
   }
 
   #slide(shift: Shift, strength?: number): void {
@@ -226,30 +222,19 @@ export class Workspace {
     else this.#perform((run) => exported(run, page, what));
   }
 
-  /** Runs a job on the workers in place of any other. */
-  #perform(work: (run: Run, signal: AbortSignal) => Promise<void>): Promise<void> {
-    const onProgress = (progress: Progress): void => {
-      this.#set({ progress });
-      this.#host.emit("progress", progress);
-    };
-    return this.#attempt("loading", (signal) => this.#session.run({ signal, onProgress }, (run) => work(run, signal)));
-  }
-
-  /** Shows progress and Cancel while `work` runs, and its failure afterwards. */
-  async #attempt(stage: string, work: (signal: AbortSignal) => Promise<void>): Promise<void> {
-    this.#job?.abort();
-    clearTimeout(this.#rest);
-    const job = new AbortController();
-    this.#job = job;
-    this.#set({ progress: { stage, done: 0, total: 0 }, problem: undefined, early: undefined });
-    try {
-      await work(job.signal);
-    } catch (error) {
-      if (!job.signal.aborted) this.fail(error as Error);
-    }
-    if (this.#job !== job) return;
-    this.#cancel();
-    this.#rest = setTimeout(() => this.#session.rest(), REST_MS);
+  /** Runs a job in place of any other, with progress and Cancel, and shows its failure. */
+  #perform(work: (run: Run, signal: AbortSignal) => Promise<void>, trial?: Trial): void {
+    this.#set({ progress: { stage: "loading", done: 0, total: 0 }, problem: undefined, early: undefined });
+    this.#runner.run(work, (problem) => {
+      if (trial && problem instanceof DriftloupeError && !(problem instanceof Crash)) {
+        const refusal = { ...trial.typed, message: `${problem.cause}. ${problem.remedy}` };
+        this.#become({ ...trial.before, picks: this.#state.picks, refusal });
+        this.#host.emit("error", problem);
+        return;
+      }
+      this.#stop();
+      if (problem) this.fail(problem);
+    });
   }
 
   fail(problem: Error): void {
@@ -257,22 +242,23 @@ export class Workspace {
     this.#host.emit("error", problem);
   }
 
+  #stop(): void {
+    this.#runner.cancel();
+    if (this.#state.stale) this.#looks.forget();
+    this.#set(idle(this.#state));
+  }
+
   #cancel(): void {
-    this.#job?.abort();
-    this.#job = undefined;
-    const results = { ...this.#state.results };
-    // A result must never pass for that of settings which it was not made with.
-    if (this.#state.stale) {
-      delete results[this.#state.view];
-      this.#looks.forget();
-    }
-    this.#set({ results, progress: undefined, early: undefined, stale: false });
+    this.#intake.cancel();
+    this.#stop();
+    const { slots, results } = this.#state;
+    if (this.#poster && !slots.has("user") && !Object.values(results).some(Boolean)) this.page().reset();
   }
 
   /** Ends all workers. The state stays, and any later job starts new ones. */
   close(): void {
-    this.#cancel();
-    clearTimeout(this.#rest);
+    this.#intake.cancel();
+    this.#stop();
     this.#looks.forget();
     this.#session.close();
   }

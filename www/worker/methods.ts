@@ -1,4 +1,6 @@
 // What a worker can be asked. One holds the job itself, and each of the others a model with its data.
+import { build } from "../api/build.ts";
+import type { Fault } from "../api/error.ts";
 import type { Entry } from "../api/sources.ts";
 import * as engine from "../engine/driftloupe.js";
 import { withPrefetched } from "./prefetch.ts";
@@ -26,7 +28,11 @@ export function methods(toHandle: ToHandle) {
   let desk: engine.Desk | undefined;
 
   return {
-    async start(module: WebAssembly.Module): Promise<void> {
+    async start(module: WebAssembly.Module, callersBuild: string): Promise<void> {
+      if (callersBuild !== build) {
+        const cause = "was updated after this page was opened";
+        throw { subject: "driftloupe", cause, remedy: "Reload the page" } satisfies Fault;
+      }
       await engine.default({ module_or_path: module });
       desk = new engine.Desk();
     },

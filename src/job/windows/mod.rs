@@ -104,7 +104,11 @@ pub fn cut(
     let windows = match (options.by, options.period) {
         (By::Folder, _) => folders(&names(), || has_class_folders(data, observer))?,
         (_, Some(period)) => calendar(&dates(data, &mut skipped)?, period),
-        (By::Date, None) => equal(&stamped(&dates(data, &mut skipped)?, "%F %T"), size),
+        (By::Date, None) => {
+            // Named by both ends, since a window may only start on a clean day.
+            let stamps = stamped(&dates(data, &mut skipped)?, "%F %T");
+            equal(&stamps, size, |first, last| format!("{first} to {last}"))
+        }
         (By::Name, None) => {
             let mut stamps = names();
             if has_class_folders(data, observer) {
@@ -112,7 +116,7 @@ pub fn cut(
                 notes.push(if in_time { BY_FILE } else { NO_ORDER }.into());
             }
             let root = root(&stamps);
-            let mut windows = equal(&stamps, size);
+            let mut windows = equal(&stamps, size, |first, _| first.into());
             // The rows of a lone array keep its name.
             for window in windows
                 .iter_mut()
@@ -149,7 +153,7 @@ fn window(name: &str, stamps: &[Stamp]) -> WindowPlan {
 }
 
 /// A rest of less than half a window joins the last one.
-fn equal(stamps: &[Stamp], size: usize) -> Vec<WindowPlan> {
+fn equal(stamps: &[Stamp], size: usize, name: fn(&str, &str) -> String) -> Vec<WindowPlan> {
     let size = size.min(stamps.len());
     let count = (stamps.len() + size / 2) / size;
     let windows = (0..count).map(|i| {
@@ -158,7 +162,10 @@ fn equal(stamps: &[Stamp], size: usize) -> Vec<WindowPlan> {
         } else {
             (i + 1) * size
         };
-        window(&stamps[i * size].1, &stamps[i * size..end])
+        window(
+            &name(&stamps[i * size].1, &stamps[end - 1].1),
+            &stamps[i * size..end],
+        )
     });
     windows.collect()
 }

@@ -12,8 +12,10 @@ use crate::modality::drawing::{Drawing, heat};
 use crate::stats::ranks::quantile;
 
 const THUMBNAIL_SIDE: usize = 224;
-/// Gradient × input is speckled from pixel to pixel, so a heatmap adds it up in cells.
-const HEATMAP_CELLS: usize = 56;
+/// Gradient × input is speckled from pixel to pixel, so a larger image's heatmap adds it up in this
+/// many cells a side, and blurs those.
+const HEATMAP_CELLS: usize = 32;
+const BLURS: usize = 3;
 /// The strongest hundredth of the cells is drawn alike, so that one spike cannot blank the rest.
 const FULL_COLOUR: f64 = 0.99;
 
@@ -46,6 +48,9 @@ fn heatmap(steps: &ImageSteps, attribution: &ArrayD<f32>) -> Option<Vec<u8>> {
     for ((y, x), &value) in plane.indexed_iter() {
         cells[(y * height / rows, x * width / columns)] += f64::from(value);
     }
+    if cell > 1 {
+        (0..BLURS).for_each(|_| blur(&mut cells));
+    }
     let full = quantile(cells.iter().map(|cell| cell.abs()), FULL_COLOUR).max(f64::MIN_POSITIVE);
     let colours: Vec<u8> = cells.iter().flat_map(|value| heat(value / full)).collect();
     let mut bitmap = Vec::new();
@@ -59,4 +64,18 @@ fn heatmap(steps: &ImageSteps, attribution: &ArrayD<f32>) -> Option<Vec<u8>> {
         )
         .ok()?;
     Some(bitmap)
+}
+
+/// By the weights 1, 2, 1 along both axes.
+fn blur(cells: &mut Array2<f64>) {
+    for axis in [Axis(0), Axis(1)] {
+        for mut lane in cells.lanes_mut(axis) {
+            let (before, last) = (lane.to_owned(), lane.len() - 1);
+            for (at, cell) in lane.iter_mut().enumerate() {
+                *cell =
+                    (before[at.saturating_sub(1)] + 2.0 * before[at] + before[last.min(at + 1)])
+                        / 4.0;
+            }
+        }
+    }
 }

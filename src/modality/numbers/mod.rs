@@ -14,14 +14,19 @@ use std::collections::BTreeSet;
 use ndarray::ArrayD;
 
 use super::config::Config;
-use super::interface::{Causes, Modality, Prepare, Provenance, Resolved, Traits, names_of};
+use super::drawing::{Drawing, coloured};
+use super::interface::{Causes, Modality, Prepare, Provenance, Resolved, Sample, Traits, names_of};
 use super::options::RecipeOptions;
 use super::tensor::check_shape;
 use crate::data::{Body, Raw};
 use crate::evidence::{Evidence, Mix, beside_mix};
+use crate::model::Input;
 use crate::words::{listed, spell};
 use crate::{Error, Result};
 use steps::features;
+
+/// A longer row is an embedding, whose values tell a reader nothing.
+const SHOWN_CELLS: usize = 200;
 
 pub(super) fn resolve(
     config: &Config,
@@ -99,6 +104,25 @@ impl Modality for NumberSteps {
 
     fn columns(&self) -> &[String] {
         &self.columns
+    }
+
+    fn draw(&self, sample: &Sample, attribution: Option<&ArrayD<f32>>) -> Drawing {
+        let (true, Input::Tensor(cells)) = (self.is_row(), &sample.input) else {
+            return Drawing::default();
+        };
+        let mut weights = attribution.into_iter().flatten();
+        let cells = cells
+            .iter()
+            .take(SHOWN_CELLS)
+            .enumerate()
+            .map(|(place, cell)| {
+                let weight = weights.next().copied().unwrap_or_default();
+                (format!("{}: {cell}", self.column(place)), weight.into())
+            });
+        Drawing {
+            tokens: Some(coloured(cells.collect(), attribution.is_some())),
+            ..Drawing::default()
+        }
     }
 
     fn traits(&self) -> Traits {

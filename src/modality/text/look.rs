@@ -2,10 +2,7 @@
 
 use ndarray::ArrayD;
 
-use crate::modality::drawing::{Token, heat};
-
-/// The opacity of the strongest token's colour, under which its letters stay readable.
-const OPACITY: f64 = 0.6;
+use crate::modality::drawing::{Token, coloured};
 
 /// A word that the tokenizer cut into pieces is whole again, with the sum of their weights.
 pub(super) fn tokens(pieces: &[String], attribution: Option<&ArrayD<f32>>) -> Vec<Token> {
@@ -21,12 +18,5 @@ pub(super) fn tokens(pieces: &[String], attribution: Option<&ArrayD<f32>>) -> Ve
             None => words.push((piece.clone(), weight)),
         }
     }
-    let full = words.iter().fold(f64::MIN_POSITIVE, |most, (_, weight)| {
-        most.max(weight.abs())
-    });
-    let token = |(text, weight): (String, f64)| Token {
-        text,
-        colour: attribution.map(|_| heat(OPACITY * weight / full)),
-    };
-    words.into_iter().map(token).collect()
+    coloured(words, attribution.is_some())
 }

@@ -237,7 +237,7 @@ fn check_padding(operands: &Operands) -> TractResult<()> {
         let size = shape.dim(axis.rem_euclid(rank as i64) as usize);
         if let Some(size) = size.and_then(|size| size.concretize()?.as_i64()) {
             ensure!(
-                *pad < size,
+                (0..size).contains(pad),
                 "an axis of {size} cannot be reflected by {pad}"
             );
         }

@@ -1,7 +1,6 @@
 //! A check, as a reader sees it.
 
-use super::parts::{between, index_figure, p_figure, shown, status};
-use crate::evidence::Level;
+use super::parts::{between, index_figure, level_figure, p_figure, shown, status};
 use crate::report::check::{Report, SideCounts};
 use crate::report::scores::{Baseline, Normal, Scores};
 use crate::report::shown::{Column, Figure, Grid, Line, Shown, Tone};
@@ -67,7 +66,10 @@ fn counts(side: &SideCounts) -> String {
             text += &format!(", {number} {what}");
         }
     }
-    text
+    match &side.name {
+        Some(name) => format!("{name}: {text}"),
+        None => text,
+    }
 }
 
 impl Report {
@@ -77,6 +79,7 @@ impl Report {
         let tables = [
             ("causes", self.causes()),
             ("groups", self.groups()),
+            ("kinds", self.kinds()),
             ("layers", self.layers()),
             ("samples", self.samples()),
             ("accuracy", self.accuracy()),
@@ -106,10 +109,6 @@ impl Report {
     fn figures(&self) -> Vec<Figure> {
         let (verdict, accuracy) = (&self.verdict, self.accuracy.as_ref());
         let drifted = verdict.drift == Some(true);
-        let harm = verdict
-            .harm
-            .as_ref()
-            .filter(|harm| drifted && harm.level > Level::Low && accuracy.is_none());
         let affected = self.affected.as_ref().filter(|_| drifted);
         let mut sizes = self
             .reference
@@ -125,18 +124,14 @@ impl Report {
             sizes += &format!(", {skipped} skipped");
         }
         let figures = [
+            verdict
+                .level
+                .filter(|_| drifted)
+                .map(|level| level_figure(level, verdict.sign.as_deref())),
             self.scores
                 .as_ref()
                 .and_then(|scores| index_figure(scores.index, scores.interval)),
             p_figure(verdict.p_value, verdict.alpha),
-            harm.map(|harm| {
-                Figure::new(
-                    "harm",
-                    "Signs of harm",
-                    harm.level.to_string(),
-                    "in the model's outputs",
-                )
-            }),
             accuracy.and_then(likely),
             accuracy.and_then(measured),
             affected.map(|part| {
@@ -190,6 +185,10 @@ impl Report {
                     format!("which alone would give {}", percent(line.estimate)),
                 )
             });
+        let weighted = self.layers.iter().filter(|layer| layer.weight != 1.0);
+        let weights: Vec<String> = weighted
+            .map(|layer| format!("{} {}", layer.name, layer.weight))
+            .collect();
         let facts = [
             Some(Figure::new("target", "Target", counts(&self.target), "")),
             self.reference
@@ -197,6 +196,14 @@ impl Report {
                 .map(|side| Figure::new("reference", "Reference", counts(side), "")),
             Some(Figure::new("model", "Model", &model.name, layers)),
             Some(Figure::new("recipe", "Recipe", self.recipe.to_string(), "")),
+            (!weights.is_empty()).then(|| {
+                Figure::new(
+                    "weights",
+                    "Layer weights",
+                    weights.join(", "),
+                    "any other has 1",
+                )
+            }),
             scores,
             line,
         ];
@@ -266,6 +273,27 @@ impl Report {
         ];
         let hint = "Worst first. Each is compared with the same group of the reference, or else with all of it.";
         Grid::new("Groups", hint, &columns, rows)
+    }
+
+    fn kinds(&self) -> Grid {
+        let kinds = self.contrast.iter().flat_map(|contrast| &contrast.kinds);
+        let several = kinds.clone().count() > 1;
+        let rows = kinds.enumerate().map(|(number, kind)| match several {
+            true => Line::named(format!("Kind {}", number + 1))
+                .cell("share", format!("{} of the target", percent(kind.share)))
+                .cell("why", kind.summary.clone()),
+            false => Line::named("Drifted"),
+        });
+        let columns = [
+            Column::words("name", "Kind"),
+            Column::numbers("share", "Share"),
+            Column::words("why", "What changed"),
+        ];
+        let hint = match several {
+            true => "The drifted samples differ from the reference in more than one way.",
+            false => "Typical samples of the reference, and of the target's drifted part.",
+        };
+        Grid::new("What it looks like", hint, &columns, rows)
     }
 
     fn layers(&self) -> Grid {

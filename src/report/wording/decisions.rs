@@ -90,6 +90,7 @@ impl Stress {
         let curves = self.curves.iter().map(|curve| {
             let (end, amount) = (curve.points.last(), |strength| curve.shift.amount(strength));
             Line::named(curve.shift.to_string())
+                .cell("mean", percent(curve.mean_quality()))
                 .cell("found", curve.found_at.map(amount))
                 .cell("harmful", curve.harmful_at.map(amount))
                 .cell(
@@ -104,13 +105,19 @@ impl Stress {
         });
         let columns = [
             Column::words("name", "Perturbation"),
+            Column::numbers(
+                "mean",
+                self.clean
+                    .quality
+                    .map_or("Mean confidence", |_| "Mean accuracy"),
+            ),
             Column::numbers("found", "Found from"),
             Column::numbers("harmful", "Costs 10 points from"),
             Column::numbers("index", "Index at the end"),
             Column::numbers("accuracy", "Accuracy at the end"),
         ];
         let hint = format!(
-            "{} The most harmful come first. A dash means never, or not measured.",
+            "{} The lowest mean over all strengths comes first. A dash means never, or not measured.",
             self.summary
         );
         let curves = Grid::new("All perturbations", hint, &columns, curves);

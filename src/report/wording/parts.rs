@@ -68,24 +68,23 @@ pub(super) fn between(low: f64, high: f64, write: fn(f64) -> String) -> String {
 pub(super) fn index_figure(index: Option<f64>, interval: Option<Interval>) -> Option<Figure> {
     let index = index?;
     let remark = interval.map(|interval| between(interval.low, interval.high, thousandths));
-    let gauge = |interval: Interval| {
-        let [moderate, high] = interval.bands;
-        let description = format!("Moderate begins at {moderate}, and high at {high}");
-        Gauge {
-            index,
-            interval,
-            description,
-        }
-    };
-    Some(Figure {
-        gauge: interval.map(gauge),
-        ..Figure::new(
-            "index",
-            "Drift index",
-            thousandths(index),
-            remark.unwrap_or_default(),
-        )
-    })
+    Some(Figure::new(
+        "index",
+        "Drift index",
+        thousandths(index),
+        remark.unwrap_or_default(),
+    ))
+}
+
+pub(super) fn level_figure(level: Level, sign: Option<&str>) -> Figure {
+    let description = format!("{level}, of low, moderate and high");
+    let remark = sign
+        .map(|sign| format!("set by {sign}"))
+        .unwrap_or_default();
+    Figure {
+        gauge: Some(Gauge { level, description }),
+        ..Figure::new("level", "Level", level.to_string(), remark)
+    }
 }
 
 pub(super) fn p_figure(p: Option<f64>, alpha: f64) -> Option<Figure> {

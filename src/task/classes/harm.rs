@@ -47,6 +47,17 @@ impl Sign {
     }
 }
 
+/// The first of the signs with the highest level, unless that is `low`.
+fn strongest(signs: [(Level, &str); 3]) -> (Level, String) {
+    let mut strongest = (Level::Low, "");
+    for sign in signs {
+        if sign.0 > strongest.0 {
+            strongest = sign;
+        }
+    }
+    (strongest.0, strongest.1.into())
+}
+
 /// The signs that need no estimate of accuracy.
 pub fn harm(pooled: &Pooled, splits: &Splits) -> Harm {
     let ranks = fractions(
@@ -73,12 +84,14 @@ pub fn harm(pooled: &Pooled, splits: &Splits) -> Harm {
     let classes = class_shift(pooled, splits);
     let embedding = Sign::new(embedding_shift(pooled, splits), EMBEDDING_SHIFT, true);
     let mean = Sign::new(confidence_fall, CONFIDENCE_LOSS, less_sure);
+    let (level, sign) = strongest([
+        (confidence.level.max(mean.level), "the fall in confidence"),
+        (classes.level, "the change in the predicted classes"),
+        (embedding.level, "the move of the model's embedding"),
+    ]);
     Harm {
-        level: confidence
-            .level
-            .max(mean.level)
-            .max(classes.level)
-            .max(embedding.level),
+        level,
+        sign,
         confidence_drop: confidence.size,
         class_shift: classes.size,
         embedding_shift: embedding.size,
@@ -98,8 +111,18 @@ pub(super) fn with_loss(pooled: &Pooled, splits: &Splits, drifted: Option<Drifte
     } else {
         Level::Low
     };
+    let loss = match drifted.measured {
+        Some(_) => "the loss of accuracy",
+        None => "the likely loss of accuracy",
+    };
+    let (level, sign) = strongest([
+        (accuracy.level, loss),
+        (harm.level, &harm.sign),
+        (broken, "a column that is stuck or in another unit"),
+    ]);
     Harm {
-        level: harm.level.max(accuracy.level).max(broken),
+        level,
+        sign,
         accuracy_loss: accuracy.size,
         ..harm
     }

@@ -358,3 +358,81 @@ fn a_move_towards_a_kind_of_class_is_named_where_no_class_repeats() {
     );
     assert_eq!(mix(6).property, "unexplained");
 }
+
+#[test]
+fn drift_of_two_kinds_is_shown_as_two_and_of_one_as_one() {
+    let (reference, fresh) = (&CLEAN[..150], &CLEAN[150..]);
+    let kinds = |target: &[Pixels]| {
+        LAB.check(target, reference)
+            .contrast
+            .map(|contrast| contrast.kinds)
+    };
+    let dark = |images| mapped(images, |level| 0.2 * level);
+    let two = kinds(
+        &[
+            dark(&fresh[..45]),
+            noisy(&fresh[45..75], 40.0),
+            fresh[75..].to_vec(),
+        ]
+        .concat(),
+    )
+    .unwrap();
+    assert_eq!(two.len(), 2, "{two:?}");
+    for (kind, (share, places, word)) in two
+        .iter()
+        .zip([(0.3, 0..45, "darker"), (0.2, 45..75, "nois")])
+    {
+        assert!(
+            (kind.share - share).abs() < 0.05 && kind.summary.as_ref().unwrap().contains(word),
+            "{kind:?}"
+        );
+        assert!(
+            kind.samples.len() == 6
+                && kind
+                    .samples
+                    .iter()
+                    .all(|sample| places.contains(&sample.position))
+        );
+    }
+    for target in [
+        dark(fresh),
+        noisy(fresh, 20.0),
+        mapped(fresh, |level| 255.0 - level),
+        mapped(fresh, |level| 0.8 * level),
+    ] {
+        assert_eq!(kinds(&target).unwrap().len(), 1);
+    }
+    assert_eq!(kinds(fresh), None);
+    let opposed = [
+        dark(&fresh[..60]),
+        mapped(&fresh[60..], |level| 100.0 + 0.6 * level),
+    ]
+    .concat();
+    let summary = LAB.check(&opposed, reference).verdict.summary;
+    assert_eq!(
+        summary.matches("of the target, the images").count(),
+        2,
+        "{summary}"
+    );
+}
+
+#[test]
+fn the_level_says_what_set_it() {
+    let sign = |target: &[Pixels]| LAB.check(target, &CLEAN[..150]).verdict.sign;
+    assert_eq!(
+        sign(&mapped(&CLEAN[150..], |level| 255.0 - level)).unwrap(),
+        "the drift index"
+    );
+    // Upside down, the layers' statistics barely move.
+    let turned = CLEAN[150..].iter().map(|image| {
+        image
+            .slice(s![..;-1, .., ..])
+            .as_standard_layout()
+            .into_owned()
+    });
+    assert_eq!(
+        sign(&turned.collect::<Vec<_>>()).unwrap(),
+        "the likely loss of accuracy"
+    );
+    assert_eq!(sign(&CLEAN[150..]), None);
+}

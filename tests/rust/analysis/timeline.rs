@@ -224,7 +224,10 @@ fn dates_order_the_photos_and_cut_them_by_the_calendar() {
     assert_eq!(by(None).skipped[0].name, "undated.png");
     assert_eq!(
         outline(by(None)),
-        ["2024-02-29 08:00:00 [2, 3]", "2024-03-03 23:59:59 [0, 1]"]
+        [
+            "2024-02-29 08:00:00 to 2024-02-29 09:00:00 [2, 3]",
+            "2024-03-03 23:59:59 to 2024-03-04 00:00:00 [0, 1]"
+        ]
     );
     assert_eq!(
         outline(by(Some(Period::Week))),

@@ -17,7 +17,8 @@ const BROWSERS = {
   chromium: {
     commands: ["chromium", "chromium-browser", "google-chrome"],
     elsewhere: ["/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"],
-    launch: (executablePath) => chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] }),
+    launch: (executablePath, more) =>
+      chromium.launch({ executablePath, ...more, args: ["--disable-gpu", "--disable-quic"] }),
   },
   firefox: {
     commands: ["firefox-esr", "firefox"],
@@ -44,10 +45,10 @@ export function wanting(program) {
   return !found && !process.env.CI && `${program} is not installed`;
 }
 
-export function launch(name = "chromium") {
+export function launch(name = "chromium", more = {}) {
   const path = findBrowser(name);
   if (!path) throw new Error(`Cannot find ${name}. Install it, or set ${name.toUpperCase()} to its path.`);
-  return BROWSERS[name].launch(path);
+  return BROWSERS[name].launch(path, more);
 }
 
 /** Serves each value of `routes` under its key: a folder, or a function that answers requests. */

@@ -5,6 +5,7 @@ import { legend } from "../charts/plot.ts";
 import { count } from "../format.ts";
 import type { Page } from "../page.ts";
 import { accuracyView } from "./accuracy.ts";
+import { closeupView, contrastView } from "./closeup.ts";
 import { groupsView } from "./groups.ts";
 import { type LayersPage, layersView } from "./layers.ts";
 import { card, select } from "./parts.ts";
@@ -45,19 +46,22 @@ function testsView({ tests, views, shown }: Report, grid: Grid, page: Pick<Page,
 
 export function checkView(report: Report, page: LayersPage & SamplesPage): TemplateResult {
   const { shown, map, accuracy } = report;
-  const { causes, groups, layers, samples, tests, accuracy: estimate } = shown.tables;
+  const { kinds, causes, groups, layers, samples, tests, accuracy: estimate } = shown.tables;
   const skipped = (["target", "reference"] as const).map((name) =>
     skippedView(name, report[name]?.skipped ?? [], report[name]?.skipped_count),
   );
-  const recipe = shown.facts.filter(({ key }) => key === "recipe").map(({ name, value }) => `${name}: ${value}.`);
+  const given = shown.facts.filter(({ key }) => key !== "scores" && key !== "line");
+  const facts = given.map(({ name, value, remark }) => `${name}: ${value}${remark && ` (${remark})`}.`);
   return html`${lead(shown, report.verdict.summary, report.recipe.warning)}
+    ${kinds && report.contrast && contrastView(report, report.contrast, kinds, page)}
     ${causes && causesView(report.causes, causes)}
     ${groups && groupsView(report.groups ?? [], groups)}
     ${layers && layersView(report, layers, page)}
     ${samples && galleryView(report, samples, page)}
     ${accuracy && estimate && accuracyView(accuracy, estimate)}
     ${map || tests ? html`<div class="columns">${map && mapView(map, page)}${tests && testsView(report, tests, page)}</div>` : nothing}
-    ${remarksView([...recipe, ...report.notes], shown, skipped)}`;
+    ${remarksView([...facts, ...report.notes], shown, skipped)}
+    ${closeupView(report, page)}`;
 }
 
 /** While the job still runs. It has no verdict, since part of a set in name order can mislead. */

@@ -3,7 +3,7 @@ import { html, nothing, type TemplateResult } from "lit";
 import type { Entry } from "../../api/sources.ts";
 import type { PageOptions } from "../../drift-loupe.ts";
 import { pickFiles, urlsIn } from "../dropped.ts";
-import { baseName, bytes, count } from "../format.ts";
+import { baseName, bytes, count, title } from "../format.ts";
 import { type Icon, icon } from "../icons.ts";
 import type { Page, ViewName } from "../page.ts";
 import type { SlotName } from "../slots.ts";
@@ -20,7 +20,7 @@ export interface Sample {
   files: Partial<Record<SlotName, string[]>>;
 }
 
-type InputsPage = Pick<Page, "slots" | "problem" | "picks" | "pick" | "take" | "choose" | "clear">;
+type InputsPage = Pick<Page, "slots" | "problem" | "picks" | "pick" | "take" | "edit">;
 
 const SLOTS = {
   model: { title: "Model", hint: "An .onnx file, with its config.json" },
@@ -41,17 +41,6 @@ function size(entries: Entry[]): string {
   return bytes(entries.reduce((sum, entry) => sum + entry.size, 0));
 }
 
-/** The one file's name, or the folder that all share. */
-function title(entries: Entry[]): string {
-  const [{ name } = { name: "" }] = entries;
-  const [folder] = name.split("/");
-  const shared = entries.every((entry) => entry.name.startsWith(`${folder}/`));
-  if (entries.length === 1) return baseName(name);
-  let path = shared ? name.slice(0, name.lastIndexOf("/") + 1) : "";
-  while (!entries.every((entry) => entry.name.startsWith(path))) path = path.replace(/[^/]*\/$/, "");
-  return path || `${baseName(name)} and others`;
-}
-
 function content(page: InputsPage, slot: keyof typeof SLOTS): [name: unknown, detail: string] | undefined {
   const { slots } = page;
   if (slot !== "model") {
@@ -62,14 +51,29 @@ function content(page: InputsPage, slot: keyof typeof SLOTS): [name: unknown, de
   }
   const { model, models, early } = slots;
   if (!model) return early.length > 0 ? ["No .onnx file yet", `only ${title(early)}`] : undefined;
-  const { entries } = model.files;
-  const companions = entries.map(({ name }) => baseName(name)).filter((name) => !/\.(onnx|zip)$/i.test(name));
-  const beside = companions.length > 0 ? `, with ${[...new Set(companions)].join(", ")}` : "";
-  if (models.length === 1) return [model.label, size(entries) + beside];
-  const choose = (i: string): void => page.choose(models[Number(i)] ?? model);
+  if (models.length === 1) return [model.label, size(model.files.entries)];
+  const choose = (place: string): void => page.edit(slots.with({ chosen: Number(place) }));
   const choices = models.map(({ label }, i) => [`${i}`, label] as const);
-  const menu = html`<label>${count(models.length, "model")}${select(choices, `${models.indexOf(model)}`, choose)}</label>`;
+  const menu = html`<div class="row">
+    <label>${count(models.length, "model")}${select(choices, `${slots.chosen}`, choose)}</label>
+    <button class="quiet" aria-label="Remove ${model.label}" @click=${() => page.edit(slots.withoutChosenModel())}>Remove</button>
+  </div>`;
   return [menu, ""];
+}
+
+function companionsView({ slots, edit }: InputsPage): unknown {
+  const { name: own = "", files } = slots.model ?? {};
+  const folder = own.slice(0, own.lastIndexOf("/") + 1);
+  // Of models that came together, each has those in its folder or above it.
+  const isOwn = ({ name }: Entry): boolean =>
+    name.startsWith(folder) || folder.startsWith(name.slice(0, name.lastIndexOf("/") + 1));
+  const companions =
+    files?.entries.filter((entry) => entry.name !== own && !/\.(onnx|zip)$/i.test(entry.name) && isOwn(entry)) ?? [];
+  const buttons = companions.map(
+    (entry) =>
+      html`<button class="quiet" aria-label="Remove ${entry.name}" @click=${() => edit(slots.withoutCompanion(entry))}><span class="name">${baseName(entry.name)}</span>${icon("close")}</button>`,
+  );
+  return companions.length > 0 ? html`<p class="hint companions">with ${buttons}</p>` : nothing;
 }
 
 function slotView(page: InputsPage, slot: keyof typeof SLOTS): TemplateResult {
@@ -80,10 +84,11 @@ function slotView(page: InputsPage, slot: keyof typeof SLOTS): TemplateResult {
       <span class="role">${SLOTS[slot].title}</span>
       <button class="quiet" aria-label="Files for the ${slot}" @click=${picker(page, slot, false)}>Files</button>
       <button class="quiet" aria-label="Folder for the ${slot}" @click=${picker(page, slot, true)}>Folder</button>
-      ${filled && html`<button class="quiet" aria-label="Remove the ${slot}" @click=${() => page.clear(slot)}>${icon("close")}</button>`}
+      ${filled && html`<button class="quiet" aria-label="Remove the ${slot}" @click=${() => page.edit(page.slots.without(slot))}>${icon("close")}</button>`}
     </div>
     ${typeof name === "string" ? html`<p class="name" title=${name}>${name}</p>` : name}
     <p class="hint">${detail}</p>
+    ${slot === "model" ? companionsView(page) : nothing}
   </li>`;
 }
 
@@ -134,15 +139,10 @@ export function dropView(page: InputsPage): TemplateResult {
   </section>`;
 }
 
-export function samplesView(samples: Sample[], page: Pick<Page, "preset" | "show" | "take">): unknown {
+export function samplesView(samples: Sample[], page: Pick<Page, "sample">): unknown {
   if (samples.length === 0) return nothing;
-  const start = ({ view = "check", files, options }: Sample): void => {
-    page.preset(options);
-    page.show(view);
-    page.take(files);
-  };
   const items = samples.map(
-    (sample) => html`<li><button @click=${() => start(sample)}>
+    (sample) => html`<li><button @click=${() => page.sample(sample.files, sample.view ?? "check", sample.options)}>
       ${icon(sample.icon ?? sample.view ?? "check")}
       <strong>${sample.title}</strong>
       <span class="hint">${sample.description}</span>

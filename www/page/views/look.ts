@@ -1,7 +1,9 @@
-// One sample as the model sees it: an image under its heatmap, or coloured tokens.
+// One sample as the model sees it: an image with or without its heatmap, or coloured tokens.
 import { html, nothing, type TemplateResult } from "lit";
 import { until } from "lit/directives/until.js";
 import type { Look, Token } from "../../engine/driftloupe.js";
+import { icon } from "../icons.ts";
+import type { Page, SidedSample } from "../page.ts";
 
 function token({ text, colour }: Token): TemplateResult {
   const [red, green, blue, opacity] = colour ?? [0, 0, 0, 0];
@@ -21,12 +23,22 @@ export function drawn({ name, thumbnail, heatmap, tokens }: Look, heat: boolean)
     image.parentElement?.classList.toggle("coarse", image.naturalWidth < 100);
   };
   return html`<div class="picture">
-    <img src=${thumbnail} alt=${name} @load=${mark} />
-    ${heat && heatmap ? html`<img class="heat" src=${heatmap} alt="Heatmap" />` : nothing}
+    <img draggable="false" src=${thumbnail} alt=${name} @load=${mark} />
+    ${heat && heatmap ? html`<img draggable="false" class="heat" src=${heatmap} alt="Heatmap" />` : nothing}
   </div>`;
 }
 
 /** Whatever was drawn before stays until the new look has arrived. */
 export function lookView(look: Promise<Look | null> | undefined, heat: boolean): unknown {
   return look ? until(look.then((found) => (found ? drawn(found, heat) : nothing))) : nothing;
+}
+
+/** A look that opens its sample when it is clicked. */
+export function openable(sample: SidedSample, heat: boolean, page: Pick<Page, "look" | "pick">): unknown {
+  const look = page.look(sample.side, sample.position);
+  const label = `Open ${sample.name}`;
+  return (
+    look &&
+    html`<div class="openable">${lookView(look, heat)}<button aria-label=${label} title=${label} @click=${() => page.pick({ opened: sample })}>${icon("check")}</button></div>`
+  );
 }

@@ -2,8 +2,9 @@ import { html, nothing, svg, type TemplateResult } from "lit";
 import type { DriftedSample, Grid, Line, Map as Plane, Report, SampleId } from "../../engine/driftloupe.js";
 import { legend, plot } from "../charts/plot.ts";
 import { baseName } from "../format.ts";
-import type { Page } from "../page.ts";
-import { lookView } from "./look.ts";
+import type { Page, SidedSample } from "../page.ts";
+import { isDrawable } from "./closeup.ts";
+import { lookView, openable } from "./look.ts";
 import { card, checkbox } from "./parts.ts";
 
 export type SamplesPage = Pick<Page, "options" | "picks" | "pick" | "look" | "hasSamples">;
@@ -34,7 +35,7 @@ function item(
   const { name, position, nearest } = sample;
   const { score, answer = "" } = row?.cells ?? {};
   return html`<li>
-    ${lookView(page.look("target", position), page.picks.heat)}
+    ${openable({ side: "target", name, position }, page.picks.heat ?? text, page)}
     <p class="caption">
       <strong class="name" title=${name}>${shortName(name, all)}</strong>
       <span class="hint" title="How far this sample has drifted">${score}</span>
@@ -44,42 +45,62 @@ function item(
   </li>`;
 }
 
-export function galleryView({ samples, recipe }: Report, grid: Grid, page: SamplesPage): TemplateResult {
-  const { heat, all } = page.picks;
+export function galleryView(report: Report, grid: Grid, page: SamplesPage): TemplateResult {
+  const { samples, recipe } = report;
+  const text = recipe.steps.kind !== "image" && isDrawable(report);
+  const { heat = text, all } = page.picks;
   const shown = all ? samples : samples.slice(0, FIRST_ROW);
   const toggle = (): void => page.pick({ all: !all });
-  const kind = recipe.steps.kind;
-  const drawable = kind !== "tensor" && page.hasSamples("target");
+  const drawable = isDrawable(report) && page.hasSamples("target");
   const controls = html`<div class="row">
     ${heat ? legend({ target: "For the prediction", against: "Against it" }) : nothing}
-    <label>${checkbox(heat, (on) => page.pick({ heat: on }))} ${kind === "text" ? "Attributions" : "Heatmaps"}</label>
+    <label>${checkbox(heat, (on) => page.pick({ heat: on }))} ${text ? "Attributions" : "Heatmaps"}</label>
   </div>`;
   return card(
     grid.title,
     grid.hint,
     drawable && page.options.attributions !== false ? controls : nothing,
-    html`<ol class="gallery ${kind === "text" ? "texts" : ""}">${shown.map((sample, i) => item(sample, grid.rows[i], samples, kind === "text", page))}</ol>
+    html`<ol class="gallery ${text ? "texts" : ""}">${shown.map((sample, i) => item(sample, grid.rows[i], samples, text, page))}</ol>
       ${samples.length > FIRST_ROW ? html`<div><button @click=${toggle}>${all ? "Show fewer" : `Show all ${samples.length}`}</button></div>` : nothing}`,
   );
 }
 
 export function mapView(map: Plane, page: SamplesPage): TemplateResult {
-  const points = (["reference", "target"] as const).map((side) =>
-    map[side].map(
-      ({ x, y, sample }) => svg`<circle class="dot point ${side}" cx="${2 + 96 * x}%" cy="${97 - 95 * y}%" r="3.5"
-        @pointerenter=${() => page.pick({ point: sample ? { side, ...sample } : undefined })}></circle>`,
-    ),
-  );
   const { point } = page.picks;
+  const sides = ["reference", "target"] as const;
+  const dots = sides.flatMap((side) =>
+    map[side].map(({ x, y, sample }) => ({ x, y, side, id: sample ? { side, ...sample } : undefined })),
+  );
+  const isPointed = (id?: SidedSample): boolean =>
+    id !== undefined && id.side === point?.side && id.position === point.position;
+  const points = dots.map(
+    ({
+      x,
+      y,
+      side,
+      id,
+    }) => svg`<circle class="dot point ${side} ${isPointed(id) ? "current" : ""}" cx="${2 + 96 * x}%" cy="${97 - 95 * y}%" r=${isPointed(id) ? 6 : 3.5}
+      @pointerenter=${() => page.pick({ point: id })} @click=${() => page.pick({ opened: id })}></circle>`,
+  );
+  const move = (event: KeyboardEvent): void => {
+    const order = dots.filter(({ id }) => id).sort((a, b) => a.x - b.x);
+    const at = order.findIndex(({ id }) => isPointed(id));
+    const to = { ArrowRight: (at + 1) % order.length, ArrowLeft: Math.max(at, 0) - 1, Home: 0, End: -1 }[event.key];
+    if (to === undefined && event.key !== "Enter") return;
+    event.preventDefault();
+    page.pick(to === undefined ? { opened: point } : { point: order.at(to)?.id });
+  };
   const [xTitle, yTitle] = map.axes;
   return card(
     "Map",
     "Samples that the model treats alike lie close together.",
     map.reference.length > 0 ? legend({ reference: "Reference", target: "Target" }) : nothing,
-    html`${plot({ description: "Scatter plot of the reference and the target", size: "tall", xTitle, yTitle }, points)}
-      <div class="pointed hint">
+    html`<div class="plane" role="group" tabindex="0" aria-label="Map. The arrow keys move from sample to sample, and Enter opens one." @keydown=${move}>
+        ${plot({ description: "Scatter plot of the reference and the target", size: "tall", xTitle, yTitle }, points)}
+      </div>
+      <div class="pointed hint" aria-live="polite">
         ${point ? lookView(page.look(point.side, point.position), false) : nothing}
-        <span class="name">${point?.name ?? "Point at a sample to see which it is."}</span>
+        <span class="name">${point?.name ?? "Point at a sample to see it, and click to open it."}</span>
       </div>`,
     "map",
   );

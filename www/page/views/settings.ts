@@ -1,11 +1,13 @@
-// Every option of a job. The engine validates them, so a bad value gets the same message as in the CLI.
+// Every option of a job. The page reads what is typed, and the engine judges its range.
 import { html, nothing, type TemplateResult } from "lit";
 import type { Columns, Method, Options, RecipeOptions, Representation } from "../../engine/driftloupe.js";
 import { pickFiles } from "../dropped.ts";
-import type { Page } from "../page.ts";
-import { checkbox, entries, select, table, typed } from "./parts.ts";
+import type { Page, Typed } from "../page.ts";
+import { decimal, several, whole } from "../typed.ts";
+import { type FieldsPage, field, input } from "./fields.ts";
+import { checkbox, entries, select, table } from "./parts.ts";
 
-type SettingsPage = Pick<Page, "options" | "recipe" | "results" | "slots" | "configure" | "take" | "clear">;
+type SettingsPage = FieldsPage & Pick<Page, "options" | "recipe" | "results" | "slots" | "configure" | "take" | "edit">;
 
 const REPRESENTATIONS: Record<Representation, string> = {
   attribution: "Attributions",
@@ -18,30 +20,27 @@ const REPRESENTATIONS: Record<Representation, string> = {
   encoder: "Your encoder",
 };
 
-function field(name: string, control: unknown): TemplateResult {
-  return html`<label class="field">${name}${control}</label>`;
+function words(text: string): string | undefined {
+  return text || undefined;
 }
 
-/** An empty field stands for the default, which is its placeholder. */
-function text(name: string, value: unknown, placeholder: string, set: (text?: string) => void): TemplateResult {
-  const shown = Array.isArray(value) ? value.join(", ") : `${value ?? ""}`;
-  const change = (event: Event): void => set(typed(event).trim() || undefined);
-  return field(name, html`<input type="text" .value=${shown} placeholder=${placeholder} @change=${change} />`);
-}
-
-function numeric(name: string, value: unknown, placeholder: string, set: (value?: number) => void): TemplateResult {
-  return text(name, value, placeholder, (text) => set(text ? Number(text.replace(/^0,/, "0.")) : undefined));
-}
-
-function list(name: string, value: unknown, set: (values?: number[]) => void): TemplateResult {
-  return text(name, value, "automatic", (typed) =>
-    set(
-      typed
-        ?.replaceAll("−", "-")
-        .match(/[^\s,;x×[\]()]+/g)
-        ?.map(Number),
-    ),
-  );
+/** Makes the fields for the keys of one object of options. */
+function fieldsOf<Values>(page: FieldsPage, values: Values, set: (change: Partial<Values>, typed: Typed) => void) {
+  return <Key extends keyof Values>(
+    name: string,
+    key: Key,
+    read: (text: string) => Values[Key],
+    placeholder?: string,
+    list?: string,
+  ): TemplateResult =>
+    input(page, {
+      name,
+      value: values[key],
+      placeholder,
+      list,
+      read,
+      set: (value, typed) => set({ [key]: value } as Values, typed),
+    });
 }
 
 function menu<T extends string>(
@@ -49,22 +48,34 @@ function menu<T extends string>(
   value: T | undefined,
   choices: Record<T, string>,
   set: (value?: T) => void,
+  unset = "Automatic",
 ) {
   return field(
     name,
-    select<T | "">([["", "Automatic"], ...entries(choices)], value ?? "", (chosen) => set(chosen || undefined)),
+    select<T | "">([["", unset], ...entries(choices)], value ?? "", (chosen) => set(chosen || undefined)),
   );
 }
 
 function recipeFields(page: SettingsPage): TemplateResult {
   const own = page.options.recipe ?? {};
-  const recipe = {
+  const recipe: RecipeOptions = {
     ...page.recipe?.options,
-    ...Object.fromEntries(Object.entries(own).filter(([, it]) => it != null)),
+    ...Object.fromEntries(Object.entries(own).filter(([, value]) => value != null)),
   };
-  const set = (change: RecipeOptions): void => page.configure({ recipe: { ...own, ...change } });
+  const set = (change: RecipeOptions, typed?: Typed): void => page.configure({ recipe: { ...own, ...change } }, typed);
+  // Mean and deviation are one choice: to change either keeps the other as it is shown, and to clear either clears both.
+  const scale = (change: RecipeOptions, typed: Typed): void => {
+    const { mean, std, bgr } = { ...recipe, ...change };
+    const cleared = !(change.mean ?? change.std);
+    set(cleared ? { mean: undefined, std: undefined } : { mean, std, bgr, scaling: undefined }, typed);
+  };
   const { columns = {} } = page.options;
-  const read = (change: Columns): void => page.configure({ columns: { ...columns, ...change } });
+  const read = (change: Columns, typed?: Typed): void => page.configure({ columns: { ...columns, ...change } }, typed);
+  const [step, moment, column] = [
+    fieldsOf(page, recipe, set),
+    fieldsOf(page, recipe, scale),
+    fieldsOf(page, columns, read),
+  ];
   const scalings = {
     imagenet: "ImageNet",
     unit: "0 to 1",
@@ -81,31 +92,33 @@ function recipeFields(page: SettingsPage): TemplateResult {
     bicubic: "Bicubic",
     lanczos: "Lanczos",
   };
-  const label = text("Label column", columns.labelColumn, "automatic", (labelColumn) => read({ labelColumn }));
+  const label = column("Label column", "labelColumn", words);
   const fields = {
     image: [
-      list("Height, width", recipe.size, (size) => set({ size })),
-      numeric("Centre crop", recipe.crop, "automatic", (crop) => set({ crop })),
+      step("Height, width", "size", several(whole)),
+      step("Centre crop", "crop", decimal),
       menu("Fit", recipe.fit, { cover: "Cover", stretch: "Stretch", contain: "Contain" }, (fit) => set({ fit })),
       menu("Filter", recipe.interpolation, filters, (interpolation) => set({ interpolation })),
-      menu("Scaling", recipe.scaling, scalings, (scaling) => set({ scaling, mean: undefined, std: undefined })),
-      list("Mean", recipe.mean, (mean) => set({ mean })),
-      list("Deviation", recipe.std, (std) => set({ std })),
+      menu(
+        "Scaling",
+        own.scaling,
+        scalings,
+        (scaling) => set({ scaling, mean: undefined, std: undefined, bgr: undefined }),
+        own.mean || own.std ? "As typed" : "Automatic",
+      ),
+      moment("Mean", "mean", several(decimal)),
+      moment("Deviation", "std", several(decimal)),
       field(
         "Blue first (BGR)",
         checkbox(recipe.bgr ?? false, (bgr) => set({ bgr })),
       ),
     ],
     text: [
-      numeric("Most tokens", recipe.maxTokens, "automatic", (maxTokens) => set({ maxTokens })),
-      text("Text column", columns.textColumn, "automatic", (textColumn) => read({ textColumn })),
+      step("Most tokens", "maxTokens", whole),
+      column("Text column", "textColumn", words),
       menu("One text in .txt", columns.textPer, { line: "A line", file: "The file" }, (textPer) => read({ textPer })),
     ],
-    tensor: [
-      text("Feature columns", columns.featureColumns, "automatic", (names) =>
-        read({ featureColumns: names?.split(/\s*,\s*/) }),
-      ),
-    ],
+    tensor: [column("Feature columns", "featureColumns", (names) => words(names)?.split(/\s*,\s*/))],
   };
   // Until a check has got far enough to tell the kind of model, any of these may be what mends it.
   const kind = page.recipe?.kind;
@@ -113,7 +126,7 @@ function recipeFields(page: SettingsPage): TemplateResult {
   return html`<fieldset>
     <legend>Recipe</legend>
     <p class="hint">How a sample becomes the model's input${page.recipe ? `, from ${page.recipe.origin}` : ""}.</p>
-    ${kind ? fields[kind] : Object.values(fields)} ${kind === "image" ? nothing : label}
+    ${entries(fields).map(([of, group]) => (!kind || kind === of ? group : nothing))} ${kind === "image" ? nothing : label}
     ${page.options.recipe || page.options.columns ? html`<div><button @click=${reset}>Undo my changes</button></div>` : nothing}
   </fieldset>`;
 }
@@ -121,41 +134,33 @@ function recipeFields(page: SettingsPage): TemplateResult {
 function weightFields(page: SettingsPage): unknown {
   const { layerWeights = {} } = page.options;
   const names = new Set([...(page.results.check?.layers.map(({ name }) => name) ?? []), ...Object.keys(layerWeights)]);
-  const fields = Array.from(names, (name) =>
-    numeric(name, layerWeights[name], "1", (weight = 1) =>
-      page.configure({ layerWeights: { ...layerWeights, [name]: weight } }),
-    ),
+  const weight = fieldsOf(page, layerWeights, (change, typed) =>
+    page.configure({ layerWeights: { ...layerWeights, ...(change as typeof layerWeights) } }, typed),
   );
+  const fields = Array.from(names, (name) => weight(name, name, (text) => decimal(text) ?? 1, "1"));
   return names.size > 0
     ? html`<details><summary>Layer weights</summary><div class="stack scroll weights">${fields}</div></details>`
     : nothing;
 }
 
-function groupField(page: SettingsPage): TemplateResult {
-  const change = (event: Event): void => page.configure({ group: typed(event).trim() || undefined });
-  const usual = ["folder", "camera", "day", "none"].map((name) => html`<option value=${name}></option>`);
-  return html`${field(
-    "Group by",
-    html`<input type="text" list="groupings" .value=${page.options.group ?? ""} placeholder="subfolders" @change=${change} />`,
-  )}
-    <datalist id="groupings">${usual}</datalist>
-    <p class="hint">Samples that were gathered together: folder, camera, day, none, a column, or a pattern on the file name.</p>`;
-}
-
 function methodFields(page: SettingsPage): TemplateResult {
   const { options } = page;
-  const set = (change: Options): void => page.configure(change);
+  const set = (change: Options, typed?: Typed): void => page.configure(change, typed);
+  const option = fieldsOf(page, options, set);
+  const groupings = ["folder", "camera", "day", "none"].map((name) => html`<option value=${name}></option>`);
   const outputs = entries({ probability: "Top probability", logit: "Top logit" });
   return html`<fieldset>
     <legend>Method</legend>
     ${[
-      groupField(page),
-      numeric("False-alarm rate", options.alpha, "0.05", (alpha) => set({ alpha })),
-      numeric("Permutations", options.permutations, "999", (permutations) => set({ permutations })),
-      numeric("Samples tested", options.subset, "up to 1000", (subset) => set({ subset })),
-      numeric("Seed", options.seed, "0", (seed) => set({ seed })),
-      numeric("SVD keep", options.svd, "off", (svd) => set({ svd })),
-      numeric("Mini-batch size", options.batchSize, "the whole set", (batchSize) => set({ batchSize })),
+      option("Group by", "group", words, "subfolders", "groupings"),
+      html`<datalist id="groupings">${groupings}</datalist>
+        <p class="hint">Samples that were gathered together: folder, camera, day, none, a column, or a pattern on the file name.</p>`,
+      option("False-alarm rate", "alpha", decimal, "0.05"),
+      option("Permutations", "permutations", whole, "999"),
+      option("Samples tested", "subset", whole, "up to 1000"),
+      option("Seed", "seed", whole, "0"),
+      option("SVD keep", "svd", decimal, "off"),
+      option("Mini-batch size", "batchSize", whole, "the whole set"),
       field(
         "Attributions",
         checkbox(options.attributions ?? true, (attributions) => set({ attributions })),
@@ -164,7 +169,7 @@ function methodFields(page: SettingsPage): TemplateResult {
         "Attribute the",
         select(outputs, options.of ?? "probability", (of) => set({ of })),
       ),
-      numeric("SmoothGrad copies", options.smoothgrad, "off", (smoothgrad) => set({ smoothgrad })),
+      option("SmoothGrad copies", "smoothgrad", whole, "off"),
       weightFields(page),
     ]}
   </fieldset>`;
@@ -182,7 +187,7 @@ function testFields(page: SettingsPage): TemplateResult {
       return checkbox(tests.includes(name), toggle, name);
     },
   });
-  const encoder = page.slots.encoder?.entries[0]?.name;
+  const encoder = page.slots.encoder?.files.entries[0]?.name;
   const choose = (): void => pickFiles(false, (files) => page.take({ encoder: files }));
   return html`<fieldset>
     <legend>More tests</legend>
@@ -191,7 +196,7 @@ function testFields(page: SettingsPage): TemplateResult {
     <div>
       ${
         encoder
-          ? html`<button @click=${() => page.clear("encoder")}>Remove ${encoder}</button>`
+          ? html`<button @click=${() => page.edit(page.slots.without("encoder"))}>Remove ${encoder}</button>`
           : html`<button @click=${choose}>Choose an ONNX encoder</button>`
       }
     </div>

@@ -1,7 +1,6 @@
 // What surrounds a result: the inputs, the tabs, progress and errors.
 import { html, nothing, type TemplateResult } from "lit";
 import { ifDefined } from "lit/directives/if-defined.js";
-import { DriftloupeError } from "../../api/error.ts";
 import type { Progress } from "../../api/pool.ts";
 import { baseName, count, duration } from "../format.ts";
 import { icon } from "../icons.ts";
@@ -11,6 +10,7 @@ import { draw, TABS } from "../tabs.ts";
 import { earlyView } from "./check.ts";
 import { exportsView } from "./exports.ts";
 import { dropView, type Sample, samplesView, slotsView } from "./inputs.ts";
+import { messagesView } from "./messages.ts";
 import { entries } from "./parts.ts";
 import { settingsView } from "./settings.ts";
 
@@ -32,14 +32,6 @@ function progressView({ stage, done, total, secondsLeft }: Progress, page: Page)
     <progress aria-label="Progress" value=${ifDefined(total > 0 ? done / total : undefined)}></progress>
     <button class="cancel" @click=${() => page.cancel()}>Cancel</button>
   </div>`;
-}
-
-function problemView(problem: Error): TemplateResult {
-  const known = problem instanceof DriftloupeError;
-  return html`<section class="card problem" role="alert" part="card error">
-    <h2 class="row">${icon("high")}${known ? `${problem.subject}: ${problem.cause}` : problem.message}</h2>
-    ${known ? html`<p>${problem.remedy.split("`").map((part, i) => (i % 2 ? html`<code>${part}</code>` : part))}.</p>` : nothing}
-  </section>`;
 }
 
 function tabs(page: Page): TemplateResult {
@@ -71,7 +63,7 @@ function toolbar(page: Page, start?: () => void): TemplateResult {
     const click = (): void => page.pick({ panel: open ? undefined : panel });
     return html`<button aria-expanded=${open} @click=${click}>${label}</button>`;
   };
-  return html`<div class="row toolbar" part="toolbar">
+  return html`<div class="row toolbar" part="toolbar" tabindex="-1">
     ${page.live ? tabs(page) : html`<p class="hint">${savedTitle(page)}</p>`}
     <div class="row">
       ${start && html`<button class="primary" @click=${start}>Run it here</button>`}
@@ -96,20 +88,19 @@ function resultView(page: Page): unknown {
 
 /** `start` is given where a poster stands in for a job that the element's attributes describe. */
 export function shellView(page: Page, samples: Sample[], start?: () => void): TemplateResult {
-  const { problem, progress, picks, slots, live, view } = page;
+  const { progress, picks, slots, live, view } = page;
   const result = page.results[view];
   const summary = result && ("verdict" in result ? result.verdict : result).summary;
   const status = html`<p class="spoken" role="status">${progress ? "Working" : summary}</p>`;
   const controls = live && TABS[view].controls?.(page);
-  const alert = problem && problemView(problem);
+  const alert = messagesView(page);
   const bar = progress && progressView(progress, page);
   if (!live && !result) {
-    return html`${status}${alert}${dropView(page)}${slotsView(page)}${bar}${slots.empty ? samplesView(samples, page) : nothing}`;
+    return html`${status}${alert}${page.question && slots.model ? nothing : dropView(page)}${slotsView(page)}${bar}${slots.empty ? samplesView(samples, page) : nothing}`;
   }
-  return html`${status}${live ? slotsView(page) : nothing}${toolbar(page, start)}
+  return html`${status}${alert}${live ? slotsView(page) : nothing}${toolbar(page, start)}
     ${picks.panel === "settings" && live ? settingsView(page) : nothing}
     ${picks.panel === "export" ? exportsView(page) : nothing}
-    ${alert}
     <div class="stack" id="view" role=${live ? "tabpanel" : "group"} aria-label=${TABS[view].title} aria-busy=${page.stale}>
       ${controls ? html`<div class="row controls">${controls}</div>` : nothing}
       ${resultView(page)}

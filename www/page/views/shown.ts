@@ -1,7 +1,6 @@
 // The words and figures of a result, as the engine gives them.
-import { html, nothing, svg, type TemplateResult } from "lit";
+import { html, nothing, type TemplateResult } from "lit";
 import type { Figure, Gauge, Grid, Line, Shown, Skipped, Tone } from "../../engine/driftloupe.js";
-import { across } from "../charts/plot.ts";
 import { count } from "../format.ts";
 import { type Icon, icon } from "../icons.ts";
 import { card, table } from "./parts.ts";
@@ -18,18 +17,11 @@ export function badge(tone: Tone, words: unknown): TemplateResult {
   return html`<span class="badge ${TONES[tone].colour}">${icon(TONES[tone].sign)}${words}</span>`;
 }
 
-function gaugeView({ index, interval, description }: Gauge): TemplateResult {
-  const [moderate, severe] = interval.bands;
-  const end = Math.max(2 * severe, interval.high);
-  const scale = across(0, end);
-  const x = (value: number): string => `${scale(Math.max(value, 0))}%`;
-  const band = (colour: string, from: number, to: number): TemplateResult =>
-    svg`<rect class=${colour} x=${x(from)} width=${x(to - from)} y="3" height="8"></rect>`;
-  return html`<svg class="gauge" role="img" aria-label=${description}>
-    ${[band("low", 0, moderate), band("moderate", moderate, severe), band("high", severe, end)]}
-    <line x1=${x(interval.low)} x2=${x(interval.high)} y1="7" y2="7"></line>
-    <circle cx=${x(index)} cy="7" r="4"></circle>
-  </svg>`;
+function gaugeView({ level, description }: Gauge): TemplateResult {
+  const steps = ["low", "moderate", "high"].map(
+    (step) => html`<span class="${step} ${step === level ? "reached" : ""}"></span>`,
+  );
+  return html`<span class="gauge" role="img" aria-label=${description}>${steps}</span>`;
 }
 
 export function figureView({ name, value, remark, gauge }: Figure): TemplateResult {

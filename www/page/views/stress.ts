@@ -58,7 +58,8 @@ export function stressControls(page: StressPage): TemplateResult {
   const shares = SHARES.map((it) => [`${it}`, it === 1 ? "All images" : `${percentTick(it)} of the images`] as const);
   const reshare = (it: string): void => page.adjust({ stress: { ...page.stress, share: Number(it) } });
   const all = (): void => page.adjust({ stress: { ...page.stress, shifts: [] } });
-  return html`<label>Perturbation ${select(entries(SHIFTS), shifts[0] ?? slider?.perturbation.shift ?? "noise", choose)}</label>
+  const offered = entries(SHIFTS).filter(([shift]) => !stress?.possible?.length || stress.possible.includes(shift));
+  return html`<label>Perturbation ${select(offered, shifts[0] ?? slider?.perturbation.shift ?? "noise", choose)}</label>
     <label>On ${select(shares, `${share}`, reshare)}</label>
     ${shifts.length > 0 ? html`<button @click=${all}>Compare all perturbations</button>` : nothing}`;
 }
@@ -132,8 +133,8 @@ export function stressView(stress: Stress, page: StressPage): unknown {
   const title = curve ? `${SHIFTS[curve.shift]}, as the strength rises` : "As the strength rises";
   const { curves } = stress.shown.tables;
   const several = stress.curves.length > 1;
-  return html`${curve && slider && playground(curve, slider, page)}
+  return html`${several && curves ? comparison(stress, curves, page) : nothing}
+    ${curve && slider && playground(curve, slider, page)}
     ${card(title, several ? "" : stress.summary, nothing, curve && charts(stress, curve, slider?.perturbation.strength))}
-    ${several && curves ? comparison(stress, curves, page) : nothing}
     ${remarksView(stress.notes, stress.shown, [skippedView("target", stress.skipped)])}`;
 }

@@ -2,29 +2,40 @@ import { html, nothing, svg, type TemplateResult } from "lit";
 import type { Timeline, TimelineOptions } from "../../engine/driftloupe.js";
 import { indexLine } from "../charts/lines.ts";
 import { bands, plot } from "../charts/plot.ts";
-import { baseName } from "../format.ts";
-import type { Page } from "../page.ts";
-import { card, entries, select, typed } from "./parts.ts";
+import type { Page, Typed } from "../page.ts";
+import { whole } from "../typed.ts";
+import { type FieldsPage, input } from "./fields.ts";
+import { card, entries, select } from "./parts.ts";
 import { modelAdders } from "./ranking.ts";
 import { gridView, lead, remarksView, skippedView } from "./shown.ts";
 
-export function timelineControls(page: Pick<Page, "timeline" | "adjust" | "take">): TemplateResult {
+export function timelineControls(page: FieldsPage & Pick<Page, "timeline" | "adjust" | "take">): TemplateResult {
   const { by = "name", window, period } = page.timeline;
-  const set = (change: TimelineOptions): void => page.adjust({ timeline: { ...page.timeline, ...change } });
+  const set = (change: TimelineOptions, typed?: Typed): void =>
+    page.adjust({ timeline: { ...page.timeline, ...change } }, typed);
   const orders = entries({ name: "Name order", date: "Capture date", folder: "Subfolder" });
   const periods = entries({ "": "Automatic", hour: "Hour", day: "Day", week: "Week", month: "Month" });
   const details = {
-    name: html`<label>Samples in each
-      <input type="number" min="1" max="9999" placeholder="20" .value=${`${window ?? ""}`} @change=${(event: Event) => set({ window: typed(event) ? Number(typed(event)) : undefined })} />
-    </label>`,
+    name: input(page, {
+      name: "Samples in each",
+      value: window,
+      placeholder: "20",
+      read: whole,
+      set: (size, typed) => set({ window: size }, typed),
+    }),
     date: html`<label>Period ${select(periods, period ?? "", (it) => set({ period: it || undefined }))}</label>`,
     folder: nothing,
   };
   return html`<label>Windows by ${select(orders, by, (it) => set({ by: it, period: undefined, window: undefined }))}</label>${details[by]}${modelAdders(page)}`;
 }
 
+/** Short enough for an axis: a span of time by its first day, and a path by its folder. */
+function label(name: string): string {
+  return /^\d{4}-\d\d-\d\d(?= .* to )/.exec(name)?.[0] ?? (name.split("/").at(-2) ?? name).slice(-13);
+}
+
 function chart({ windows }: Timeline): TemplateResult {
-  const names = windows.map(({ name }) => baseName(name).slice(-13));
+  const names = windows.map(({ name }) => label(name));
   const x = bands(names, 4);
   const [y, line] = indexLine(
     windows.map(({ drift }) => drift),
@@ -43,6 +54,6 @@ export function timelineView(timeline: Timeline): TemplateResult {
   const grid = shown.tables.windows;
   return html`${lead(shown, summary)}
     ${card("Drift over time", shown.facts.map(({ value }) => value).join(" "), nothing, chart(timeline))}
-    ${grid && card(grid.title, grid.hint, nothing, html`<div class="windows">${gridView(grid, { name: baseName })}</div>`)}
+    ${grid && card(grid.title, grid.hint, nothing, html`<div class="windows">${gridView(grid)}</div>`)}
     ${remarksView(notes, shown, [skippedView("target", skipped)])}`;
 }
