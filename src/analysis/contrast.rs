@@ -121,14 +121,7 @@ fn cause(pooled: &Pooled, members: &[usize], options: &Options) -> Option<Cause>
     samples.sort_unstable();
     let part = pooled.among(&samples);
     let found = reasons(&part, &part.splits(options)?);
-    Some(
-        found
-            .causes
-            .into_iter()
-            .next()
-            .filter(|_| found.named)?
-            .summary,
-    )
+    found.causes.into_iter().next().filter(|_| found.named)
 }
 
 /// Those nearest to the middle of `members`, each content once.

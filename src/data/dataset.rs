@@ -61,16 +61,7 @@ impl Dataset {
         } = unpacked;
         files.sort_by(|a, b| natural(a.name(), b.name()));
 
-        let mut sidecar = HashMap::new();
-        if let Some(column) = grouping.column() {
-            for file in std::mem::take(&mut files) {
-                let groups = sidecar::is_sidecar(&file).then(|| sidecar::groups(&file, column));
-                match groups.transpose()?.filter(|groups| !groups.is_empty()) {
-                    Some(groups) => sidecar.extend(groups),
-                    None => files.push(file),
-                }
-            }
-        }
+        let sidecar = sidecar::take_groups(&mut files, &grouping)?;
 
         let reading = Reading {
             columns,

@@ -4,21 +4,66 @@ use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 
+use super::grouping::Grouping;
 use super::layout::Layout;
 use super::lines::{field, spelt};
 use super::records::{LINES, Records};
-use crate::Result;
 use crate::files::{File, Kind, composed, key, python_json, utf8};
+use crate::{Error, Result};
 
 /// What the column with the files' paths is called. The first is Hugging Face's name.
-const PATH_NAMES: [&str; 5] = ["file_name", "filename", "file", "path", "image"];
+const PATH_NAMES: [&str; 6] = [
+    "file_name",
+    "filename",
+    "file name",
+    "file",
+    "path",
+    "image",
+];
 
-pub(super) fn is_sidecar(file: &File) -> bool {
+fn is_sidecar(file: &File) -> bool {
     file.stem() == "metadata" && matches!(Kind::of(file), Kind::Table | Kind::Json)
 }
 
+/// Each file's group by its whole name. The sidecars that give any leave `files`.
+pub(super) fn take_groups(
+    files: &mut Vec<File>,
+    grouping: &Grouping,
+) -> Result<HashMap<String, String>> {
+    let mut all = HashMap::new();
+    let Grouping::Named(column, mark) = grouping else {
+        return Ok(all);
+    };
+    let first = files.iter().find(|file| is_sidecar(file)).cloned();
+    for file in std::mem::take(files) {
+        match is_sidecar(&file)
+            .then(|| groups(&file, column))
+            .transpose()?
+            .filter(|groups| !groups.is_empty())
+        {
+            Some(groups) => all.extend(groups),
+            None => files.push(file),
+        }
+    }
+    // The images would otherwise pass for one group, and a camera that moved would be lost among the rest.
+    let mut images = files
+        .iter()
+        .filter(|file| Kind::of(file) == Kind::Image)
+        .peekable();
+    if let Some(sidecar) = first
+        && mark.is_none()
+        && images.peek().is_some()
+        && !images.any(|image| all.contains_key(&composed(image.name())))
+    {
+        let cause = format!("gives no image a value for “{column}”");
+        let remedy = "Give it that column and file_name, with one line for each image and its path from this folder";
+        return Err(Error::new(sidecar.name(), cause, remedy));
+    }
+    Ok(all)
+}
+
 /// Each file's cell in the column, by the file's whole name. Empty where there is no such column.
-pub(super) fn groups(sidecar: &File, column: &str) -> Result<HashMap<String, String>> {
+fn groups(sidecar: &File, column: &str) -> Result<HashMap<String, String>> {
     let (file, mut groups) = (utf8(sidecar)?, HashMap::new());
     let mut add = |path: &str, group: String| {
         let path = path.replace('\\', "/");

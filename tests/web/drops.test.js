@@ -4,11 +4,11 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { after, button, choose, drop, open, root, sample, suite } from "./support/browser.js";
-import { MODEL, unzipped, written } from "./support/files.js";
+import { MODEL, unzipped, written, zip } from "./support/files.js";
 
 const app = suite();
-const under = (folder, zip, count) =>
-  unzipped(zip)
+const under = (folder, archive, count) =>
+  unzipped(archive)
     .slice(0, count)
     .map(({ name, data }) => ({ name: `${folder}/${name}`, data }));
 const copy = (name, from) => ({ name, data: readFileSync(sample(from)) });
@@ -69,6 +69,15 @@ test("what lies in a model's folder or in a target's replaces no data", async ()
   const [folder] = at([copy("m/model.onnx", "fashion.onnx"), copy("m/config.json", "config.json"), ...extras], "m");
   assert.equal((await after(page, "report", () => drop(page, "header", [folder]))).target.name, "dusty-lens.zip");
   await page.getByText("lies in the model's folder").waitFor();
+  const zipped = {
+    name: "m.zip",
+    mimeType: "application/zip",
+    buffer: zip([copy("m/model.onnx", "fashion.onnx"), ...extras]),
+  };
+  const fresh = await open(app.browser, app.url);
+  await choose(fresh, "Choose files", [zipped]);
+  await fresh.getByText("m.zip was left out").waitFor();
+  await fresh.close();
 
   const images = under("today", "dusty-lens.zip", 30);
   const hidden = under("today/.thumbnails", "clean.zip", 5);

@@ -184,14 +184,14 @@ describe("the element", () => {
     const body = `<drift-loupe poster="/saved.json" model="/lib/samples/fashion.onnx" target="/t.zip"></drift-loupe>`;
     const page = await open(app.browser, (await host(t, body, { routes })).url);
     const run = () => button(page, "Run it here").click();
-    await page.getByText(saved.summary).waitFor();
+    await page.locator("#view").getByText(saved.summary).waitFor();
     assert.match(await after(page, "error", run), /status 500/);
     await run();
     await until(() => answers.length === 0);
     await button(page, "Cancel").click();
     assert.equal((await after(page, "stress", run)).curves[0].shift, "noise");
     await button(page, "Start over").click();
-    await page.getByText(saved.summary).waitFor();
+    await page.locator("#view").getByText(saved.summary).waitFor();
     await button(page, "Run it here").waitFor();
   });
 

@@ -47,9 +47,9 @@ test("a run that never ends can be cancelled", async (t) => {
 });
 
 test("an engine that does not load is reported, and is tried again", async (t) => {
-  let tries = 0;
+  let down = true;
   const engine = text("application/octet-stream", readFileSync(join(dist, "driftloupe.wasm")));
-  const flaky = (request, response) => (tries++ === 0 ? response.writeHead(503).end() : engine(request, response));
+  const flaky = (request, response) => (down ? response.writeHead(503).end() : engine(request, response));
   const server = await serve({ "/driftloupe.wasm": flaky, "/": dist });
   t.after(server.close);
   const page = await open(app.browser, server.url);
@@ -57,6 +57,7 @@ test("an engine that does not load is reported, and is tried again", async (t) =
     await after(page, "error", () => button(page, /^Drift/).click()),
     /the engine: did not load \(status 503/,
   );
+  down = false;
   assert.equal((await after(page, "report", () => button(page, /^Drift/).click())).verdict.drift, true);
 });
 

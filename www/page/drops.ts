@@ -93,16 +93,17 @@ export function place(before: Slots, drop: Drop): Placed {
 function placeData(slots: Slots, drop: Drop): Placed {
   const { entries, found } = drop;
   const ofModel = new Set(found.companions);
-  const all = holding(
+  const names = [found.images, found.containers, found.profiles, found.others]
+    .flat()
+    .filter((name) => !ofModel.has(name));
+  const [profiles, images] = [new Set(found.profiles), new Set(found.images)];
+  const strays = new Set(names.filter((name) => isStray(name, slots, drop)));
+  const data = holding(
     entries,
-    found.images,
-    found.containers,
-    found.profiles,
-    found.others.filter((name) => !ofModel.has(name)),
+    names.filter((name) => !strays.has(name)),
   );
-  const stray = all.filter((entry) => isStray(entry, slots, drop));
-  const [strays, profiles, images] = [new Set(stray), new Set(found.profiles), new Set(found.images)];
-  const data = all.filter((entry) => !strays.has(entry));
+  const taken = new Set(data);
+  const stray = holding(entries, Array.from(strays)).filter((entry) => !taken.has(entry));
   const named = data.filter(({ name }) => isNamedReference(name, images.has(name)));
   const reference = named.length > 0 ? named : data.filter(({ name }) => profiles.has(name));
   const apart = new Set(reference);
@@ -131,10 +132,12 @@ function topOf(entry?: Entry): string | undefined {
 }
 
 /** A model's folder holds notes, results and test vectors. Only its subfolders can be a first target. */
-function isStray({ name }: Entry, slots: Slots, { found }: Drop): boolean {
+function isStray(name: string, slots: Slots, { found }: Drop): boolean {
   const folder = name.slice(0, name.lastIndexOf("/") + 1);
   const models = found.models.filter((model) => folder !== "" && model.split("/")[0] === folder.split("/")[0]);
   if (models.length > 0 && slots.target) return true;
+  // Such as the configuration of a pooling layer.
+  if (models.length > 0 && /\.json$/i.test(name)) return true;
   return models.some((model) => model.startsWith(folder)) && !/\.zip$/i.test(name) && !found.profiles.includes(name);
 }
 

@@ -69,6 +69,7 @@ export class Slots {
   }
 
   withoutSample(): Slots {
+    if (!this.has("sample")) return this;
     const own = (data?: Data): Data | undefined => (data?.origin === "sample" ? undefined : data);
     const models = this.models.filter(({ origin }) => origin !== "sample");
     return this.with({ models, chosen: 0, target: own(this.target), reference: own(this.reference) });

@@ -325,3 +325,24 @@ fn a_choice_of_groups_that_finds_none_is_refused() {
         .is_err()
     );
 }
+
+#[test]
+fn a_sidecar_that_gives_no_group_is_refused() {
+    let open = |sidecar: &'static str| {
+        let files = vec![
+            File::from_bytes("a.png", crate::data::fixture("plain.png")),
+            File::from_bytes("metadata.csv", sidecar),
+        ];
+        let formats = driftloupe::modality::formats(&crate::data::image_port(3, None));
+        let grouping = driftloupe::data::Grouping::new(Some("site")).unwrap();
+        driftloupe::data::Dataset::open(files, formats, &Default::default(), grouping)
+            .map(|data| data.len())
+    };
+    assert_eq!(open("File Name,Site\na.png,east\n"), Ok(1));
+    for faulty in [
+        "file_name,place\na.png,east\n",
+        "file_name,site\nother/a.png,east\n",
+    ] {
+        assert_eq!(open(faulty).unwrap_err().subject, "metadata.csv");
+    }
+}
