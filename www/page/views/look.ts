@@ -8,12 +8,13 @@ import type { Page, SidedSample } from "../page.ts";
 function token({ text, colour }: Token): TemplateResult {
   const [red, green, blue, opacity] = colour ?? [0, 0, 0, 0];
   // Set through the style object, since a strict CSP blocks the attribute.
-  return html`<span .style=${`background: rgb(${red} ${green} ${blue} / ${opacity / 255})`}>${text}</span> `;
+  // A row's cells hold spaces themselves, so they need more between them.
+  return html`<span class=${text.includes(" ") ? "cell" : ""} .style=${`background: rgb(${red} ${green} ${blue} / ${opacity / 255})`}>${text}</span> `;
 }
 
 export function drawn({ name, thumbnail, heatmap, tokens }: Look, heat: boolean): unknown {
   if (tokens) {
-    const shown = heat ? tokens.map(token) : tokens.map(({ text }) => text).join(" ");
+    const shown = tokens.map((one) => token(heat ? one : { ...one, colour: null }));
     return html`<p class="tokens" role="group" aria-label="Tokens of ${name}" tabindex="0">${shown}</p>`;
   }
   if (!thumbnail) return nothing;
