@@ -3,7 +3,7 @@ import { DriftloupeError } from "../api/error.ts";
 import { fileSet } from "../api/run.ts";
 import type { Entry } from "../api/sources.ts";
 import type { Inventory, Side } from "../engine/driftloupe.js";
-import { title } from "./format.ts";
+import { folderOf, title } from "./format.ts";
 import type { Origin, SlotName, Slots } from "./slots.ts";
 
 export interface Drop {
@@ -133,7 +133,7 @@ function topOf(entry?: Entry): string | undefined {
 
 /** A model's folder holds notes, results and test vectors. Only its subfolders can be a first target. */
 function isStray(name: string, slots: Slots, { found }: Drop): boolean {
-  const folder = name.slice(0, name.lastIndexOf("/") + 1);
+  const folder = folderOf(name);
   const models = found.models.filter((model) => folder !== "" && model.split("/")[0] === folder.split("/")[0]);
   if (models.length > 0 && slots.target) return true;
   // Such as the configuration of a pooling layer.

@@ -62,7 +62,7 @@ export class DriftLoupe extends LitElement implements DriftLoupeElement {
     view: {},
     poster: {},
     samples: {},
-    options: { converter: (text: string | null) => parsed(text) },
+    options: { converter: parsed },
     wholePage: { type: Boolean, attribute: "whole-page" },
   };
 

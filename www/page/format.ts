@@ -28,13 +28,16 @@ export function baseName(path: string): string {
   return path.slice(path.lastIndexOf("/") + 1);
 }
 
+/** With its last slash, or empty. */
+export function folderOf(path: string): string {
+  return path.slice(0, path.lastIndexOf("/") + 1);
+}
+
 /** The one file's name, or the folder that all share. */
 export function title(entries: readonly { name: string }[]): string {
   const [{ name } = { name: "" }] = entries;
-  const [folder] = name.split("/");
-  const shared = entries.every((entry) => entry.name.startsWith(`${folder}/`));
   if (entries.length === 1) return baseName(name);
-  let path = shared ? name.slice(0, name.lastIndexOf("/") + 1) : "";
+  let path = folderOf(name);
   while (!entries.every((entry) => entry.name.startsWith(path))) path = path.replace(/[^/]*\/$/, "");
   return path || `${baseName(name)} and others`;
 }

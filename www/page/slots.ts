@@ -2,7 +2,7 @@
 import { fileSet } from "../api/run.ts";
 import type { Entry } from "../api/sources.ts";
 import type { FileSet, Inputs } from "../worker/protocol.ts";
-import { baseName } from "./format.ts";
+import { baseName, folderOf } from "./format.ts";
 
 export type SlotName = "model" | "target" | "reference" | "encoder";
 
@@ -128,6 +128,6 @@ export class Slots {
 }
 
 function beside(model: string, entries: readonly Entry[]): Entry[] {
-  const folder = model.slice(0, model.lastIndexOf("/") + 1);
+  const folder = folderOf(model);
   return entries.map((entry) => ({ ...entry, name: folder + baseName(entry.name) }));
 }

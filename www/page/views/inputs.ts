@@ -3,7 +3,7 @@ import { html, nothing, type TemplateResult } from "lit";
 import type { Entry } from "../../api/sources.ts";
 import type { PageOptions } from "../../drift-loupe.ts";
 import { pickFiles, urlsIn } from "../dropped.ts";
-import { baseName, bytes, count, title } from "../format.ts";
+import { baseName, bytes, count, folderOf, title } from "../format.ts";
 import { type Icon, icon } from "../icons.ts";
 import type { Page, ViewName } from "../page.ts";
 import type { SlotName } from "../slots.ts";
@@ -63,10 +63,9 @@ function content(page: InputsPage, slot: keyof typeof SLOTS): [name: unknown, de
 
 function companionsView({ slots, edit }: InputsPage): unknown {
   const { name: own = "", files } = slots.model ?? {};
-  const folder = own.slice(0, own.lastIndexOf("/") + 1);
+  const folder = folderOf(own);
   // Of models that came together, each has those in its folder or above it.
-  const isOwn = ({ name }: Entry): boolean =>
-    name.startsWith(folder) || folder.startsWith(name.slice(0, name.lastIndexOf("/") + 1));
+  const isOwn = ({ name }: Entry): boolean => name.startsWith(folder) || folder.startsWith(folderOf(name));
   const companions =
     files?.entries.filter((entry) => entry.name !== own && !/\.(onnx|zip)$/i.test(entry.name) && isOwn(entry)) ?? [];
   const buttons = companions.map(
