@@ -27,7 +27,7 @@ fn compare(folder: &Path) -> Result<(), Box<dyn Error>> {
         Onnx::read("model.onnx", model.into(), &|_| None)?,
         &shape[1..],
         Settings::default(),
-        driftloupe::task::recognised(),
+        &mut |outputs| Ok(driftloupe::task::classes::reading(outputs)),
     )?;
 
     let mut times = [Vec::new(), Vec::new()];

@@ -157,8 +157,8 @@ def write_sets(model: Classifier, images: Tensor, labels: Tensor, out: Path) -> 
     write_zip(out / "winter-stock.zip", images[among(labels, SPECIALISTS["winter"])][-100:])
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def parse_arguments(description: str | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument(
         "--data",
         type=Path,
@@ -168,7 +168,11 @@ def main() -> None:
     parser.add_argument(
         "--out", type=Path, default=Path(__file__).parents[1] / "www/public/samples"
     )
-    arguments = parser.parse_args()
+    return parser.parse_args()
+
+
+def main() -> None:
+    arguments = parse_arguments(__doc__)
     torch.manual_seed(0)
     torch.set_num_threads(1)
     images, labels = read_split(arguments.data, "train")

@@ -32,5 +32,5 @@ mod wasm;
 pub mod words;
 
 pub use error::{Error, Loss, Result, Skipped, guard};
-pub use options::{Method, Options, Representation, TestName};
+pub use options::{Method, Options, Representation, TaskName, TestName};
 pub use report::Report;

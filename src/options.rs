@@ -52,6 +52,8 @@ pub struct Options {
     /// What puts samples in groups: `folder`, a column, `camera`, `day`, `none`, or a pattern on the
     /// file name. By default, subfolders that are not classes do.
     pub group: Option<String>,
+    /// What the model's output means. By default it is recognised.
+    pub task: Option<TaskName>,
     pub recipe: RecipeOptions,
     pub columns: Columns,
 }
@@ -71,6 +73,7 @@ impl Default for Options {
             layer_weights: BTreeMap::new(),
             tests: Vec::new(),
             group: None,
+            task: None,
             recipe: RecipeOptions::default(),
             columns: Columns::default(),
         }
@@ -137,6 +140,43 @@ impl Options {
     /// Whether a named test needs this representation.
     pub fn asks_for(&self, representation: Representation) -> bool {
         self.tests.iter().any(|test| test.on == representation)
+    }
+}
+
+/// What a model's output means.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::VariantArray,
+    strum::EnumMessage,
+)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "lowercase")]
+pub enum TaskName {
+    /// One class out of several
+    #[default]
+    Classes,
+    /// Any number of labels
+    Labels,
+    /// Predicted quantities
+    Numbers,
+    /// Objects in an image
+    Boxes,
+    /// A class for each pixel
+    Pixels,
+    /// A vector with no classes
+    Embedding,
+}
+
+impl fmt::Display for TaskName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
     }
 }
 

@@ -91,13 +91,36 @@ pub fn listed(names: &[String]) -> String {
 }
 
 /// A model's answer, as in `coat, 93% sure`.
-pub fn sure(answer: &str, confidence: f64) -> String {
-    format!("{answer}, {} sure", percent(confidence))
+pub fn sure(answer: &str, confidence: Option<f64>) -> String {
+    confidence.map_or(answer.into(), |share| {
+        format!("{answer}, {} sure", percent(share))
+    })
 }
 
 /// A sentence as the rest of another.
 pub fn continued(sentence: &str) -> String {
     let mut letters = sentence.chars();
     let first = letters.next().into_iter().flat_map(char::to_lowercase);
+    first.chain(letters).collect()
+}
+
+/// Text that stays text in HTML and SVG.
+pub fn escape(text: &str) -> String {
+    let entities = [
+        ("&", "&amp;"),
+        ("<", "&lt;"),
+        (">", "&gt;"),
+        ("\"", "&quot;"),
+        ("'", "&#39;"),
+    ];
+    (entities.iter()).fold(text.into(), |text, (sign, entity)| {
+        text.replace(sign, entity)
+    })
+}
+
+/// Words as the start of a line.
+pub fn capital(words: &str) -> String {
+    let mut letters = words.chars();
+    let first = letters.next().into_iter().flat_map(char::to_uppercase);
     first.chain(letters).collect()
 }

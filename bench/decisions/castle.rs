@@ -164,10 +164,14 @@ pub fn reviews(data: &Path, figures: &Path) -> Result<()> {
                 .setup
                 .preparer
                 .prepare(texts.reader().read(position)?)?;
-            let Input::Tokens(ids) = sample.input else {
+            let Input::Tokens(tokens) = sample.input else {
                 return Err("the model takes no text".into());
             };
-            let values = ids.iter().flat_map(|&id| &table[id as usize]).copied();
+            let values = tokens
+                .ids
+                .iter()
+                .flat_map(|&id| &table[id as usize])
+                .copied();
             profile.keep(Observation {
                 pixels: sketch(values, SKETCH),
                 ..observation.clone()

@@ -123,10 +123,10 @@ pub fn level(set: &Set) -> Result<()> {
             let harm = found[0].harm.as_ref().ok_or("too few samples")?;
             let signs = [
                 index.map_or(0.0, |it| it.value),
-                harm.confidence_drop,
-                harm.class_shift,
-                harm.embedding_shift,
-                harm.accuracy_loss,
+                harm.confidence_drop.unwrap_or_default(),
+                harm.class_shift.unwrap_or_default(),
+                harm.embedding_shift.unwrap_or_default(),
+                harm.accuracy_loss.unwrap_or_default(),
             ];
             means = std::array::from_fn(|i| means[i] + signs[i] / f64::from(TRIALS));
         }

@@ -13,7 +13,7 @@ use crate::options::{Method, Representation, TestName};
 use crate::profile::Profile;
 use crate::report::{Baseline, Contrast, ModelInfo, NotRun, Report, SideCounts, Verdict};
 use crate::stats::units::numbered;
-use crate::task::{Estimator, NO_LABELS, UNKNOWABLE};
+use crate::task::{Estimator, UNKNOWABLE};
 use crate::{Error, Options, Result, report, task};
 
 const ATTRIBUTION_TEST: TestName = TestName {
@@ -35,7 +35,7 @@ pub fn check(target: &Profile, reference: Option<&Profile>, options: &Options) -
             judge_alone(&mut report, &pooled, index, options);
         }
         Some(reference) => {
-            let estimator = task::of(target.identity()).estimator(&reference.labelled());
+            let estimator = task::of(target.identity()).estimator(Some(&reference.labelled()));
             let setting = Setting {
                 noise,
                 estimator: estimator.as_deref().ok(),
@@ -77,6 +77,8 @@ fn blank(target: &Profile, reference: Option<&Profile>, options: &Options) -> Re
         },
         model: ModelInfo {
             name: identity.model.clone(),
+            task: identity.task(),
+            task_reason: identity.recognition.as_ref().map(|it| it.reason.clone()),
             layers: identity.layers.len(),
             stored_layers: identity.stored_layers(),
         },
@@ -88,6 +90,7 @@ fn blank(target: &Profile, reference: Option<&Profile>, options: &Options) -> Re
         tests: Vec::new(),
         views: Vec::new(),
         causes: Vec::new(),
+        predictions: Vec::new(),
         groups: Vec::new(),
         samples: Vec::new(),
         contrast: None,
@@ -107,6 +110,7 @@ fn describe(
     (target, reference): (&Profile, Option<&Profile>),
     index: Option<Index>,
 ) {
+    report.predictions = task::of(pooled.identity).predictions(pooled);
     let baseline = reference.map_or(Baseline::Stored, |_| Baseline::Reference);
     let index = index.filter(|index| index.interval.is_some());
     report.scores = layers::model(&report.layers, baseline, target.plan().keep, index);
@@ -164,7 +168,10 @@ fn side(profile: &Profile) -> SideCounts {
 
 /// Without a reference there is no p-value, and drift can be shown but never ruled out.
 fn judge_alone(report: &mut Report, pooled: &Pooled, index: Option<Index>, options: &Options) {
-    report.not_run.push(NotRun::new("accuracy", NO_LABELS));
+    let why = task::of(pooled.identity).estimator(None).err();
+    report
+        .not_run
+        .extend(why.map(|why| NotRun::new("accuracy", why)));
     skip_comparison(report, NO_REFERENCE, options);
     let Some(index) = index else {
         report.verdict.summary = summary::NO_BASELINE.into();

@@ -3,23 +3,21 @@
 //! Nothing in a view depends on which side a sample came from, so the test is exact. Its statistic
 //! is the logarithm of a weighted mean of 1/p over families of statistics.
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::ArrayView2;
 
 use crate::observation::Pooled;
 use crate::report::View;
-use crate::stats::columns::standardise;
-use crate::stats::families::{discrepancy, shapes, tails};
+
+use crate::stats::families::{discrepancy, shapes, tails, vectors};
 use crate::stats::fusion::Family;
 use crate::stats::ranks::quantile;
 use crate::stats::splits::{Splits, p_value};
-use crate::stats::units::numbered;
+
 use crate::stats::whiten;
 use crate::task;
 
 /// The first whitens almost fully, which finds small changes in directions that hardly vary.
 const RIDGES: [f32; 2] = [1e-4, 1e-2];
-/// What matters in an embedding lies in its leading directions.
-const EMBEDDING_RIDGE: f32 = 3e-2;
 /// The weight of the properties of texts and signals, which are few, against those of images.
 const FEW_PROPERTIES: f64 = 0.25;
 /// Each family's weight in the verdict. They were chosen on the sensitivity benchmark, with MNIST,
@@ -158,18 +156,7 @@ fn families(pooled: &Pooled, splits: &Splits) -> [Families; 6] {
     let mut columns = Family::new(2.0);
     features.inspect(|features| shapes(features.view(), splits, &mut columns));
 
-    let rows = pooled.matrix(|sample| &sample.embedding);
-    let z = rows.as_ref().map(|rows| standardise(rows.view()).0);
-    let mut embedding = discrepancy(rows, splits);
-    for hat in z
-        .iter()
-        .flat_map(|z| whiten::hats(z.view(), &[EMBEDDING_RIDGE]))
-    {
-        embedding.add(
-            &splits.centred_distances(hat.view())[0],
-            &whiten::likeness(hat.view(), splits.units()),
-        );
-    }
+    let embedding = vectors(pooled.matrix(|sample| &sample.embedding), splits);
     let attribution = discrepancy(pooled.matrix(|sample| &sample.attribution), splits);
 
     let ([layers, layer_pairs], [joint, joint_pairs]) = (layers, joint);
@@ -217,21 +204,8 @@ fn families(pooled: &Pooled, splits: &Splits) -> [Families; 6] {
 /// A tally knows each column and the model's answers, and nothing of how they go together.
 fn tallied(pooled: &Pooled, splits: &Splits) -> Families {
     let mut family = Family::new(STRONGEST_ALONE);
-    let task = task::of(pooled.identity);
-    let given: Vec<_> = pooled
-        .all
-        .iter()
-        .map(|row| task.answer(&row.summary))
-        .collect();
-    let choices = numbered(given.iter().map(|answer| answer.choice));
-    let count = choices.iter().max().map_or(0, |last| last + 1);
-    let answers = Array2::from_shape_fn((given.len(), count + 1), |(row, column)| {
-        match column < count {
-            true => f32::from(choices[row] == column),
-            false => given[row].confidence,
-        }
-    });
-    for columns in pooled.features().iter().chain([&answers]) {
+    let answers = task::of(pooled.identity).columns(pooled);
+    for columns in pooled.features().iter().chain(&answers) {
         tails(columns.view(), splits, &mut family);
         shapes(columns.view(), splits, &mut family);
     }

@@ -65,11 +65,7 @@ impl Candidate {
                 index,
                 interval,
                 scores: scores(profile, None, options),
-                confidence: mean(
-                    samples
-                        .iter()
-                        .map(|sample| task.answer(&sample.summary).confidence.into()),
-                ),
+                confidence: task.confidence(&samples),
                 sparsity: mean(samples.iter().map(|sample| sample.sparsity.into())),
                 leep: task.transferability(&samples),
                 accuracy: quality.map(|quality| quality.accuracy),
@@ -94,7 +90,8 @@ pub(super) fn order(candidates: &[&Candidate]) -> (Vec<RankedModel>, Vec<usize>,
         let (a, b) = (&models[a], &models[b]);
         let index = |model: &RankedModel| model.index.unwrap_or(f64::INFINITY);
         let by_index = index(a).total_cmp(&index(b));
-        (by_index.then(b.confidence.total_cmp(&a.confidence))).then_with(|| a.name.cmp(&b.name))
+        let sure = |model: &RankedModel| model.confidence.unwrap_or(0.0);
+        (by_index.then(sure(b).total_cmp(&sure(a)))).then_with(|| a.name.cmp(&b.name))
     });
     // The places in that order of the models that share their classes.
     let mut groups: Vec<Vec<usize>> = Vec::new();
@@ -131,8 +128,9 @@ pub(super) fn order(candidates: &[&Candidate]) -> (Vec<RankedModel>, Vec<usize>,
         largest_vote = largest_vote.max(places.len());
     }
     let rule = match largest_vote {
-        0 if models.iter().all(|model| model.index.is_none()) => Rule::Confidence,
-        0 => Rule::Index,
+        0 if models.iter().any(|model| model.index.is_some()) => Rule::Index,
+        0 if models.iter().all(|model| model.confidence.is_some()) => Rule::Confidence,
+        0 => Rule::Unranked,
         voters if voters == models.len() => Rule::Agreement,
         _ => Rule::Mixed,
     };
@@ -164,7 +162,7 @@ pub fn rank(candidates: &[Candidate], failed: &[Skipped]) -> Result<Ranking> {
         not_run.extend(mismatch.map(|why| NotRun::new(format!("accuracy of {name}"), why)));
     }
     if models.iter().all(|model| model.leep.is_none()) {
-        let why = "It needs a target with labels.";
+        let why = "It needs a classifier, and a target with labels.";
         not_run.extend(["leep", "accuracy"].map(|what| NotRun::new(what, why)));
     }
     Ok(Ranking {
@@ -194,13 +192,16 @@ fn summary(models: &[RankedModel], rule: Rule, failed: usize) -> String {
         Rule::Agreement => "its answers agree most with the vote of all",
         Rule::Mixed if best.agreement.is_some() => "it wins the vote among those with its classes",
         Rule::Index | Rule::Mixed => "the target is closest to its training data",
-        Rule::Confidence => "it is the most confident, which is weak evidence",
+        Rule::Confidence | Rule::Unranked => "it is the most confident, which is weak evidence",
     };
     let mut summary = match count {
         1 => format!(
             "{} is the only model, so there is nothing to compare.",
             best.name
         ),
+        _ if rule == Rule::Unranked => {
+            format!("Nothing tells which of the {count} models suits the target best.")
+        }
         _ => format!(
             "{} suits the target best of {count} models: {why}.",
             best.name

@@ -68,12 +68,12 @@ pub(super) fn most_drifted(pooled: &Pooled, scores: &[f64]) -> Vec<DriftedSample
         let distances =
             (0..pooled.reference).map(|j| (j, (&outline.row(j) - &outline.row(i)).pow2().sum()));
         let nearest = distances.min_by(|a, b| a.1.total_cmp(&b.1));
-        let answer = task.answer(&sample.summary);
+
         Some(DriftedSample {
             id,
             score: (scores[i] - mean) / deviation.max(1e-3),
-            prediction: task.name(pooled.identity, answer.choice),
-            confidence: answer.confidence.into(),
+            prediction: task.describe(pooled.identity, &sample.summary),
+            confidence: task.answer(&sample.summary).confidence.map(f64::from),
             nearest: nearest.and_then(|(j, _)| pooled.all[j].id.clone()),
         })
     });

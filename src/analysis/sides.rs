@@ -47,17 +47,19 @@ impl<'a> Sides<'a> {
             .into_iter()
             .chain([target])
             .filter_map(Profile::tally);
-        let bins = tallies.map(|tally| tally.widths()).reduce(|ours, theirs| {
-            ours.into_iter()
-                .zip(theirs)
-                .map(|(a, b)| a.max(b))
-                .collect()
-        });
+        let bins = tallies
+            .map(|tally| tally.widths())
+            .reduce(|ours: Vec<u32>, theirs| {
+                ours.into_iter()
+                    .zip(theirs)
+                    .map(|(a, b)| a.max(b))
+                    .collect()
+            });
         let mut identity = Cow::Borrowed(target.identity());
-        if bins.is_some() {
+        if let Some(bins) = &bins {
             identity.to_mut().layers.clear();
             for sample in subsets.iter_mut().flatten() {
-                *sample = Cow::Owned(as_tallied(task::of(target.identity()), sample));
+                *sample = Cow::Owned(as_tallied(task::of(target.identity()), sample, bins));
             }
         }
         Self {

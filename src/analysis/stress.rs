@@ -10,8 +10,8 @@ use super::sides::Sides;
 use crate::modality::image::{Perturbation, Shift};
 use crate::observation::Identity;
 use crate::profile::Profile;
-use crate::report::{Drift, NotRun, Stress, StressCurve, StressPoint};
-use crate::stats::columns::mean;
+use crate::report::{Drift, Followed, NotRun, Stress, StressCurve, StressPoint};
+
 use crate::stats::draw::shuffled;
 use crate::task::Truth;
 use crate::words::{figure, percent};
@@ -188,7 +188,7 @@ pub fn stress_point(
         .into_iter()
         .find_map(Profile::noise);
     let task = task::of(reference.identity());
-    let estimator = task.estimator(&reference.labelled()).ok();
+    let estimator = task.estimator(Some(&reference.labelled())).ok();
     let setting = Setting {
         noise,
         estimator: estimator.as_deref(),
@@ -223,10 +223,13 @@ pub fn stress_point(
         summary: format!("{cause}: {finding}{}.", effect.unwrap_or_default()),
         drift,
         scores: scores(perturbed, Some(reference), options),
-        confidence: mean(
-            new.iter()
-                .map(|sample| task.answer(&sample.summary).confidence.into()),
-        ),
+        confidence: task.confidence(new),
+        followed: (task.measure(
+            perturbed.identity(),
+            new,
+            &Vec::from_iter(clean.observations()),
+        ))
+        .map(|(name, measure)| Followed { name, measure }),
         quality,
     })
 }
@@ -256,7 +259,7 @@ pub fn stress(
         .map(|shift| curve(shift, &start, &points, options))
         .filter(|curve| !curve.points.is_empty())
         .collect();
-    curves.sort_by(|a, b| a.mean_quality().total_cmp(&b.mean_quality()));
+    curves.sort_by(|a, b| b.cost(&start).total_cmp(&a.cost(&start)));
 
     let mut not_run = Vec::from_iter(
         truth(reference, clean)
@@ -342,16 +345,11 @@ fn summary(clean: &StressPoint, curves: &[StressCurve]) -> String {
         return clean.summary.clone();
     };
     let strength = end.perturbation.map_or(0.0, |change| change.strength);
-    let (what, before, after) = match clean.quality.zip(end.quality) {
-        Some((before, after)) => ("accuracy", before.accuracy, after.accuracy),
-        None => ("mean confidence", clean.confidence, end.confidence),
+    let (Some((what, before)), Some((_, after))) = (clean.gist(), end.gist()) else {
+        return end.summary.clone();
     };
-    let lead = format!(
-        "{} takes the model's {what} from {} to {}",
-        describe(worst.shift, strength),
-        percent(before),
-        percent(after)
-    );
+    let shift = describe(worst.shift, strength);
+    let lead = format!("{shift} takes the model's {what} from {before} to {after}");
     let lead = match curves.len() {
         1 => format!("Perturbing by {lead}"),
         count => format!("Worst of {count} shifts, {lead}"),

@@ -9,7 +9,7 @@ use crate::observation::can_reach;
 use crate::profile::{Losses, Profile};
 use crate::report::{Report, SideCounts};
 use crate::stats::units::{members, smallest_p};
-use crate::task;
+use crate::task::{self, Effects};
 use crate::words::{count, percent};
 
 /// How many groups the lead sentence names.
@@ -37,9 +37,15 @@ pub(super) fn verdict(comparison: &Comparison, explanation: &Explanation) -> Str
             sentences.push(lead(explanation));
             sentences.extend(causes.map(|cause| cause.summary.clone()));
         }
-        let (task, accuracy) = (task::of(pooled.identity), explanation.accuracy.as_ref());
-        let harm = explanation.harm.as_ref();
-        sentences.extend(harm.and_then(|harm| task.effect(explanation.level, harm, accuracy)));
+        let effect = explanation.harm.as_ref().and_then(|harm| {
+            task::of(pooled.identity).effect(Effects {
+                level: explanation.level,
+                harm,
+                accuracy: explanation.accuracy.as_ref(),
+                causes: &explanation.causes,
+            })
+        });
+        sentences.extend(effect.filter(|effect| !sentences.contains(effect)));
         sentences.extend(among_groups(comparison));
     } else if findings.is_empty() {
         sentences.push(match comparison.p_value {
@@ -259,7 +265,7 @@ pub(super) fn notes(name: &str, side: &SideCounts, profile: &Profile) -> Vec<Str
     }
     if side.truncated > 0 {
         notes.push(format!(
-            "{} of the {name} went past the token limit and lost the end.",
+            "{} of the {name} went past the token limit, and the rest was cut.",
             count(side.truncated, "text")
         ));
     }

@@ -45,7 +45,7 @@ pub(super) struct Layout {
     /// As keys. Empty where there is no header.
     pub header: Vec<String>,
     pub width: usize,
-    /// The text's column, or the features'.
+    /// The columns of the text or the pair, or of the features.
     pub values: Vec<usize>,
     pub label: Option<usize>,
     pub group: Option<usize>,
@@ -134,6 +134,14 @@ pub(super) fn missing(cell: &str) -> bool {
 impl Layout {
     pub fn of_texts(file: &File, columns: &Columns, group: Option<&str>) -> Result<Self> {
         let previews = Preview::all(file)?;
+        let paired = columns.usual_pairs().iter().find_map(|[first, second]| {
+            let mut layout = Self::named(&previews, &[first])?;
+            layout.values.push(layout.find(&[second])?);
+            Some(layout)
+        });
+        if let Some(layout) = paired {
+            return layout.with_label(file, columns, group);
+        }
         let given = columns.text_column.as_deref().map(key);
         let names = match &given {
             Some(name) if name.parse::<usize>().is_err() => vec![name.as_str()],
@@ -154,6 +162,11 @@ impl Layout {
                 layout.among()
             );
             return Err(Error::new(file.name(), cause, "Name it with --text-column"));
+        }
+        if let Some(name) = columns.given_pair() {
+            layout
+                .values
+                .push(layout.column(file, name, "--pair-column")?);
         }
         layout.with_label(file, columns, group)
     }

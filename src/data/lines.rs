@@ -23,6 +23,7 @@ pub struct Lines {
 #[derive(Clone, Default)]
 struct Fields {
     text: String,
+    pair: Option<String>,
     label: Option<String>,
     group: Option<String>,
 }
@@ -99,13 +100,24 @@ impl Lines {
             )
         })?;
         let get = |name: &str| field(value.as_object()?, name);
-        let text = value.as_str().or_else(|| get(&fields.text)?.as_str());
-        let text = text.ok_or_else(|| {
-            let cause = format!("has no text in \"{}\" at line {number}", fields.text);
-            Error::new(self.file.name(), cause, "Give every line that field")
-        })?;
+        let text = |name: &str| {
+            get(name)
+                .and_then(Value::as_str)
+                .map(String::from)
+                .ok_or_else(|| {
+                    let cause = format!("has no text in \"{name}\" at line {number}");
+                    Error::new(self.file.name(), cause, "Give every line that field")
+                })
+        };
         Ok(Row {
-            body: Body::Text(text.into()),
+            body: match (&value, value.as_array().map(Vec::as_slice), &fields.pair) {
+                (Value::String(text), ..) => Body::Text(text.clone()),
+                (_, Some([Value::String(first), Value::String(second)]), _) => {
+                    Body::Pair([first.clone(), second.clone()])
+                }
+                (.., Some(pair)) => Body::Pair([text(&fields.text)?, text(pair)?]),
+                _ => Body::Text(text(&fields.text)?),
+            },
             label: fields.label.as_deref().and_then(get).map(spelt),
             group: fields.group.as_deref().and_then(get).map(spelt),
         })
@@ -144,7 +156,16 @@ impl Fields {
             .collect();
         prose.dedup();
         let only = prose.pop().filter(|_| prose.is_empty());
-        let text = pick(&columns.text_column, &TEXT_NAMES, "--text-column")?.or(only);
+        let mut pairs = columns.usual_pairs().iter();
+        let usual = pairs.find(|names| names.iter().all(|name| keys.iter().any(|key| key == name)));
+        let (first, second) = usual.map(|[first, second]| (*first, *second)).unzip();
+        let pair = pick(
+            &columns.given_pair().cloned(),
+            second.as_slice(),
+            "--pair-column",
+        )?;
+        let names = [first.as_slice(), &TEXT_NAMES].concat();
+        let text = pick(&columns.text_column, &names, "--text-column")?.or(only);
         let text = text.ok_or_else(|| {
             let cause = format!(
                 "has no field that plainly holds the texts among {}",
@@ -154,6 +175,7 @@ impl Fields {
         })?;
         Ok(Self {
             text,
+            pair,
             label,
             group: None,
         })
@@ -180,9 +202,14 @@ impl Container for Lines {
             .json
             .as_ref()
             .filter(|fields| !fields.text.is_empty())?;
+        let pair = fields
+            .pair
+            .as_ref()
+            .map(|pair| format!(", each paired with \"{pair}\""));
         Some(format!(
-            "Texts were read from the field \"{}\".",
-            fields.text
+            "Texts were read from the field \"{}\"{}.",
+            fields.text,
+            pair.unwrap_or_default()
         ))
     }
 }

@@ -16,7 +16,7 @@ mod table;
 mod unpacked;
 
 pub use array::{Array, ArrayForms, Element, Form, takes, tensor_form};
-pub use columns::{Columns, TextPer};
+pub use columns::{Columns, NO_PAIRS, TextPer};
 pub use container::{Formats, Opening, Reading, unwanted};
 pub use dataset::{Cursor, Dataset};
 pub use exif::captured;

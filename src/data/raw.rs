@@ -50,6 +50,8 @@ pub enum Body {
     Encoded(Bytes),
     Pixels(Pixels),
     Text(String),
+    /// Such as a query and a passage.
+    Pair([String; 2]),
     /// As the model takes it, without the batch axis.
     Tensor(ArrayD<f32>),
     /// A table's numbers, with their columns' names where it has a header.

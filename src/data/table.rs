@@ -129,7 +129,12 @@ impl Table {
             return Err(Error::new(self.file.name(), cause, remedy));
         }
         let body = match &self.cells {
-            Cells::Text => Body::Text(record.cell(layout.values[0]).into()),
+            Cells::Text => match layout.values[..] {
+                [first, second] => {
+                    Body::Pair([first, second].map(|column| record.cell(column).into()))
+                }
+                _ => Body::Text(record.cell(layout.values[0]).into()),
+            },
             Cells::Numbers {
                 names,
                 decimal_comma,
@@ -207,8 +212,12 @@ impl Container for Table {
         let layout = &self.layout;
         match self.cells {
             Cells::Text if layout.width > 1 => {
-                let column = layout.name(layout.values[0]);
-                Some(format!("Texts were read from column {column}."))
+                let columns: Vec<String> =
+                    layout.values.iter().map(|&it| layout.name(it)).collect();
+                Some(format!(
+                    "Texts were read from column {}.",
+                    columns.join(", each paired with ")
+                ))
             }
             Cells::Numbers { totalled: true, .. } => {
                 Some("A table's last row holds totals, and was left out.".into())

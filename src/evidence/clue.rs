@@ -4,13 +4,12 @@ use ndarray::Array2;
 use statrs::function::erf::erfc;
 
 use super::cause::{Cause, Histograms};
-use crate::stats::ranks::{dominance, logits, quantile};
+use crate::stats::ranks::{dominance, logits};
 use crate::stats::splits::{Splits, spread};
 use crate::stats::units::{members, numbered, within};
 
 /// The rate at which a cause may be named wrongly, over all that are looked at.
 pub const CAUSE_ALPHA: f64 = 0.05;
-const BINS: usize = 20;
 
 /// The plain measurements of both sides' samples, the reference's first.
 #[derive(Clone)]
@@ -169,30 +168,12 @@ impl Clue {
                 .map(|value| value.min(100.0).exp())
                 .collect(),
         };
-        // The outer bins take the few extreme values, which would squeeze the rest into one.
-        let [least, most] = [0.005, 0.995].map(|share| quantile(shown.iter().copied(), share));
-        let width = ((most - least) / BINS as f64).max(1e-9);
-        let (old, new) = shown.split_at(self.reference);
-        let [reference, target] = [old, new].map(|side| {
-            let mut shares = vec![0.0; BINS];
-            for value in side {
-                shares[(((value - least) / width) as usize).min(BINS - 1)] +=
-                    1.0 / side.len() as f64;
-            }
-            shares
-        });
         let cause = Cause {
             property: property.into(),
             summary,
             size: (deviation > 1e-6).then(|| self.rise() / deviation),
             p_value: Some(self.p_value(looked_at)),
-            histograms: Some(Histograms {
-                axis: axis.into(),
-                edges: (0..=BINS).map(|i| least + i as f64 * width).collect(),
-                categories: Vec::new(),
-                reference,
-                target,
-            }),
+            histograms: Some(Histograms::of(axis, shown.split_at(self.reference).into())),
         };
         Found {
             cause,

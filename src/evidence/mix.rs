@@ -12,6 +12,8 @@ const NOTABLE: f64 = 0.05;
 /// The mix of the model's answers has changed.
 pub struct Mix {
     pub found: Found,
+    /// Other ways in which they have changed.
+    pub more: Vec<Found>,
     /// Each sample's kind of answer, where the sides share enough kinds to compare within them.
     pub strata: Option<Vec<usize>>,
 }
@@ -21,6 +23,7 @@ impl Mix {
     pub fn follow(self, causes: &mut Vec<Found>) {
         if causes.is_empty() || self.found.separation >= NOTABLE {
             causes.push(self.found);
+            causes.extend(self.more);
         }
     }
 }

@@ -1,9 +1,8 @@
 //! The HTML report's charts, as inline SVG.
 
-use super::markup::escape;
 use crate::evidence::Histograms;
 use crate::report::{Grid, GroupDrift, Histogram, LayerDrift, Line, Map};
-use crate::words::{figure, thousandths};
+use crate::words::{escape, figure, thousandths};
 
 const WIDTH: f64 = 400.0;
 /// Below the plot, for the labels of its axis.
@@ -130,7 +129,7 @@ pub(super) fn sides(it: &Histograms, categories: &[Line]) -> String {
     let size = [WIDTH, 120.0];
     let (most, bins) = (
         largest(it.reference.iter().chain(&it.target)),
-        it.target.len() as f64,
+        it.target.len().max(it.reference.len()) as f64,
     );
     let mut body = String::new();
     for (class, shares, left) in [

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 /// The parts that are exported, of any job's result.
-const PARTS: [&str; 23] = [
+const PARTS: [&str; 24] = [
     "verdict",
     "summary",
     "rule",
@@ -18,6 +18,7 @@ const PARTS: [&str; 23] = [
     "tests",
     "views",
     "causes",
+    "predictions",
     "groups",
     "layers",
     "samples",

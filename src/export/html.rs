@@ -1,10 +1,11 @@
 //! A report as one static page: no scripts, and nothing loaded from elsewhere.
 
 use super::charts;
-use super::markup::{each, escape, item, list, table, wide};
+use super::markup::{each, item, list, table, wide};
 use crate::modality::Token;
 use crate::observe::Look;
 use crate::report::{Grid, Report};
+use crate::words::escape;
 
 const STYLE: &str = include_str!("html.css");
 const POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
@@ -39,6 +40,7 @@ pub fn html(report: &Report, looks: &[Look]) -> String {
     let sections = [
         section("Notes", list(notes)),
         tabled("causes", &|grid| causes(report, grid)),
+        tabled("predictions", &|grid| predictions(report, grid)),
         tabled("groups", &|grid| groups(report, grid)),
         tabled("kinds", &|grid| {
             if grid.rows.len() > 1 {
@@ -97,6 +99,23 @@ fn causes(report: &Report, grid: &Grid) -> String {
     }
 }
 
+fn predictions(report: &Report, grid: &Grid) -> String {
+    let figures = each(report.predictions.iter().zip(&grid.rows), |(it, row)| {
+        let (caption, chart) = (
+            format!("{}: {}", it.name, row.get("change")),
+            charts::sides(&it.histograms, &row.details),
+        );
+        format!(
+            "<figure><figcaption>{}</figcaption>{chart}</figure>",
+            escape(&caption)
+        )
+    });
+    format!(
+        "<p>{}</p>{LEGEND}<div class='charts'>{figures}</div>",
+        escape(&grid.hint)
+    )
+}
+
 fn groups(report: &Report, grid: &Grid) -> String {
     match report.groups.iter().any(|group| group.index.is_some()) {
         true => wide(&charts::groups(&report.groups)) + &table(grid),
@@ -126,10 +145,10 @@ fn samples(grid: &Grid, looks: &[Look]) -> String {
                 .flatten()
                 .any(|token| token.colour.is_some())
     };
-    let key = match looks.iter().any(coloured) {
-        true => "<p class='legend'>Orange speaks for the prediction, and blue against it.</p>",
-        false => "",
-    };
+    let key = grid.figures.first().filter(|_| looks.iter().any(coloured));
+    let key = each(key, |key| {
+        format!("<p class='legend'>{}</p>", escape(&key.value))
+    });
     format!(
         "{key}<div class='gallery'>{gallery}</div><details><summary>As a table</summary>{}</details>",
         table(grid)
@@ -152,7 +171,8 @@ fn sample(
         let heated = each(image(&drawing.heatmap, "Its attribution"), |heat| {
             format!("<span>{plain}{heat}</span>")
         });
-        format!("<div class='pair'>{plain}{heated}</div>")
+        let marks = image(&drawing.overlay, "What the model found").unwrap_or_default();
+        format!("<div class='pair'><div>{plain}{marks}</div>{heated}</div>")
     });
     let text = each(&drawing.tokens, |all| {
         format!("<p class='tokens'>{}</p>", each(all, token))

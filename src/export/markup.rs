@@ -1,19 +1,7 @@
 //! Pieces of HTML. Text that passes through here stays text.
 
 use crate::report::Grid;
-
-pub(super) fn escape(text: &str) -> String {
-    let entities = [
-        ("&", "&amp;"),
-        ("<", "&lt;"),
-        (">", "&gt;"),
-        ("\"", "&quot;"),
-        ("'", "&#39;"),
-    ];
-    (entities.iter()).fold(text.into(), |text, (sign, entity)| {
-        text.replace(sign, entity)
-    })
-}
+use crate::words::escape;
 
 pub(super) fn each<T>(
     items: impl IntoIterator<Item = T>,
@@ -41,7 +29,7 @@ pub(super) fn wide(content: &str) -> String {
 
 pub(super) fn table(grid: &Grid) -> String {
     let head = each(&grid.columns, |column| {
-        format!("<th scope='col'>{}</th>", escape(column.title))
+        format!("<th scope='col'>{}</th>", escape(&column.title))
     });
     let rows = each(&grid.rows, |row| {
         let cells = each(&grid.columns, |column| {

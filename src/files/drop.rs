@@ -1,9 +1,9 @@
 //! Sorts the files that a user gives into models, their companions, saved results and data.
 
 use super::archive;
-use super::companions::{ModelFiles, is_companion};
+use super::companions::{ModelFiles, hub_folder, is_companion};
 use super::file::File;
-use super::kind::{Kind, foreign, is_clutter};
+use super::kind::{FRAMEWORK, Kind, foreign, is_clutter};
 use crate::Result;
 
 #[derive(Clone, Default)]
@@ -30,6 +30,8 @@ pub fn sort(files: Vec<File>) -> Result<Sorted> {
     }
     all.retain(|file| !is_clutter(file));
     all.sort_by(|a, b| a.name().cmp(b.name()));
+
+    keep_one_of_each_hub_folder(&mut all);
 
     let mut sorted = Sorted::default();
     let models = all.extract_if(.., |file| is_model(file));
@@ -66,6 +68,45 @@ pub fn sort(files: Vec<File>) -> Result<Sorted> {
         return Err(error);
     }
     Ok(sorted)
+}
+
+/// A whole folder from Hugging Face has one model in several precisions, and other frameworks' files.
+fn keep_one_of_each_hub_folder(files: &mut Vec<File>) {
+    let has = |name: String| {
+        files
+            .binary_search_by(|file| file.name().cmp(&name))
+            .is_ok()
+    };
+    let models = files.iter().filter(|file| file.base() == "model.onnx");
+    let roots = models.filter_map(|model| hub_folder(model.name()));
+    let roots: Vec<String> = roots
+        .filter(|root| has(format!("{root}config.json")))
+        .map(String::from)
+        .collect();
+    files.retain(|file| {
+        let Some(path) = roots.iter().find_map(|root| file.name().strip_prefix(root)) else {
+            return true;
+        };
+        match (Kind::of(file), path.split_once('/')) {
+            (_, Some(("onnx", name))) => !name.starts_with("model_"),
+            (_, Some((folder, _))) => folder != "openvino" && !folder.ends_with("_Pooling"),
+            (Kind::Unknown | Kind::Foreign(FRAMEWORK, _), None) => {
+                is_companion(path) || is_image(file) || saved(file, Kind::Unknown).is_some()
+            }
+            (Kind::Json, None) => is_companion(path) || !path.contains("config"),
+            _ => true,
+        }
+    });
+}
+
+/// Whether there are image files among these, loose or in a zip.
+pub fn holds_images(files: &[File]) -> bool {
+    files.iter().any(|file| match Kind::of(file) {
+        Kind::Zip => {
+            archive::entries(file).is_ok_and(|all| all.iter().any(|it| Kind::of(it) == Kind::Image))
+        }
+        kind => kind == Kind::Image,
+    })
 }
 
 pub(super) fn is_image(file: &File) -> bool {

@@ -10,8 +10,8 @@ pub mod limits;
 mod names;
 mod text;
 
-pub use companions::{ModelFiles, is_companion, usual_companions};
-pub use drop::sort;
+pub use companions::{ModelFiles, USUAL_MODELS, is_companion, usual_companions};
+pub use drop::{holds_images, sort};
 pub use file::{File, Source, Stream};
 pub use inventory::Inventory;
 pub use kind::{ARCHIVE, FRAMEWORK, Kind, foreign, is_clutter, is_clutter_name};

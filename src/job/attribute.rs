@@ -116,7 +116,7 @@ impl Worker {
                 setup.preparer.prepare(data.read(&mut cursor, position)?)
             });
             match sample.ok()?.input {
-                Input::Tokens(ids) => Some(ids.len()),
+                Input::Tokens(tokens) => Some(tokens.ids.len()),
                 Input::Tensor(_) => None,
             }
         };

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use crate::data::Dataset;
-use crate::files::{File, ModelFiles, sort};
+use crate::data::{Body, Dataset, NO_PAIRS};
+use crate::files::{File, ModelFiles, holds_images, sort};
 use crate::modality::formats;
-use crate::model::Port;
+use crate::model::{Onnx, Port};
 use crate::profile::Profile;
+use crate::task::is_embedding_name;
 use crate::{Error, Options, Result};
 
 /// All that one model's turn in a job reads.
@@ -41,8 +42,48 @@ pub(super) enum Held {
     Saved { name: String, profile: Arc<Profile> },
 }
 
+/// The target and the reference. They settle what the model leaves open of the kind of its samples.
+pub(super) fn open(
+    onnx: &mut Onnx,
+    target: Given,
+    reference: Option<Given>,
+    options: &Options,
+) -> Result<(Opened, Option<Opened>)> {
+    let flat = matches!(onnx.port(), Port::Tensor { shape } if shape.len() == 2);
+    if flat && reference.iter().chain([&target]).any(Given::is_of_images) {
+        onnx.take_images();
+    }
+    let mut options = options.clone();
+    let without_pairs = |options: &mut Options| {
+        options.columns.pair_column.get_or_insert(NO_PAIRS.into());
+    };
+    // A model that embeds texts takes one at a time.
+    if onnx.output_names().all(is_embedding_name) {
+        without_pairs(&mut options);
+    }
+    let reference = reference
+        .map(|given| given.open(&onnx.port(), &options))
+        .transpose()?;
+    if matches!(onnx.port(), Port::Text { .. })
+        && reference.as_ref().is_some_and(Opened::has_single_texts)
+    {
+        without_pairs(&mut options);
+    }
+    Ok((target.open(&onnx.port(), &options)?, reference))
+}
+
 impl Given {
-    pub(super) fn open(self, port: &Port, options: &Options) -> Result<Opened> {
+    fn is_of_images(&self) -> bool {
+        sort(self.files.clone()).is_ok_and(|sorted| {
+            match (&sorted.data[..], sorted.profiles.get(..1)) {
+                ([], Some(_)) => Profile::from_files(&sorted.profiles)
+                    .is_ok_and(|it| it.identity().recipe.image().is_some()),
+                (data, _) => holds_images(data),
+            }
+        })
+    }
+
+    fn open(self, port: &Port, options: &Options) -> Result<Opened> {
         let (id, sorted) = (self.id, sort(self.files)?);
         let title = title(if sorted.data.is_empty() {
             &sorted.profiles
@@ -102,6 +143,16 @@ impl Opened {
         match &self.held {
             Held::Samples(_) => None,
             Held::Saved { name, profile } => Some((name, profile)),
+        }
+    }
+
+    fn has_single_texts(&self) -> bool {
+        match &self.held {
+            Held::Samples(data) => data
+                .reader()
+                .read(0)
+                .is_ok_and(|raw| !matches!(raw.body, Body::Pair(_))),
+            Held::Saved { profile, .. } => !profile.identity().recipe.steps.traits().pairs,
         }
     }
 

@@ -91,11 +91,14 @@ impl Monitor {
         });
         let setup = Setup::new(
             Draft::read(model)?,
-            &options.recipe,
+            options,
             Plan::light(options),
             precedent,
         )?;
-        saved.map_or(Ok(()), |identity| identity.require(name, &setup.identity))?;
+        let reference = reference.map(|saved| setup.upgraded(&saved).unwrap_or(saved));
+        if let Some(saved) = &reference {
+            saved.identity().require(name, &setup.identity)?;
+        }
         let observer = Observer::new(setup, None)?;
         let mut open = observer.profile();
         if let Some(noise) = observer.noise() {

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::given::{JobFiles, Opened};
+use super::given::{Held, JobFiles, Opened, open};
 use super::order::{Needs, Side, Survey, Surveyed, Views, Work};
 use super::windows::cut;
 use crate::data::{Cursor, Dataset};
@@ -79,16 +79,12 @@ pub struct Recruit {
 impl Recruit {
     pub fn new(needs: Needs, files: JobFiles) -> Result<Self> {
         needs.options.validate()?;
-        let draft = Draft::read(&files.model)?;
-        let port = draft.onnx.port();
-        let target = files.target.open(&port, &needs.options)?;
+        let mut draft = Draft::read(&files.model)?;
+        let reference = files.reference.filter(|_| needs.reference);
+        let (target, reference) = open(&mut draft.onnx, files.target, reference, &needs.options)?;
         if !needs.saved {
             target.samples()?;
         }
-        let reference = files.reference.filter(|_| needs.reference);
-        let reference = reference
-            .map(|given| given.open(&port, &needs.options))
-            .transpose()?;
         Ok(Self {
             encoder: files.encoder.as_ref().map(Draft::read).transpose()?,
             inputs: Inputs { target, reference },
@@ -114,19 +110,22 @@ impl Recruit {
             needs,
             draft,
             encoder,
-            inputs,
+            mut inputs,
         } = self;
-        let setup = Setup::new(
-            draft,
-            &needs.options.recipe,
-            inputs.built(&needs),
-            inputs.precedent(&needs)?,
-        )?;
+        let built = inputs.built(&needs);
+        let setup = Setup::new(draft, &needs.options, built, inputs.precedent(&needs)?)?;
+        for side in inputs.reference.iter_mut().chain([&mut inputs.target]) {
+            if let Held::Saved { profile, .. } = &mut side.held
+                && let Some(upgraded) = setup.upgraded(profile)
+            {
+                *profile = upgraded.into();
+            }
+        }
         Ok(Worker {
             observer: Observer::new(setup, encoder)?,
             noise: OnceLock::new(),
             settled: false,
-            built: inputs.built(&needs),
+            built,
             needs,
             inputs,
         })
@@ -153,8 +152,8 @@ impl Worker {
             && [self.inputs.built(needs), with_gradients].contains(&self.built)
             && (self.needs.reference, self.needs.trusted) == (needs.reference, needs.trusted)
             && (needs.saved || self.inputs.target.saved().is_none())
-            && (&ours.recipe, &ours.columns, &ours.group)
-                == (&theirs.recipe, &theirs.columns, &theirs.group);
+            && (&ours.recipe, &ours.columns, &ours.group, ours.task)
+                == (&theirs.recipe, &theirs.columns, &theirs.group, theirs.task);
         if serves {
             self.needs = needs.clone();
         }

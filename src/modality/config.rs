@@ -14,7 +14,8 @@ const DEEPEST_LITERAL: isize = 6;
 
 /// A model's companion files and metadata, parsed.
 pub struct Config {
-    pub(super) preprocessor: Value,
+    /// With the name of its file.
+    pub(super) preprocessor: (&'static str, Value),
     pub(super) model: Value,
     pub(super) tokenizer_config: Value,
     pub(super) metadata: Value,
@@ -33,7 +34,13 @@ impl Config {
             .iter()
             .map(|(name, text)| (key(name), literal(text)));
         Ok(Self {
-            preprocessor: json("preprocessor_config.json")?,
+            preprocessor: match json("processor_config.json")?.get("image_processor") {
+                Some(nested) => ("processor_config.json", nested.clone()),
+                None => (
+                    "preprocessor_config.json",
+                    json("preprocessor_config.json")?,
+                ),
+            },
             model: json("config.json")?,
             tokenizer_config: json("tokenizer_config.json")?,
             metadata: metadata.collect(),
@@ -42,6 +49,33 @@ impl Config {
                 .transpose()?,
             tokenizer: companion("tokenizer.json"),
         })
+    }
+
+    /// A text in `config.json`, or else in the metadata.
+    pub fn word(&self, name: &str) -> Option<&str> {
+        self.model[name].as_str().or(self.metadata[name].as_str())
+    }
+
+    /// Whether the metadata is that of an export by Ultralytics, or by YOLOv5 before it.
+    pub(super) fn is_yolo(&self) -> bool {
+        let has = |name: &str| !self.metadata[name].is_null();
+        has("imgsz") && has("task") || has("stride") && has("names")
+    }
+
+    /// Whether it says that the model finds upright boxes.
+    pub fn detects(&self) -> bool {
+        let architecture = self.model["architectures"][0].as_str();
+        let yolo = self.is_yolo()
+            && self
+                .word("task")
+                .is_none_or(|task| ["detect", "segment", "pose"].contains(&task));
+        yolo || architecture.is_some_and(|name| name.ends_with("ForObjectDetection"))
+    }
+
+    /// How many numbers a pose model gives for the joints of one object.
+    pub fn joint_values(&self) -> Option<usize> {
+        let shape = &self.metadata["kpt_shape"];
+        whole(&shape[0])?.checked_mul(whole(&shape[1])?)
     }
 
     /// The names of a feature model's columns, as keys.

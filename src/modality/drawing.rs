@@ -13,6 +13,8 @@ pub struct Drawing {
     pub thumbnail: Option<String>,
     /// A translucent image that covers the thumbnail, likewise.
     pub heatmap: Option<String>,
+    /// The boxes or the mask that the model found, likewise.
+    pub overlay: Option<String>,
     /// A text's words, or a row's cells.
     pub tokens: Option<Vec<Token>>,
 }

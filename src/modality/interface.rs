@@ -25,6 +25,11 @@ pub trait Modality {
     /// Each step's name and value, in words.
     fn facts(&self) -> Vec<(&'static str, String)>;
 
+    /// Further steps, each with whether it is the usual one, which goes without saying.
+    fn details(&self) -> Vec<(&'static str, String, bool)> {
+        Vec::new()
+    }
+
     /// The options that give these steps again, for a form to start from.
     fn options(&self) -> RecipeOptions {
         RecipeOptions::default()
@@ -83,6 +88,20 @@ pub struct Traits {
     pub row: bool,
     /// A sample is words, and no array of numbers.
     pub words: bool,
+    /// A sample is two texts.
+    pub pairs: bool,
+}
+
+/// How images are usually prepared for a kind of model, where nothing says.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Habit {
+    /// A photo's centre is cropped.
+    #[default]
+    Centre,
+    /// Nothing is cut off.
+    Whole,
+    /// As Ultralytics does it.
+    Yolo,
 }
 
 /// Where a recipe came from.

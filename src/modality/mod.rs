@@ -13,6 +13,6 @@ pub mod text;
 
 pub use config::Config;
 pub use drawing::{Drawing, Token};
-pub use interface::{Content, Sample, Trial};
-pub use options::{Fit, Interpolation, RecipeOptions, Scaling};
-pub use recipe::{Preparer, Recipe, Steps, formats};
+pub use interface::{Content, Habit, Sample, Trial};
+pub use options::{Fit, Interpolation, RecipeOptions, Scaling, Transparency};
+pub use recipe::{Leads, Preparer, Recipe, Steps, formats};

@@ -24,6 +24,8 @@ pub struct RecipeOptions {
     pub std: Option<Vec<f32>>,
     /// The model takes blue first
     pub bgr: Option<bool>,
+    /// What becomes of an image's transparency
+    pub transparency: Option<Transparency>,
     /// Longer texts are cut to this many tokens
     pub max_tokens: Option<usize>,
 }
@@ -74,7 +76,7 @@ pub enum Fit {
     Cover,
     /// Change the aspect to the box's
     Stretch,
-    /// Keep the aspect and pad with the mean colour
+    /// Keep the aspect and pad
     Contain,
 }
 
@@ -98,6 +100,28 @@ pub enum Interpolation {
     Hamming,
     Bicubic,
     Lanczos,
+    /// OpenCV's bilinear filter, which does not smooth as it shrinks
+    Linear,
+}
+
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::VariantArray,
+    strum::EnumMessage,
+)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "lowercase")]
+pub enum Transparency {
+    /// The colours are used as they are stored
+    Drop,
+    /// The image is laid on white
+    White,
 }
 
 /// The usual ways to scale pixels.

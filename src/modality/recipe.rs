@@ -7,12 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use super::config::Config;
 use super::image::ImageSteps;
-use super::interface::{Modality, Prepare, Provenance, Resolved, Sample, Trial};
+use super::interface::{Habit, Modality, Prepare, Provenance, Resolved, Sample, Trial};
 use super::numbers::NumberSteps;
 use super::options::RecipeOptions;
 use super::text::TextSteps;
 use super::{image, numbers, text};
-use crate::data::{Formats, Raw};
+use crate::data::{Body, Formats, Raw};
 use crate::model::Port;
 use crate::{Error, Result};
 
@@ -107,8 +107,11 @@ impl Recipe {
         if std::mem::discriminant(ours) != std::mem::discriminant(theirs) {
             return vec![format!("{ours} against {theirs}")];
         }
-        let facts = ours.facts().into_iter().zip(theirs.facts());
-        let mut differences: Vec<String> = facts
+        let all = |steps: &Steps| {
+            let details = steps.details().into_iter().map(|(what, is, _)| (what, is));
+            details.chain(steps.facts())
+        };
+        let mut differences: Vec<String> = (all(ours).zip(all(theirs)))
             .filter(|(a, b)| a != b)
             .map(|((what, a), (_, b))| format!("{what} {a} against {b}"))
             .collect();
@@ -133,9 +136,32 @@ impl fmt::Display for Recipe {
 
 impl fmt::Display for Steps {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let facts = self.facts().into_iter();
+        let unusual = self.details().into_iter().filter(|(_, _, usual)| !usual);
+        let facts = self
+            .facts()
+            .into_iter()
+            .chain(unusual.map(|(what, is, _)| (what, is)));
         let facts: Vec<String> = facts.map(|(what, is)| format!("{what} {is}")).collect();
         f.write_str(&facts.join(", "))
+    }
+}
+
+/// What settles the parts of a recipe that a model's files leave open.
+#[derive(Clone, Copy, Default)]
+pub struct Leads<'a> {
+    /// They show a size, a length, the order of columns, or that texts come in pairs.
+    pub examples: &'a [Raw],
+    pub habit: Habit,
+    /// That of a saved profile, which shows the same.
+    pub saved: Option<&'a Recipe>,
+}
+
+impl<'a> From<&'a [Raw]> for Leads<'a> {
+    fn from(examples: &'a [Raw]) -> Self {
+        Self {
+            examples,
+            ..Self::default()
+        }
     }
 }
 
@@ -146,21 +172,32 @@ pub struct Preparer {
 }
 
 impl Preparer {
-    /// From the options, the model's files and the convention, in that order. `examples` settle what
-    /// the model leaves open: a size, a length or the order of columns.
+    /// From the options, the model's files and the convention, in that order.
     pub fn resolve(
         config: &Config,
         port: &Port,
         options: &RecipeOptions,
-        examples: &[Raw],
+        leads: Leads,
     ) -> Result<Self> {
+        let Leads {
+            examples,
+            habit,
+            saved,
+        } = leads;
         Ok(match port {
-            Port::Image(port) => Self::of(
-                Steps::Image,
-                image::resolve(config, port, options, examples)?,
-            ),
+            Port::Image(port) => {
+                let size = saved.and_then(Recipe::image).map(|steps| steps.size);
+                let open = image::Open {
+                    examples,
+                    habit,
+                    size,
+                };
+                Self::of(Steps::Image, image::resolve(config, port, options, open)?)
+            }
             Port::Text { length } => {
-                Self::of(Steps::Text, text::resolve(config, *length, options)?)
+                let pairs = saved.is_some_and(|saved| saved.steps.traits().pairs)
+                    || examples.iter().any(|raw| matches!(raw.body, Body::Pair(_)));
+                Self::of(Steps::Text, text::resolve(config, *length, options, pairs)?)
             }
             Port::Tensor { shape } => Self::of(
                 Steps::Tensor,
@@ -184,29 +221,46 @@ impl Preparer {
         Ok(Self { recipe, prepare })
     }
 
-    /// The recipe of a saved profile settles what is open, and must agree with what is stated.
-    pub fn inherit(
+    /// Refuses a saved profile whose recipe disagrees with what is stated. An `older` one may have read
+    /// the model's files otherwise, so only the options count against it, and a note says what differs.
+    pub fn admit(
         config: &Config,
         port: &Port,
         options: &RecipeOptions,
+        leads: Leads,
         profile: &str,
-        saved: &Recipe,
-    ) -> Result<Self> {
+        older: bool,
+    ) -> Result<Option<String>> {
         let unstated = *options == RecipeOptions::default();
         // Only data can show the length and the columns of a tensor.
-        if !(unstated && matches!(port, Port::Tensor { .. })) {
-            let mut own = Self::resolve(config, port, options, &[])?.recipe;
+        let Some(saved) = leads
+            .saved
+            .filter(|_| !(unstated && matches!(port, Port::Tensor { .. })))
+        else {
+            return Ok(None);
+        };
+        let differences = |options: &RecipeOptions| {
+            let mut own = Self::resolve(config, port, options, leads)?.recipe;
             if own.guessed {
                 own.steps.adopt(saved.steps.options(), options);
             }
-            let differences = saved.differences(&own);
-            if !(differences.is_empty() || own.guessed && unstated) {
-                let cause = format!("was made with another recipe: {}", differences.join("; "));
-                let remedy = "Give the options and the model's files that it was made with, or make it again";
-                return Err(Error::new(profile, cause, remedy));
-            }
+            Result::Ok((saved.differences(&own), own.guessed))
+        };
+        let (all, guessed) = differences(options)?;
+        let mut refused = all.clone();
+        if older || guessed && unstated {
+            let anyway = differences(&RecipeOptions::default())?.0;
+            refused.retain(|difference| !anyway.contains(difference));
         }
-        Self::follow(config, saved.clone())
+        if !refused.is_empty() {
+            let cause = format!("was made with another recipe: {}", refused.join("; "));
+            let remedy =
+                "Give the options and the model's files that it was made with, or make it again";
+            return Err(Error::new(profile, cause, remedy));
+        }
+        Ok((!all.is_empty()).then(|| {
+            format!("The recipe was taken over from {profile}, so that both sides are prepared alike. It differs from the one for a new profile: {}.", all.join("; "))
+        }))
     }
 
     pub fn recipe(&self) -> &Recipe {

@@ -4,22 +4,26 @@ use tract_onnx::tract_core::ops::array::Gather;
 use tract_onnx::tract_core::ops::cast::Cast;
 use tract_onnx::tract_core::ops::identity::Identity;
 use tract_onnx::tract_core::ops::konst::Const;
+use tract_onnx::tract_core::ops::math::{Mul, Sub};
 use tract_onnx::tract_hir::internal::*;
 
-use super::checkpoint::Checkpoint;
+use super::feed::Entry;
 use super::file::{Feed, Inputs};
 use super::gradient::differentiate;
-use super::graph::{Graph, ancestors, is_float};
+use super::graph::{Graph, ancestors, is_binary};
 use super::head::{self, Head};
 use super::import::{self, Parsed};
 use super::operators::{Activate, Own, Stage, own};
-use super::{Layer, Settings, lower, taps};
-use super::{Port, Readout};
+use super::tail::Tail;
+use super::{
+    Ending, Layer, Onnx, Output, Outputs, Port, Reading, Settings, Suppression, lower, taps,
+};
 
 /// Texts are padded to this length where neither the model nor the recipe sets one.
 const DEFAULT_LENGTH: usize = 512;
 
-/// The places of the graph's outputs. The layers' moments follow, and then the gradient if any.
+/// The places of the graph's outputs. The layers' moments follow, then those that are read beside the
+/// main one, and then the gradient and its factor if there are any.
 pub const MAIN: usize = 0;
 /// The input, or a text's word embeddings.
 pub const POINT: usize = 1;
@@ -27,33 +31,45 @@ pub const EMBEDDING: usize = 2;
 pub const FEATURES: usize = 3;
 pub const MOMENTS: usize = 4;
 
-/// How samples enter the graph.
-#[derive(Clone)]
-pub struct Entry {
-    /// Above 1 where the file insists on it. The sample is then repeated.
-    pub batch: usize,
-    /// One sample's shape. Nothing for texts that each run at their own length.
-    pub shape: Option<Vec<usize>>,
-}
-
 pub struct Built {
     pub graph: TypedModel,
     pub entry: Entry,
     pub head: Head,
+    pub beside: Beside,
     pub layers: Vec<Layer>,
     pub notes: Vec<String>,
     pub undifferentiable: Option<String>,
 }
 
+/// The outputs that are read beside the main one.
+pub struct Beside {
+    /// How many outputs the graph has for them. The tail reads the first ones, and adds its own.
+    pub count: usize,
+    pub tail: Option<Tail>,
+    /// The place of each among all those.
+    pub places: Vec<usize>,
+}
+
+/// Says what to read of a graph's outputs.
+pub type Choose<'a> = &'a mut dyn FnMut(&Outputs) -> crate::Result<Reading>;
+
 pub fn build(
-    parsed: Parsed,
-    inputs: &Inputs,
+    onnx: Onnx,
     shape: &[usize],
-    checkpoint: Option<&Checkpoint>,
     settings: Settings,
-    readout: &'static dyn Readout,
+    choose: Choose,
 ) -> TractResult<Built> {
-    let (mut graph, entry) = give_shapes(parsed, inputs, shape)?;
+    let Onnx {
+        mut proto,
+        inputs,
+        checkpoint,
+        estimator,
+        ..
+    } = onnx;
+    let tail = Tail::cut(&mut proto)?;
+    let declared = proto.graph.iter().flat_map(|graph| &graph.output);
+    let names: Vec<String> = declared.map(|output| output.name.clone()).collect();
+    let (mut graph, entry) = give_shapes(import::parse(proto)?, &inputs, shape, tail.is_none())?;
     let sample = graph.inputs[inputs
         .feeds
         .iter()
@@ -65,14 +81,62 @@ pub fn build(
     } else {
         sample
     };
-    let (main, channel_axis) = head::find(&graph, point, &inputs.port)?;
+    let located = head::locate(&graph, &names, point, &inputs.port)?;
+    let mut outputs = Outputs {
+        all: located.iter().map(|it| it.output.clone()).collect(),
+        port: inputs.port.clone(),
+        input: shape.into(),
+        estimator,
+        suppression: None,
+    };
+    let first_cut = located.len() - tail.as_ref().map_or(0, Tail::inputs);
+    if let Some(tail) = &tail {
+        let (scores, centred) = (first_cut + tail.scores, tail.centred);
+        outputs.suppression = Some(Suppression { scores, centred });
+        outputs
+            .all
+            .extend(tail.outputs.iter().map(|(name, shape)| Output {
+                name: name.to_lowercase(),
+                shape: shape.clone(),
+                ending: Ending::Plain,
+                channel_axis: shape.len().saturating_sub(1),
+                real: false,
+                selected: true,
+            }));
+    }
+    ensure!(
+        outputs.all.iter().any(|output| output.real),
+        "no output is a tensor of real numbers computed from the input"
+    );
+    let reading = choose(&outputs)?;
+    let main = located.get(reading.main).filter(|it| it.output.real);
+    let main = main.context("the scores are not real numbers computed from the input")?;
+    let main = if reading.bare { main.bare } else { main.whole };
     let head = Head {
-        channel_axis,
+        channel_axis: reading.channel_axis,
         of: settings.attribution.unwrap_or_default(),
-        readout,
+        readout: reading.readout,
+    };
+    let tail = tail.filter(|_| reading.others.iter().any(|&at| at >= located.len()));
+    let mut kept: Vec<usize> = (first_cut..located.len())
+        .filter(|_| tail.is_some())
+        .collect();
+    kept.extend(reading.others.iter().filter(|&&at| at < located.len()));
+    let place = |at: &usize| {
+        kept.iter()
+            .position(|known| known == at)
+            .unwrap_or_else(|| kept.len() + at - located.len())
+    };
+    let beside = Beside {
+        count: kept.len(),
+        places: reading.others.iter().map(place).collect(),
+        tail,
     };
     // The other outputs stay until their layers have been tapped.
-    graph.outputs.splice(0..0, [main, point]);
+    let kept = kept.iter().map(|&at| located[at].whole);
+    graph
+        .outputs
+        .splice(0..0, [main, point].into_iter().chain(kept));
     let mut graph = lower::lower(graph)?;
 
     let length = entry
@@ -90,15 +154,21 @@ pub fn build(
     let taps = taps::place(
         &mut graph,
         &taps::Request {
-            checkpoint,
+            checkpoint: checkpoint.as_ref(),
             keep: settings.keep,
             tokens,
         },
     )?;
-    graph.outputs.truncate(EMBEDDING);
+    let kept: Vec<OutletId> = graph
+        .outputs
+        .drain(EMBEDDING..)
+        .take(beside.count)
+        .collect();
     let (main, point) = (graph.outputs[MAIN], graph.outputs[POINT]);
     let inner = inner_outputs(&graph, main)?;
-    graph.outputs.extend(inner.into_iter().chain(taps.outlets));
+    graph
+        .outputs
+        .extend(inner.into_iter().chain(taps.outlets).chain(kept));
 
     let mut undifferentiable = None;
     if settings.attribution.is_some() {
@@ -111,9 +181,9 @@ pub fn build(
             .into_iter()
             .chain(per_token.map(|(count, _)| count))
             .collect();
-        let seed = Graph::new(&mut graph, "seed").wire(Own::new(head), &seed_inputs)?;
-        match differentiate(&mut graph, main, seed, point) {
-            Ok(gradient) => graph.outputs.push(gradient),
+        let seed = Graph::new(&mut graph, "seed").wire_all(Own::new(head.clone()), &seed_inputs)?;
+        match differentiate(&mut graph, main, seed[0], point) {
+            Ok(gradient) => graph.outputs.extend([gradient, seed[1]]),
             Err(error) => undifferentiable = Some(error.to_string()),
         }
     }
@@ -122,20 +192,24 @@ pub fn build(
         graph,
         entry,
         head,
+        beside,
         layers: taps.layers,
         notes: taps.notes,
         undifferentiable,
     })
 }
 
-/// Types the graph for the cheapest way of feeding it that it accepts.
+/// Types the graph for the cheapest way of feeding it that it accepts. Only a `whole` graph can show
+/// that it accepts a batch of one.
 fn give_shapes(
     Parsed {
         model: mut parsed,
         nodes,
+        ..
     }: Parsed,
     inputs: &Inputs,
     shape: &[usize],
+    whole: bool,
 ) -> TractResult<(TypedModel, Entry)> {
     let shapes = match inputs.port {
         Port::Text {
@@ -147,14 +221,18 @@ fn give_shapes(
         ],
         _ => vec![Some(shape.to_vec())],
     };
-    let batches = [1]
+    let fixed = inputs.batch.filter(|&batch| batch > 1);
+    let batches = (whole || fixed.is_none())
+        .then_some(1)
         .into_iter()
-        .chain(inputs.batch.filter(|&batch| batch > 1));
+        .chain(fixed);
     let mut failure = None;
     for entry in batches.flat_map(|batch| {
         shapes.iter().map(move |shape| Entry {
+            feeds: inputs.feeds.clone(),
             batch,
             shape: shape.clone(),
+            flat: inputs.flat,
         })
     }) {
         let length = parsed.symbols.new_with_prefix("tokens");
@@ -163,14 +241,10 @@ fn give_shapes(
             shape.iter().map(ToDim::to_dim).collect()
         });
         for (slot, &(feed, kind)) in inputs.feeds.iter().enumerate() {
-            let rest = if feed == Feed::PixelMask {
-                &sample[1..]
-            } else {
-                &sample[..]
-            };
+            let rest = entry.shape_of(feed, &sample);
             parsed.set_input_fact(
                 slot,
-                kind.fact([entry.batch.to_dim()].iter().chain(rest)).into(),
+                kind.fact([entry.batch.to_dim()].iter().chain(&rest)).into(),
             )?;
         }
         let mut attempt = parsed.clone();
@@ -229,7 +303,10 @@ fn word_embeddings(graph: &TypedModel, ids: OutletId) -> TractResult<OutletId> {
         source.id == ids.node
     };
     let lookups = graph.nodes.iter().filter(|node| {
-        node.op_is::<Gather>() && is_float(graph, node.id.into()) && reads_ids(node)
+        let kinds = [DatumType::F32, DatumType::U8, DatumType::I8];
+        node.op_is::<Gather>()
+            && kinds.contains(&node.outputs[0].fact.datum_type)
+            && reads_ids(node)
     });
     let size = |node: &&TypedNode| {
         graph
@@ -237,11 +314,20 @@ fn word_embeddings(graph: &TypedModel, ids: OutletId) -> TractResult<OutletId> {
             .ok()
             .and_then(|table| table.shape.volume().as_i64())
     };
-    Ok(lookups
+    let mut node = lookups
         .max_by_key(size)
-        .context("the model takes whole numbers, but looks up no word embeddings with them")?
-        .id
-        .into())
+        .context("the model takes whole numbers, but looks up no word embeddings with them")?;
+    // The rows of a quantised table get their zero point and their scale afterwards.
+    if node.outputs[0].fact.datum_type != DatumType::F32 {
+        while let ([reader], false) = (&node.outputs[0].successors[..], is_binary::<Mul>(node)) {
+            let next = graph.node(reader.node);
+            if !(next.op_is::<Cast>() || is_binary::<Sub>(next) || is_binary::<Mul>(next)) {
+                break;
+            }
+            node = next;
+        }
+    }
+    Ok(node.id.into())
 }
 
 /// The input of the last layer with weights, and the last activation that still has positions.

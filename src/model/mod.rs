@@ -3,11 +3,12 @@
 //! A file becomes a plan in steps, each of which rewrites tract's typed graph:
 //!
 //! ```text
-//! file ─▶ import ─▶ lower ─▶ taps ─▶ gradient ─▶ fuse and pack ─▶ run
+//! file ─▶ spell ─▶ import ─▶ lower ─▶ taps ─▶ gradient ─▶ fuse and pack ─▶ run
 //! ```
 
 mod build;
 mod checkpoint;
+mod feed;
 mod file;
 mod gradient;
 mod graph;
@@ -15,12 +16,18 @@ mod head;
 mod import;
 mod lower;
 mod operators;
+mod outputs;
 mod pass;
 mod port;
 mod run;
+mod spell;
+mod tail;
 mod taps;
 
 pub use file::{Fingerprints, Onnx, check_size};
-pub use pass::{Attribution, Layer, Moments, Of, Pass, Readout, Refined, Settings, Summarised};
-pub use port::{ImagePort, Input, Port};
+pub use outputs::{
+    Ending, Estimator, Marks, Of, Output, Outputs, Reading, Readout, Summarised, Suppression,
+};
+pub use pass::{Attribution, Layer, Moments, Pass, Refined, Settings};
+pub use port::{ImagePort, Input, Levels, Port, Tokens};
 pub use run::{Model, PANICKED};

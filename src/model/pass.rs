@@ -1,46 +1,9 @@
 //! What a model is asked to measure, and what one run of it yields.
 
-use ndarray::{ArrayD, ArrayView3, ArrayViewMut3};
+use ndarray::ArrayD;
 use serde::{Deserialize, Serialize};
 
-/// The number that an attribution explains, for the top class.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    Default,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    strum::VariantArray,
-    strum::EnumMessage,
-)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-#[serde(rename_all = "lowercase")]
-pub enum Of {
-    #[default]
-    Probability,
-    Logit,
-}
-
-/// What the main output means. It comes before any final softmax or sigmoid, as positions × channels ×
-/// positions, and is never empty.
-pub trait Readout: Sync {
-    fn read(&self, output: ArrayView3<f32>) -> Summarised;
-
-    /// Writes the gradient of the number that is attributed, as values of order 1, and returns the
-    /// factor that they lack. A saturated number would otherwise underflow on its way back.
-    fn seed(&self, output: ArrayView3<f32>, of: Of, gradient: ArrayViewMut3<f32>) -> f64;
-}
-
-/// The main output, in rows of one length for all samples.
-pub struct Summarised {
-    /// On the model's own scale.
-    pub output: Vec<f32>,
-    /// In the task's terms.
-    pub summary: Vec<f32>,
-}
+use super::outputs::{Marks, Of};
 
 /// The optional work of a run. Each costs time and memory, so it is fixed when the model is built.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -103,9 +66,10 @@ pub struct Attribution {
 pub struct Pass {
     /// In the order of the model's layers.
     pub layers: Vec<Moments>,
-    /// As the [`Readout`] gives them.
+    /// As the task's readout gives them.
     pub output: Vec<f32>,
     pub summary: Vec<f32>,
+    pub marks: Marks,
     /// The input of the last linear layer, averaged over positions.
     pub embedding: Vec<f32>,
     /// The share of values in the last feature map that are not positive.

@@ -22,8 +22,17 @@ pub struct ImagePort {
     /// Height and width, where the file fixes them.
     pub size: Option<(usize, usize)>,
     pub channels_last: bool,
-    /// The input is `uint8`, so pixels go in as 0 to 255.
-    pub bytes: bool,
+    pub levels: Levels,
+}
+
+/// Whether the graph shows that pixels go in as 0 to 255.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Levels {
+    Unknown,
+    /// It opens by scaling them down, or by taking off a mean in levels.
+    ScaledInside,
+    /// Its input is whole numbers.
+    Whole,
 }
 
 /// One sample, ready for the model.
@@ -31,6 +40,24 @@ pub struct ImagePort {
 pub enum Input {
     /// In the model's own layout, without the batch axis.
     Tensor(ArrayD<f32>),
-    /// Token ids, special tokens included and padding left out.
-    Tokens(Vec<u32>),
+    Tokens(Tokens),
+}
+
+/// A text or a pair of texts, special tokens included and padding left out.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Tokens {
+    pub ids: Vec<u32>,
+    /// The segment of each. Where there is none, it is 0.
+    pub segments: Vec<u8>,
+    /// The id that fills a model's fixed length.
+    pub padding: u32,
+}
+
+impl From<Vec<u32>> for Tokens {
+    fn from(ids: Vec<u32>) -> Self {
+        Self {
+            ids,
+            ..Self::default()
+        }
+    }
 }

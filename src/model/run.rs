@@ -5,13 +5,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use ndarray::{ArrayD, ArrayView2, Axis};
 use tract_onnx::tract_core::internal::*;
 
-use super::build::{self, Built, EMBEDDING, Entry, FEATURES, MAIN, MOMENTS, POINT};
-use super::file::Feed;
+use super::build::{self, Beside, Built, Choose, EMBEDDING, FEATURES, MAIN, MOMENTS, POINT};
+use super::feed::Entry;
 use super::graph::floats;
-use super::head::Head;
-use super::import;
+use super::head::{Head, first_of};
 use super::operators::Tap;
-use super::{Attribution, Input, Layer, Onnx, Pass, Readout, Settings};
+use super::{Attribution, Input, Layer, Onnx, Pass, Settings};
 use crate::Error;
 
 /// What an error says of a panic. That is a gap in the checks, and fatal in WebAssembly.
@@ -19,9 +18,9 @@ pub const PANICKED: &str = "its graph is inconsistent";
 
 pub struct Model {
     name: String,
-    feeds: Vec<(Feed, DatumType)>,
     entry: Entry,
     head: Head,
+    beside: Beside,
     layers: Vec<Layer>,
     notes: Vec<String>,
     undifferentiable: Option<String>,
@@ -36,15 +35,9 @@ impl Model {
         onnx: Onnx,
         shape: &[usize],
         settings: Settings,
-        readout: &'static dyn Readout,
+        choose: Choose,
     ) -> crate::Result<Self> {
-        let Onnx {
-            name,
-            proto,
-            inputs,
-            checkpoint,
-            ..
-        } = onnx;
+        let name = onnx.name.clone();
         let remedy =
             "Check the input size in the recipe, or export the model again with a fixed size";
         guarded(&name, "the model cannot be run", remedy, || {
@@ -52,30 +45,24 @@ impl Model {
                 graph,
                 entry,
                 head,
+                beside,
                 layers,
                 notes,
                 undifferentiable,
-            } = build::build(
-                import::parse(proto)?,
-                &inputs,
-                shape,
-                checkpoint.as_ref(),
-                settings,
-                readout,
-            )?;
+            } = build::build(onnx, shape, settings, choose)?;
             let graph = Arc::new(graph);
             // tract's undeprecated way to choose outputs would copy the graph.
             #[allow(deprecated)]
             let forward = SimplePlan::new_for_outputs(
                 graph.clone(),
-                &graph.outputs[..MOMENTS + layers.len()],
+                &graph.outputs[..MOMENTS + layers.len() + beside.count],
             )?;
             let whole = SimplePlan::new(graph)?;
             Ok(Self {
                 name: name.clone(),
-                feeds: inputs.feeds.clone(),
                 entry,
                 head,
+                beside,
                 layers,
                 notes,
                 undifferentiable,
@@ -116,86 +103,24 @@ impl Model {
             "Check the sample and the recipe",
             || {
                 let tokens = match input {
-                    Input::Tokens(ids) => Some(ids.len()),
+                    Input::Tokens(tokens) => Some(tokens.ids.len()),
                     Input::Tensor(_) => None,
                 };
-                self.read(&plan.run(self.feed(input)?)?, tokens)
+                self.read(&plan.run(self.entry.values(input)?)?, tokens)
             },
         )
     }
 
-    fn feed(&self, input: &Input) -> TractResult<TVec<TValue>> {
-        let batch = self.entry.batch;
-        let mut values = tvec![];
-        for &(feed, kind) in &self.feeds {
-            let (shape, one): (Vec<usize>, Tensor) = match input {
-                Input::Tensor(array) => {
-                    let expected = self.entry.shape.as_deref().unwrap_or_default();
-                    ensure!(
-                        array.shape() == expected,
-                        "it has shape {:?} in place of {expected:?}",
-                        array.shape()
-                    );
-                    if feed == Feed::PixelMask {
-                        (
-                            expected[1..].to_vec(),
-                            tensor0(1i64).broadcast_scalar_to_shape(&expected[1..])?,
-                        )
-                    } else {
-                        (
-                            expected.to_vec(),
-                            Tensor::from_shape(
-                                expected,
-                                array
-                                    .as_standard_layout()
-                                    .as_slice()
-                                    .context("the layout is standard")?,
-                            )?,
-                        )
-                    }
-                }
-                Input::Tokens(ids) => {
-                    let length = self
-                        .entry
-                        .shape
-                        .as_ref()
-                        .map_or(ids.len(), |shape| shape[0]);
-                    ensure!(
-                        (1..=length).contains(&ids.len()),
-                        "it has {} tokens, and the model takes 1 to {length}",
-                        ids.len()
-                    );
-                    let value = |at: usize| match feed {
-                        Feed::Sample => ids.get(at).map_or(0, |&id| i64::from(id)),
-                        Feed::Mask => i64::from(at < ids.len()),
-                        Feed::Positions => at as i64,
-                        Feed::Segments | Feed::PixelMask => 0,
-                    };
-                    (
-                        vec![length],
-                        tensor1(&(0..length).map(value).collect::<Vec<i64>>()),
-                    )
-                }
-            };
-            let one = if one.datum_type() == kind {
-                one
-            } else {
-                one.cast_to_dt(kind)?.into_owned()
-            };
-            let one = one.into_shape(&[&[1], &shape[..]].concat())?;
-            values.push(
-                if batch == 1 {
-                    one
-                } else {
-                    one.broadcast_to_shape(&[&[batch], &shape[..]].concat())?
-                }
-                .into(),
-            );
+    /// The outputs that are read beside the main one, from those that the graph has for them.
+    fn others(&self, given: &[TValue]) -> TractResult<Vec<ArrayD<f32>>> {
+        let mut all = given.to_vec();
+        if let Some(tail) = &self.beside.tail {
+            all.extend(tail.run(given)?);
         }
-        if let (Input::Tokens(ids), Some(_)) = (input, &self.entry.shape) {
-            values.push(tensor0(ids.len() as i64).into());
-        }
-        Ok(values)
+        let places = self.beside.places.iter();
+        places
+            .map(|&place| first_of(self.entry.batch, &all[place]))
+            .collect()
     }
 
     /// The first sample of a batch as positions × channels, without a text's padding.
@@ -241,7 +166,8 @@ impl Model {
                 .as_ref()
                 .is_some_and(|shape| output.rank() > 2 && output.shape()[1] == shape[0])
         });
-        let read = self.head.read(output, padded)?;
+        let (beside, backward) = outputs[MOMENTS + layers.len()..].split_at(self.beside.count);
+        let read = self.head.read(output, &self.others(beside)?, padded)?;
         let embedding = self
             .rows(&outputs[EMBEDDING], tokens)?
             .mean_axis(Axis(0))
@@ -255,16 +181,14 @@ impl Model {
         let sparsity =
             features.iter().filter(|&&value| value <= 0.0).count() as f32 / features.len() as f32;
 
-        let attribute = |gradient: &TValue| {
+        let attribute = |[gradient, factor]: &[TValue; 2]| {
             let (direction, point) = (
                 self.rows(gradient, tokens)?,
                 self.rows(&outputs[POINT], tokens)?,
             );
-            let shape = tokens.map_or_else(
-                || gradient.shape()[1..].to_vec(),
-                |_| direction.shape().to_vec(),
-            );
-            let factor = self.head.seed(output, padded)?.1 as f32;
+            let shape = self.entry.shape.clone().filter(|_| tokens.is_none());
+            let shape = shape.unwrap_or_else(|| direction.shape().to_vec());
+            let factor = factor.cast_to_scalar::<f32>()?;
             let values: Vec<f32> = direction
                 .iter()
                 .zip(&point)
@@ -276,14 +200,12 @@ impl Model {
                 direction: direction.to_owned().into_shape_with_order(&*shape)?,
             })
         };
-        let attribution = outputs
-            .get(MOMENTS + layers.len())
-            .map(attribute)
-            .transpose()?;
+        let attribution = backward.first_chunk().map(attribute).transpose()?;
         Ok(Pass {
             layers,
             output: read.output,
             summary: read.summary,
+            marks: read.marks,
             embedding,
             sparsity,
             attribution,

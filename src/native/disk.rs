@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use bytes::Bytes;
 use walkdir::WalkDir;
 
-use crate::files::{File, ModelFiles, Source, is_clutter_name};
+use crate::files::{File, ModelFiles, Source, USUAL_MODELS, is_clutter_name};
 use crate::job::{Given, JobFiles};
 use crate::{Error, Result};
 
@@ -45,7 +45,7 @@ pub fn path_name(path: &Path) -> String {
 /// Where a job's files lie.
 #[derive(Clone)]
 pub struct Paths {
-    /// Each is an `.onnx` file, or a folder with a `model.onnx`.
+    /// Each is an `.onnx` file, or a folder with a `model.onnx` or an `onnx/model.onnx`.
     pub models: Vec<PathBuf>,
     /// Companions that do not lie beside their model.
     pub companions: Vec<PathBuf>,
@@ -161,7 +161,7 @@ impl Paths {
     fn model(&self, path: &Path, companions: &[PathBuf]) -> Result<ModelFiles> {
         let path = onnx(path);
         if path.is_dir() {
-            let cause = "is a folder with no model.onnx";
+            let cause = "is a folder with no model.onnx or onnx/model.onnx";
             return Err(Error::new(
                 path.to_string_lossy(),
                 cause,
@@ -197,7 +197,10 @@ impl Paths {
 
     /// A model names its own external data, so nothing outside its folder may be read for it.
     fn beside(&self, model: &Path, wanted: &str) -> Option<Result<File>> {
-        let folder = model.with_file_name(".");
+        let (folder, wanted) = match wanted.strip_prefix("../") {
+            Some(name) => (model.with_file_name(".."), name),
+            None => (model.with_file_name("."), wanted),
+        };
         // A name in other capitals works on Windows and macOS, so it does here.
         let real = folder.join(wanted).canonicalize().ok().or_else(|| {
             let mut entries = fs::read_dir(&folder).ok()?.flatten();
@@ -228,12 +231,8 @@ fn base(path: &Path) -> &Path {
 
 /// The model's file, where `path` is its folder.
 fn onnx(path: &Path) -> PathBuf {
-    let inside = path.join("model.onnx");
-    if inside.is_file() {
-        inside
-    } else {
-        path.into()
-    }
+    let mut inside = USUAL_MODELS.into_iter().map(|name| path.join(name));
+    inside.find(|model| model.is_file()).unwrap_or(path.into())
 }
 
 pub fn is_model(path: &Path) -> bool {

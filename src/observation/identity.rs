@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::modality::Recipe;
 use crate::model::{Fingerprints, Layer};
+use crate::options::TaskName;
 use crate::{Error, Result};
 
 /// All that an analysis needs to know of the model, so that it can run without it.
@@ -19,6 +20,9 @@ pub struct Identity {
     #[serde(default)]
     pub graph: Option<String>,
     pub recipe: Recipe,
+    /// A profile of format 1 has none: every output was read as a classifier's.
+    #[serde(default)]
+    pub recognition: Option<Recognition>,
     pub layers: Vec<Layer>,
     /// The names of the outputs. Empty where the model's files name none.
     pub classes: Vec<String>,
@@ -27,6 +31,14 @@ pub struct Identity {
     pub undifferentiable: Option<String>,
     /// The fingerprint of the user's encoder.
     pub encoder: Option<String>,
+}
+
+/// What a model's output was taken for.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Recognition {
+    pub task: TaskName,
+    /// A clause that follows "since".
+    pub reason: String,
 }
 
 /// Refuses a profile by its name, if anything differs.
@@ -45,6 +57,18 @@ pub fn hexadecimal(fingerprint: u128) -> String {
 }
 
 impl Identity {
+    pub fn task(&self) -> TaskName {
+        self.recognition
+            .as_ref()
+            .map_or(TaskName::Classes, |it| it.task)
+    }
+
+    /// The name of one of the model's classes. `noun` and its number stand in for it.
+    pub fn name(&self, noun: &str, class: usize) -> String {
+        let named = self.classes.get(class).cloned();
+        named.unwrap_or_else(|| format!("{noun} {class}"))
+    }
+
     /// Whether this is that model, whatever its metadata.
     pub fn is_of(&self, model: Fingerprints) -> bool {
         self.fingerprint == hexadecimal(model.file) || self.graph == Some(hexadecimal(model.graph))
@@ -60,6 +84,9 @@ impl Identity {
             return vec![format!("model {} against {}", named(self), named(other))];
         }
         let mut differences = self.recipe.differences(&other.recipe);
+        if self.task() != other.task() {
+            differences.push(format!("task {} against {}", self.task(), other.task()));
+        }
         if self.layers != other.layers {
             differences.push(format!(
                 "layers ({} with stored statistics against {}, as when only one had model.safetensors)",

@@ -7,7 +7,7 @@ mod probe;
 mod record;
 mod set;
 
-pub use identity::{Identity, hexadecimal, refuse_profile};
+pub use identity::{Identity, Recognition, hexadecimal, refuse_profile};
 pub use place::{Group, Place, SampleId};
 pub use pooled::{Pooled, can_reach};
 pub use probe::{Probe, probed_channels};

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::setup::Setup;
+use crate::modality::image::overlay;
 use crate::modality::{Drawing, Sample};
 use crate::words::sure;
 use crate::{Result, task};
@@ -11,7 +12,7 @@ use crate::{Result, task};
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct Look {
     pub name: String,
-    /// The model's answer and its confidence, in words.
+    /// The model's answer and its confidence, in words. An embedding has none.
     pub answer: String,
     #[serde(flatten)]
     pub drawing: Drawing,
@@ -21,17 +22,16 @@ pub struct Look {
 pub fn look(setup: &Setup, sample: &Sample) -> Result<Look> {
     let (identity, pass) = (&setup.identity, setup.attributed(sample)?);
     let task = task::of(identity);
-    let answer = task.answer(&pass.summary);
-    let attribution = pass
-        .attribution
-        .as_ref()
-        .map(|attribution| &attribution.values);
+    let confidence = task.answer(&pass.summary).confidence.map(f64::from);
+    let attribution = pass.attribution.as_ref().map(|it| &it.values);
+    let name = |class| task.class_name(identity, class, &pass.summary);
+    let steps = identity.recipe.image();
     Ok(Look {
         name: sample.name.clone(),
-        answer: sure(
-            &task.name(identity, answer.choice),
-            answer.confidence.into(),
-        ),
-        drawing: identity.recipe.steps.draw(sample, attribution),
+        answer: sure(&task.describe(identity, &pass.summary), confidence),
+        drawing: Drawing {
+            overlay: steps.and_then(|steps| overlay(steps.size, &pass.marks, &name)),
+            ..identity.recipe.steps.draw(sample, attribution)
+        },
     })
 }

@@ -1,6 +1,7 @@
 //! A loaded model, and all that it does to single samples. This is the only step that runs in parallel.
 
 mod draft;
+mod earlier;
 mod look;
 mod observer;
 mod perturb;

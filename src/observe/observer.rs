@@ -37,7 +37,7 @@ impl Observer {
                 draft.onnx,
                 &recipe.steps.shape(),
                 Settings::default(),
-                task::recognised(),
+                &mut |outputs| Ok(task::classes::reading(outputs)),
             )
         };
         let encoder = encoder.map(build).transpose()?;

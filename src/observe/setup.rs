@@ -1,13 +1,15 @@
 //! A built model with its recipe.
 
 use super::draft::Draft;
+use super::earlier::Earlier;
 use super::smoothgrad::smoothgrad;
 use crate::data::{Dataset, Raw};
-use crate::modality::{Config, Preparer, Recipe, RecipeOptions, Sample, Trial};
-use crate::model::{Input, Model, Pass, Port};
-use crate::observation::{Identity, hexadecimal, turn};
-use crate::profile::Plan;
-use crate::{Error, Result, task};
+use crate::modality::{Config, Habit, Leads, Preparer, Recipe, Sample, Trial};
+use crate::model::{Fingerprints, Input, Model, Pass, Port};
+use crate::observation::{Identity, Recognition, hexadecimal, turn};
+use crate::profile::{Plan, Profile};
+use crate::task::{Clues, recognise};
+use crate::{Error, Options, Result, task};
 
 /// How many samples a recipe is judged on.
 const EXAMPLES: usize = 8;
@@ -35,53 +37,82 @@ pub struct Setup {
     pub plan: Plan,
     pub identity: Identity,
     config: Config,
+    earlier: Earlier,
 }
 
 impl Setup {
     /// The recipe has its shape at once. Its scaling is final after [`Self::judged`] and [`Self::follow`].
-    pub fn new(
-        draft: Draft,
-        options: &RecipeOptions,
-        plan: Plan,
-        precedent: Precedent,
-    ) -> Result<Self> {
+    pub fn new(draft: Draft, options: &Options, plan: Plan, precedent: Precedent) -> Result<Self> {
         let Draft { name, onnx, config } = draft;
         let (port, fingerprints) = (onnx.port(), onnx.fingerprints());
-        let preparer = match precedent {
-            Precedent::Convention => Preparer::resolve(&config, &port, options, &[])?,
-            Precedent::Samples { data, .. } => {
-                Preparer::resolve(&config, &port, options, &examples(data))?
-            }
-            Precedent::Saved {
-                name: profile,
-                identity,
-            } => {
-                if !identity.is_of(fingerprints) {
-                    let cause = format!(
-                        "was made with another model, {} ({:.8})",
-                        identity.model, identity.fingerprint
-                    );
-                    let remedy = format!("Use that model, or make the profile again with {name}");
-                    return Err(Error::new(profile, cause, remedy));
-                }
-                Preparer::inherit(&config, &port, options, profile, &identity.recipe)?
+        let (examples, saved) = match precedent {
+            Precedent::Convention => (Vec::new(), None),
+            Precedent::Samples { data, .. } => (examples(data), None),
+            Precedent::Saved { name, identity } => (Vec::new(), Some((name, identity))),
+        };
+        let resolve = |habit| {
+            let leads = Leads {
+                examples: &examples,
+                habit,
+                saved: None,
+            };
+            Preparer::resolve(&config, &port, &options.recipe, leads)
+        };
+        let mut preparer = match saved {
+            None => resolve(Habit::Centre)?,
+            Some((profile, identity)) => {
+                require_model(profile, identity, &name, fingerprints)?;
+                Preparer::follow(&config, identity.recipe.clone())?
             }
         };
-        let recipe = preparer.recipe();
+        let labels = examples.iter().filter(|raw| !raw.origin.folder_label);
+        let clues = Clues {
+            config: &config,
+            given: given_task(options, saved)?,
+            labels: labels.filter_map(|raw| raw.label.as_deref()).collect(),
+        };
+        let (mut recognition, mut habit, mut earlier) = (None, Habit::Centre, Earlier::default());
         let model = Model::new(
             onnx,
-            &recipe.steps.shape(),
+            &preparer.recipe().steps.shape(),
             plan.settings(),
-            task::recognised(),
+            &mut |outputs| {
+                let found = recognise(outputs, &clues)?;
+                earlier = Earlier::new(outputs, &found);
+                (recognition, habit) = (Some(found.recognition), found.habit);
+                Ok(found.reading)
+            },
         )?;
+        let mut notes = notes(&model, preparer.recipe());
+        if let Some((profile, identity)) = saved {
+            let leads = Leads {
+                examples: &[],
+                habit,
+                saved: Some(&identity.recipe),
+            };
+            let older = identity.recognition.is_none();
+            notes.extend(Preparer::admit(
+                &config,
+                &port,
+                &options.recipe,
+                leads,
+                profile,
+                older,
+            )?);
+            notes.extend(earlier.note(profile).filter(|_| older));
+        } else if habit != Habit::Centre {
+            preparer = resolve(habit)?;
+        }
+        let recipe = preparer.recipe();
         let identity = Identity {
             model: name.rsplit(['/', '\\']).next().unwrap_or_default().into(),
             fingerprint: hexadecimal(fingerprints.file),
             graph: Some(hexadecimal(fingerprints.graph)),
             recipe: recipe.clone(),
+            recognition,
             layers: model.layers().to_vec(),
             classes: config.classes(),
-            notes: notes(&model, recipe),
+            notes,
             undifferentiable: model.undifferentiable().map(String::from),
             encoder: None,
         };
@@ -92,6 +123,17 @@ impl Setup {
             preparer,
             identity,
             config,
+            earlier,
+        })
+    }
+
+    /// What holds of a saved profile that read every output as a classifier's. `None` for any other.
+    pub fn upgraded(&self, profile: &Profile) -> Option<Profile> {
+        let older = profile.identity().recognition.is_none() && profile.tally().is_none();
+        older.then(|| {
+            profile.for_task(self.identity.recognition.clone(), |sample| {
+                self.earlier.mend(sample)
+            })
         })
     }
 
@@ -151,6 +193,43 @@ impl Setup {
             }
         }
         Ok(pass)
+    }
+}
+
+fn require_model(
+    profile: &str,
+    saved: &Identity,
+    model: &str,
+    fingerprints: Fingerprints,
+) -> Result<()> {
+    if saved.is_of(fingerprints) {
+        return Ok(());
+    }
+    let cause = format!(
+        "was made with another model, {} ({:.8})",
+        saved.model, saved.fingerprint
+    );
+    let remedy = format!("Use that model, or make the profile again with {model}");
+    Err(Error::new(profile, cause, remedy))
+}
+
+/// That of a saved profile, which the options must agree with, or else that of the options.
+fn given_task(options: &Options, saved: Option<(&str, &Identity)>) -> Result<Option<Recognition>> {
+    let asked = options.task.map(|task| Recognition {
+        task,
+        reason: "the options say so".into(),
+    });
+    match saved.filter(|(_, saved)| saved.recognition.is_some()) {
+        None => Ok(asked),
+        Some((profile, saved)) if asked.is_some_and(|asked| asked.task != saved.task()) => {
+            let cause = format!("was made with the task {}", saved.task());
+            Err(Error::new(
+                profile,
+                cause,
+                "Leave out --task, or make the profile again with it",
+            ))
+        }
+        Some((_, saved)) => Ok(saved.recognition.clone()),
     }
 }
 

@@ -10,7 +10,7 @@ use super::sums::MomentSums;
 use super::tally::{MOST_LABELS, Tally};
 use crate::error::Skipped;
 use crate::model::Moments;
-use crate::observation::{Identity, Observation, refuse_profile, turn};
+use crate::observation::{Identity, Observation, Recognition, refuse_profile, turn};
 use crate::stats::scores::Four;
 use crate::{Error, Result, task};
 
@@ -138,6 +138,21 @@ impl Profile {
         for sample in self.kept.values_mut() {
             (sample.label, sample.probe, sample.place.folder_label) = (None, None, false);
         }
+    }
+
+    /// As if it had been made for a task. `change` makes what it can of each observation's outputs.
+    pub fn for_task(
+        &self,
+        recognition: Option<Recognition>,
+        change: impl Fn(&mut Observation),
+    ) -> Self {
+        let mut profile = self.clone();
+        profile.identity.recognition = recognition;
+        profile.kept.values_mut().for_each(change);
+        if profile.observations().any(|it| it.attribution.is_empty()) {
+            profile.plan.attributed = false;
+        }
+        profile
     }
 
     /// Each layer's scores against its stored statistics, over mini-batches if the plan has them.

@@ -17,7 +17,12 @@ impl Profile {
     pub fn subset(&self, most: usize, seed: u32) -> Subset<'_> {
         if let Some(tally) = &self.tally {
             return tally
-                .stand_ins(task::of(&self.identity), most, seed)
+                .stand_ins(
+                    task::of(&self.identity),
+                    self.identity.recipe.steps.shape().iter().product(),
+                    most,
+                    seed,
+                )
                 .into_iter()
                 .map(Cow::Owned)
                 .collect();

@@ -12,7 +12,7 @@ use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
 use crate::observation::{Observation, Place};
-use crate::stats::bins::{middle, ordinal};
+use crate::stats::bins::{binned, middle, ordinal};
 use crate::task::{Answer, Task};
 
 /// With fewer rows, even the histograms and the pooled moments say too much of each.
@@ -25,6 +25,8 @@ const MOST_BINS: usize = 128;
 const MOST_GROUPS: usize = 256;
 /// …and no further than the largest subset.
 const COUNTED_GROUPS: usize = 5_000;
+/// Outputs that are no one answer get a histogram each, unless they are more than this.
+const MOST_OUTPUTS: usize = 63;
 /// Confidence is kept in steps of this many log odds, up to this many steps.
 const CONFIDENCE_STEP: f32 = 0.25;
 const CONFIDENCE_STEPS: f32 = 48.0;
@@ -138,24 +140,54 @@ struct Reply {
 impl Reply {
     fn of(task: &dyn Task, row: &Observation) -> Self {
         let Answer { choice, confidence } = task.answer(&row.summary);
-        let odds = confidence / (1.0 - confidence).max(0.0);
+        let odds = confidence.map_or(1.0, |sure| sure / (1.0 - sure).max(0.0));
         let steps = (odds.ln() / CONFIDENCE_STEP).ceil();
         Self {
             label: row.label.clone(),
-            choice,
+            choice: if is_answered(task) { choice } else { 0 },
             confidence: steps.clamp(-CONFIDENCE_STEPS, CONFIDENCE_STEPS) as i8,
         }
     }
 
-    fn summary(&self, task: &dyn Task, width: usize) -> Vec<f32> {
+    fn summary(&self, task: &dyn Task, width: usize) -> Option<Vec<f32>> {
         let odds = ((f32::from(self.confidence) - 0.5) * CONFIDENCE_STEP).exp();
-        let (choice, confidence) = (self.choice, odds / (1.0 + odds));
+        let (choice, confidence) = (self.choice, Some(odds / (1.0 + odds)));
         task.summary(Answer { choice, confidence }, width)
     }
 }
 
+/// Whether an answer stands for a task's whole output.
+fn is_answered(task: &dyn Task) -> bool {
+    let answer = Answer {
+        choice: 0,
+        confidence: Some(1.0),
+    };
+    task.summary(answer, 2).is_some()
+}
+
+/// The outputs of a row that get a histogram each.
+fn outputs(task: &dyn Task, row: &Observation) -> Vec<f32> {
+    match is_answered(task) || row.summary.len() > MOST_OUTPUTS {
+        true => Vec::new(),
+        false => row
+            .summary
+            .iter()
+            .map(|&value| task.coarse(value))
+            .collect(),
+    }
+}
+
 /// A row with no more of the model's output than a tally keeps, so that the two can be compared.
-pub fn as_tallied(task: &dyn Task, row: &Observation) -> Observation {
+/// `widths` are those of the features' bins and then of the outputs'.
+pub fn as_tallied(task: &dyn Task, row: &Observation, widths: &[u32]) -> Observation {
+    let outputs = outputs(task, row)
+        .into_iter()
+        .zip(widths.iter().skip(row.pixels.len()));
+    let outputs = || {
+        outputs
+            .map(|(value, &width)| binned(value, width))
+            .collect()
+    };
     Observation {
         hash: row.hash,
         copies: row.copies,
@@ -163,7 +195,9 @@ pub fn as_tallied(task: &dyn Task, row: &Observation) -> Observation {
         label: row.label.clone(),
         place: row.place.clone(),
         pixels: row.pixels.clone(),
-        summary: Reply::of(task, row).summary(task, row.summary.len()),
+        summary: Reply::of(task, row)
+            .summary(task, row.summary.len())
+            .unwrap_or_else(outputs),
         ..Observation::default()
     }
 }
@@ -172,6 +206,7 @@ pub fn as_tallied(task: &dyn Task, row: &Observation) -> Observation {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 struct Part {
     place: Place,
+    /// Of the features, and then of the model's outputs where an answer does not stand for those.
     columns: Vec<Histogram>,
     answers: Counts<Reply>,
 }
@@ -215,8 +250,9 @@ impl Tally {
         let mut answer = Reply::of(task, row);
         answer.label.take_if(|_| self.unlabelled);
         let part = self.part(&row.place);
-        part.columns.resize(row.pixels.len(), Histogram::default());
-        for (column, &value) in part.columns.iter_mut().zip(&row.pixels) {
+        let cells = [row.pixels.clone(), outputs(task, row)].concat();
+        part.columns.resize(cells.len(), Histogram::default());
+        for (column, value) in part.columns.iter_mut().zip(cells) {
             column.bins.add(ordinal(value) >> column.width, 1);
             column.limit(MOST_BINS);
         }
@@ -333,7 +369,8 @@ impl Tally {
                     && column.bins.total() == part.answers.total()
             };
             part.answers.total() > 0
-                && part.columns.len() == features
+                && part.columns.len() == self.parts[0].columns.len()
+                && [features, features + self.choices].contains(&part.columns.len())
                 && part.columns.iter().all(whole)
                 && part
                     .answers
@@ -358,7 +395,13 @@ impl Tally {
 
     /// About `most` made-up rows with the real ones' histograms. Their columns are independent. Where
     /// groups were folded, there is no more than one row for each, since a group's rows are alike.
-    pub(super) fn stand_ins(&self, task: &dyn Task, most: usize, seed: u32) -> Vec<Observation> {
+    pub(super) fn stand_ins(
+        &self,
+        task: &dyn Task,
+        features: usize,
+        most: usize,
+        seed: u32,
+    ) -> Vec<Observation> {
         let groups = Some(self.counted.saturating_add(self.keys.len()));
         let most = groups
             .filter(|&groups| self.folded && groups > 0)
@@ -379,15 +422,17 @@ impl Tally {
                 .enumerate()
             {
                 let cells = columns.iter().zip(&part.columns);
+                let mut pixels: Vec<f32> = cells
+                    .map(|(bins, column)| middle(*bins[row], column.width))
+                    .collect();
+                let outputs = pixels.split_off(features);
                 rows.push(Observation {
                     hash: rows.len() as u128,
                     copies: 1,
                     label: answer.label.clone(),
                     place: part.place.clone(),
-                    pixels: cells
-                        .map(|(bins, column)| middle(*bins[row], column.width))
-                        .collect(),
-                    summary: answer.summary(task, self.choices),
+                    pixels,
+                    summary: answer.summary(task, self.choices).unwrap_or(outputs),
                     ..Observation::default()
                 });
             }

@@ -9,7 +9,8 @@ use super::shown::Shown;
 use crate::error::Skipped;
 use crate::evidence::{Affected, Cause, Level};
 use crate::modality::Recipe;
-use crate::task::{Accuracy, Harm};
+use crate::options::TaskName;
+use crate::task::{Accuracy, Harm, Prediction};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(
@@ -34,6 +35,9 @@ pub struct Report {
     pub views: Vec<View>,
     /// Strongest first.
     pub causes: Vec<Cause>,
+    /// What the model predicts on either side, by the tested samples. An embedding has none.
+    #[serde(default)]
+    pub predictions: Vec<Prediction>,
     /// The target's groups, worst first. Empty where none was tested by itself.
     #[serde(default)]
     pub groups: Vec<GroupDrift>,
@@ -97,9 +101,14 @@ pub struct Verdict {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null))]
 pub struct ModelInfo {
     pub name: String,
+    /// What its output was read as.
+    #[serde(default)]
+    pub task: TaskName,
+    /// A clause that says why.
+    pub task_reason: Option<String>,
     /// Tapped layers.
     pub layers: usize,
     /// Those with stored BatchNorm statistics.

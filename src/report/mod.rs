@@ -23,7 +23,7 @@ pub use ranking::{RankedModel, Ranking, Rule};
 pub use saved::Saved;
 pub use scores::{Baseline, ChannelDrift, Interval, LayerDrift, ModelScores, Normal, Scores};
 pub use shown::{Figure, Grid, Line, Shown};
-pub use stress::{Drift, Stress, StressCurve, StressPoint};
+pub use stress::{Drift, Followed, Stress, StressCurve, StressPoint};
 pub use timeline::{Timeline, TimelineWindow, WindowModel, WindowState};
 
 /// Raised only by a change that an older reader would misread.

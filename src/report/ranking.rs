@@ -37,6 +37,8 @@ pub enum Rule {
     Mixed,
     /// No two have the same classes, and none has an index.
     Confidence,
+    /// Nor do all have a confidence, so nothing tells.
+    Unranked,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -52,7 +54,7 @@ pub struct RankedModel {
     pub interval: Option<Interval>,
     pub scores: Option<Scores>,
     /// The mean probability of the top class.
-    pub confidence: f64,
+    pub confidence: Option<f64>,
     /// FSA: the share of values in the last feature map that are not positive.
     pub sparsity: f64,
     /// The log expected empirical prediction, where the target has labels. At most 0; higher is better.

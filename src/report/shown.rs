@@ -107,28 +107,28 @@ pub struct Grid {
     pub figures: Vec<Figure>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct Column {
     pub key: &'static str,
-    pub title: &'static str,
+    pub title: String,
     /// Words align with the start of a cell, and numbers with its end.
     pub words: bool,
 }
 
 impl Column {
-    pub(super) fn words(key: &'static str, title: &'static str) -> Self {
+    pub(super) fn words(key: &'static str, title: &str) -> Self {
         Self {
             key,
-            title,
+            title: title.into(),
             words: true,
         }
     }
 
-    pub(super) fn numbers(key: &'static str, title: &'static str) -> Self {
+    pub(super) fn numbers(key: &'static str, title: &str) -> Self {
         Self {
             key,
-            title,
+            title: title.into(),
             words: false,
         }
     }

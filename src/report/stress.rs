@@ -8,7 +8,8 @@ use super::shown::Shown;
 use crate::error::Skipped;
 use crate::evidence::Level;
 use crate::modality::image::{Perturbation, Shift};
-use crate::task::Quality;
+use crate::stats::columns::mean;
+use crate::task::{Measure, Quality};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null))]
@@ -56,10 +57,20 @@ pub struct StressPoint {
     /// The papers' scores: against the stored statistics where the model has them, and refined
     /// where the options ask for it.
     pub scores: Option<Scores>,
-    /// The mean probability of the top class.
-    pub confidence: f64,
+    /// The mean probability of the top class, of each pixel's, or of the objects found.
+    pub confidence: Option<f64>,
+    /// What shows the effect on a model that picks no class.
+    pub followed: Option<Followed>,
     /// Where the samples have labels.
     pub quality: Option<Quality>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct Followed {
+    /// Such as `objects per image`.
+    pub name: String,
+    pub measure: Measure,
 }
 
 /// Whether and how far some samples have drifted.
@@ -75,14 +86,44 @@ pub struct Drift {
     pub level: Option<Level>,
 }
 
+impl StressPoint {
+    /// The one figure that shows best how the model fares, and its name.
+    pub fn gist(&self) -> Option<(&str, Measure)> {
+        let accuracy = self
+            .quality
+            .map(|it| ("accuracy", Measure::share(it.accuracy)));
+        let followed = self.followed.as_ref().map(|it| (&*it.name, it.measure));
+        let confidence = self
+            .confidence
+            .map(|it| ("mean confidence", Measure::share(it)));
+        accuracy.or(followed).or(confidence)
+    }
+}
+
 impl StressCurve {
-    /// The mean accuracy of its points. Without labels, confidence stands for it.
-    pub fn mean_quality(&self) -> f64 {
-        let points = self.points.iter();
-        crate::stats::columns::mean(points.map(|point| {
-            point
-                .quality
-                .map_or(point.confidence, |quality| quality.accuracy)
-        }))
+    /// The mean of its points' gists.
+    pub fn mean(&self) -> Option<Measure> {
+        let gists: Vec<Measure> = self
+            .points
+            .iter()
+            .filter_map(|point| Some(point.gist()?.1))
+            .collect();
+        Some(Measure {
+            value: mean(gists.iter().map(|gist| gist.value)),
+            ..*gists.first()?
+        })
+    }
+
+    /// How far that lies below the clean samples', or away from it where higher is no better.
+    pub fn cost(&self, clean: &StressPoint) -> f64 {
+        let fall = clean
+            .gist()
+            .zip(self.mean())
+            .map_or(0.0, |((_, before), after)| before.value - after.value);
+        if clean.followed.is_some() {
+            fall.abs()
+        } else {
+            fall
+        }
     }
 }

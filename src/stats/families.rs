@@ -2,10 +2,14 @@
 
 use ndarray::{Array2, ArrayView2};
 
+use super::columns::standardise;
 use super::fusion::Family;
-use super::mmd;
 use super::ranks::fractions;
 use super::splits::Splits;
+use super::{mmd, whiten};
+
+/// What matters in an embedding lies in its leading directions.
+const EMBEDDING_RIDGE: f32 = 3e-2;
 
 /// Whether the target has more than its share of either end of any one column.
 pub fn tails(columns: ArrayView2<f32>, splits: &Splits, family: &mut Family) {
@@ -41,6 +45,22 @@ pub fn discrepancy(rows: Option<Array2<f32>>, splits: &Splits) -> Family {
         family.add(
             &splits.distances(kernel.view()),
             &mmd::witness(kernel.view(), splits.units()),
+        );
+    }
+    family
+}
+
+/// MMD, and the distance between the means along the leading directions.
+pub fn vectors(rows: Option<Array2<f32>>, splits: &Splits) -> Family {
+    let z = rows.as_ref().map(|rows| standardise(rows.view()).0);
+    let mut family = discrepancy(rows, splits);
+    for hat in z
+        .iter()
+        .flat_map(|z| whiten::hats(z.view(), &[EMBEDDING_RIDGE]))
+    {
+        family.add(
+            &splits.centred_distances(hat.view())[0],
+            &whiten::likeness(hat.view(), splits.units()),
         );
     }
     family

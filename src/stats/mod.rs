@@ -1,6 +1,7 @@
 //! Pure mathematics on arrays.
 
 pub mod bins;
+pub mod boxes;
 pub mod clusters;
 pub mod columns;
 pub mod draw;

@@ -2,27 +2,61 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::evidence::Level;
+use crate::evidence::{Histograms, Level};
 use crate::modality::image::Shift;
-use crate::words::percent;
+use crate::words::{figure, percent};
 
-/// Signs in the model's outputs that the drift costs accuracy.
+/// Signs in the model's outputs that the drift costs accuracy. Those that its task cannot have are `None`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null))]
 pub struct Harm {
     pub level: Level,
     /// The chance that a reference sample is more confident than a target sample.
-    pub confidence_drop: f64,
-    /// The share of predictions that moved to other classes, net of sampling error.
-    pub class_shift: f64,
+    pub confidence_drop: Option<f64>,
+    /// The share of the predictions, labels, objects or pixels that moved to other classes, net of sampling error.
+    pub class_shift: Option<f64>,
+    /// The same for predicted numbers, or the share of the objects or labels that was lost or gained.
+    pub output_shift: Option<f64>,
     /// The least that the last embedding has surely moved, in standard deviations.
-    pub embedding_shift: f64,
+    pub embedding_shift: Option<f64>,
     /// The share of the answers that drift has cost: by the target's labels, or else estimated.
-    #[serde(default)]
-    pub accuracy_loss: f64,
+    pub accuracy_loss: Option<f64>,
     /// The one that gives the level, in words. Empty at `low`.
     #[serde(default)]
     pub sign: String,
+}
+
+/// One side of what the model predicts, such as how many objects it finds.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null))]
+pub struct Prediction {
+    pub name: String,
+    /// The mean on either side. A chart by class has none.
+    pub reference: Option<Measure>,
+    pub target: Option<Measure>,
+    /// Without a reference, that side has no shares.
+    pub histograms: Histograms,
+}
+
+/// A figure of a set's predictions.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct Measure {
+    pub value: f64,
+    /// It lies between 0 and 1, and reads as a percentage.
+    pub share: bool,
+}
+
+impl Measure {
+    pub fn share(value: f64) -> Self {
+        Self { value, share: true }
+    }
+}
+
+impl std::fmt::Display for Measure {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&if self.share { percent } else { figure }(self.value))
+    }
 }
 
 /// The target's likely accuracy, from 0 to 1, with a 95% interval.

@@ -5,6 +5,7 @@ mod cli;
 mod data;
 mod layering;
 mod model;
+mod task;
 
 use proptest::test_runner::{Config, RngSeed};
 

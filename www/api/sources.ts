@@ -20,7 +20,7 @@ export interface Entry {
   content: Blob | Uint8Array | string;
 }
 
-/** The names of the files to look for beside a model. */
+/** The paths to look at, from the folder of a model with this path. */
 export type Companions = (model: string) => Promise<string[]>;
 
 function isContent(value: unknown): value is Content {
@@ -136,17 +136,26 @@ async function fetchFile(platform: Platform, url: URL, role: Role, signal?: Abor
   }
 }
 
+/** The model in a folder, with its address. */
+async function modelIn(platform: Platform, folder: URL, signal?: AbortSignal): Promise<[URL, Entry[]]> {
+  const [own, nested] = [new URL("model.onnx", folder), new URL("onnx/model.onnx", folder)];
+  const found = await fetchFile(platform, own, "companion", signal);
+  return found.length > 0 ? [own, found] : [nested, await fetchFile(platform, nested, "model", signal)];
+}
+
 /** A server cannot list a folder, so a model's companions are asked for by their usual names. */
 export async function download(
   platform: Platform,
-  url: URL,
+  given: URL,
   beside?: Companions,
   signal?: AbortSignal,
 ): Promise<Entry[]> {
-  const model = lastPart(url);
-  const companions = async (): Promise<Entry[][]> => {
-    const names = beside && /\.onnx$/i.test(model) ? await beside(model) : [];
-    return Promise.all(names.map((name) => fetchFile(platform, new URL(`./${name}`, url), "companion", signal)));
+  const [url, model] = beside && lastPart(given) === "" ? await modelIn(platform, given, signal) : [given];
+  const companions = async (): Promise<Entry[]> => {
+    const paths = beside && /\.onnx$/i.test(url.pathname) ? await beside(url.pathname) : [];
+    const files = paths.map((path) => fetchFile(platform, new URL(`./${path}`, url), "companion", signal));
+    const found = (await Promise.all(files)).flat();
+    return found.filter(({ name }, i) => found.findIndex((first) => first.name === name) === i);
   };
-  return (await Promise.all([fetchFile(platform, url, beside ? "model" : "data", signal), companions()])).flat(2);
+  return (await Promise.all([model ?? fetchFile(platform, url, beside ? "model" : "data", signal), companions()])).flat();
 }

@@ -17,7 +17,7 @@ import { shellView } from "./views/shell.ts";
 import { Workspace } from "./workspace.ts";
 
 /** The format of results, and the layout of their words, that this script draws without the engine. */
-const [REPORT_VERSION, LAYOUT] = [1, 1];
+const [REPORT_VERSION, LAYOUT] = [1, 2];
 const FILES = ["model", "target", "reference"] as const;
 
 async function fetchJson<T>(url: string, use: (content: T, file: Entry) => unknown, remedy: string): Promise<void> {

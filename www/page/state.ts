@@ -63,7 +63,7 @@ export function refilled(before: State, slots: Slots, usual?: PageOptions): Stat
   return {
     ...start,
     slots,
-    options: same ? start.options : { ...start.options, recipe: undefined, layerWeights: undefined },
+    options: same ? start.options : { ...start.options, recipe: undefined, task: undefined, layerWeights: undefined },
     recipe: same ? start.recipe : undefined,
     picks: { ...start.picks, layer: undefined, point: undefined, opened: undefined },
     results: {},

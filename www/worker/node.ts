@@ -16,13 +16,14 @@ function read(path: string, offset: number, length: number): Uint8Array {
   }
 }
 
-/** A model names its own external data, so nothing outside its folder may be read for it. */
+/** A model names its own external data, so nothing outside the folder that is asked for may be read for it. */
 function beside(model: string, wanted: string): Handle | undefined {
   const path = join(dirname(model), wanted);
   if (!existsSync(path)) return undefined;
   const real = realpathSync(path);
   // In Hugging Face's cache, the model and its companions are all links into one other folder.
-  const homes = [realpathSync(dirname(model)), dirname(realpathSync(model))];
+  const folder = join(dirname(model), wanted.startsWith("../") ? ".." : "");
+  const homes = [realpathSync(folder), dirname(realpathSync(model))];
   if (!homes.some((home) => real.startsWith(join(home, sep)))) {
     const refuse = (): never => {
       throw new Error("it leads out of the model's folder, where nothing is read");

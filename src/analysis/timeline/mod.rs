@@ -86,7 +86,10 @@ impl Watch {
 /// Ranks the models on one window.
 fn choose(window: &mut TimelineWindow, candidates: &[Option<&Candidate>]) -> Option<Rule> {
     let (models, order, rule) = order(&candidates.iter().flatten().copied().collect::<Vec<_>>());
-    window.best = order.first().map(|&best| models[best].name.clone());
+    window.best = order
+        .first()
+        .filter(|_| rule != Rule::Unranked)
+        .map(|&best| models[best].name.clone());
     let mut models = models.iter();
     let figures = candidates.iter().map(|candidate| {
         let model = candidate.and_then(|_| models.next());

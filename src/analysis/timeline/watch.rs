@@ -82,7 +82,7 @@ impl Watch {
             losses: Losses::default(),
             noise: reference.as_ref().and_then(Profile::noise).cloned(),
             estimator: reference.as_ref().map_or_else(unlabelled, |reference| {
-                task::of(reference.identity()).estimator(&reference.labelled())
+                task::of(reference.identity()).estimator(Some(&reference.labelled()))
             }),
             baseline: Baseline::Reference,
             skipped: reference

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use driftloupe::Options;
-use driftloupe::TestName;
 use driftloupe::data::{Columns, TextPer};
-use driftloupe::modality::{Fit, Interpolation, RecipeOptions, Scaling};
+use driftloupe::modality::{Fit, Interpolation, RecipeOptions, Scaling, Transparency};
 use driftloupe::model::Of;
+use driftloupe::{TaskName, TestName};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use strum::{EnumMessage, VariantArray};
@@ -39,6 +39,9 @@ pub struct Reading {
     /// name [default: subfolders that are not classes]
     #[arg(long, value_name = "NAME", help_heading = "Tests")]
     group: Option<String>,
+    /// What the model's output means [default: it is recognised]
+    #[arg(long, value_parser = choice::<TaskName>(), help_heading = "Recipe")]
+    task: Option<TaskName>,
     #[command(flatten)]
     recipe: RecipeFlags,
     #[command(flatten)]
@@ -72,6 +75,9 @@ struct RecipeFlags {
     /// The model takes blue first
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     bgr: Option<bool>,
+    /// What becomes of an image's transparency
+    #[arg(long, value_parser = choice::<Transparency>())]
+    transparency: Option<Transparency>,
     /// Longer texts are cut to this many tokens
     #[arg(long, value_name = "N")]
     max_tokens: Option<usize>,
@@ -83,6 +89,9 @@ struct ColumnFlags {
     /// The column that holds the texts
     #[arg(long, value_name = "NAME")]
     text_column: Option<String>,
+    /// The column that holds the second text of each pair, or none
+    #[arg(long, value_name = "NAME")]
+    pair_column: Option<String>,
     /// The column that holds the classes
     #[arg(long, value_name = "NAME")]
     label_column: Option<String>,
@@ -97,7 +106,7 @@ struct ColumnFlags {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Attributions")]
 pub struct Attributing {
-    /// The number to explain, for the top class
+    /// The scale on which to explain a class, a label or a pixel
     #[arg(long, default_value = "probability", value_parser = choice::<Of>())]
     of: Of,
     /// Average each attribution over this many noisy copies of the sample
@@ -186,7 +195,7 @@ pub fn options(groups: &[&dyn Flags]) -> Options {
 
 impl Flags for Reading {
     fn set(&self, options: &mut Options) {
-        options.group = self.group.clone();
+        (options.group, options.task) = (self.group.clone(), self.task);
         let (recipe, columns) = (self.recipe.clone(), self.columns.clone());
         options.recipe = RecipeOptions {
             size: recipe.size,
@@ -197,10 +206,12 @@ impl Flags for Reading {
             mean: recipe.mean,
             std: recipe.std,
             bgr: recipe.bgr,
+            transparency: recipe.transparency,
             max_tokens: recipe.max_tokens,
         };
         options.columns = Columns {
             text_column: columns.text_column,
+            pair_column: columns.pair_column,
             label_column: columns.label_column,
             feature_columns: columns.feature_columns,
             text_per: columns.text_per,

@@ -111,6 +111,7 @@ pub fn report(report: &Report) -> String {
     text += &part("causes", None, &|grid| {
         bullets(grid.rows.iter().map(|row| row.get("why").into()))
     });
+    text += &part("predictions", None, &whole);
     text += &part("groups", None, &|grid| {
         let moved = report
             .groups

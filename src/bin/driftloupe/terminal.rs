@@ -90,7 +90,7 @@ pub fn table<'a>(grid: &Grid, rows: impl IntoIterator<Item = &'a Line>) -> Strin
     let mut lines = vec![String::new(); rows.len() + 1];
     for column in columns {
         let cells = || {
-            [column.title]
+            [column.title.as_str()]
                 .into_iter()
                 .chain(rows.iter().map(|row| row.get(column.key)))
         };

@@ -5,7 +5,7 @@ use std::io::Cursor;
 use image::codecs::jpeg::JpegEncoder;
 use image::metadata::Orientation;
 use image::{DynamicImage, ExtendedColorType, ImageDecoder, ImageError, ImageFormat, ImageReader};
-use ndarray::Axis;
+use ndarray::{Axis, s};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
@@ -13,14 +13,27 @@ use zune_jpeg::zune_core::options::DecoderOptions;
 
 use crate::data::Pixels;
 use crate::files::limits;
+use crate::modality::options::Transparency;
 use crate::{Error, Result};
 
 const CONVERT: &str = "Convert it to JPEG, PNG, WebP, TIFF, BMP or GIF";
 
-/// The first frame in 8 bits, on white, and not yet turned upright.
+/// The first frame in 8 bits, opaque, and not yet turned upright.
 pub(super) struct Decoded {
     pub pixels: Pixels,
     pub orientation: Orientation,
+}
+
+impl Decoded {
+    /// Its height and width once it is turned.
+    pub fn upright_size(&self) -> [usize; 2] {
+        use Orientation::*;
+        let (height, width, _) = self.pixels.dim();
+        match self.orientation {
+            Rotate90 | Rotate270 | Rotate90FlipH | Rotate270FlipH => [width, height],
+            _ => [height, width],
+        }
+    }
 }
 
 impl From<Pixels> for Decoded {
@@ -60,10 +73,10 @@ pub(super) fn format(name: &str, head: &[u8]) -> Result<ImageFormat> {
     Err(Error::new(name, cause, CONVERT))
 }
 
-pub(super) fn decode(name: &str, bytes: &[u8]) -> Result<Decoded> {
+pub(super) fn decode(name: &str, bytes: &[u8], transparency: Transparency) -> Result<Decoded> {
     match format(name, bytes)? {
         ImageFormat::Jpeg => jpeg(name, bytes),
-        format => other(name, bytes, format),
+        format => other(name, bytes, format, transparency),
     }
 }
 
@@ -104,7 +117,12 @@ fn jpeg(name: &str, bytes: &[u8]) -> Result<Decoded> {
     })
 }
 
-fn other(name: &str, bytes: &[u8], format: ImageFormat) -> Result<Decoded> {
+fn other(
+    name: &str,
+    bytes: &[u8],
+    format: ImageFormat,
+    transparency: Transparency,
+) -> Result<Decoded> {
     let refuse = |error: ImageError| match error {
         ImageError::Unsupported(error) => {
             Error::new(name, format!("cannot be decoded ({error})"), CONVERT)
@@ -138,18 +156,25 @@ fn other(name: &str, bytes: &[u8], format: ImageFormat) -> Result<Decoded> {
             .map(|&float| (f32::from_ne_bytes(float) * 255.0 + 0.5) as u8)
             .collect(),
     };
+
     let pixels = Pixels::from_shape_vec((height as usize, width as usize, channels), values);
     Ok(Decoded {
-        pixels: on_white(pixels.map_err(|e| damaged(name, e))?),
+        pixels: opaque(pixels.map_err(|e| damaged(name, e))?, transparency),
         orientation,
     })
 }
 
 /// Drops the alpha channel of an image with 2 or 4 channels.
-pub(super) fn on_white(pixels: Pixels) -> Pixels {
+pub(super) fn opaque(pixels: Pixels, transparency: Transparency) -> Pixels {
     let (height, width, channels) = pixels.dim();
     if channels % 2 == 1 {
         return pixels;
+    }
+    if transparency == Transparency::Drop {
+        return pixels
+            .slice(s![.., .., ..channels - 1])
+            .as_standard_layout()
+            .into_owned();
     }
     let alpha = pixels.index_axis(Axis(2), channels - 1);
     let mut flat = Pixels::zeros((height, width, channels - 1));

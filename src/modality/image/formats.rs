@@ -7,7 +7,7 @@ use crate::data::{
 };
 use crate::error::Loss;
 use crate::files::{File, Kind, limits};
-use crate::model::ImagePort;
+use crate::model::{ImagePort, Levels};
 
 pub struct Images(pub ImagePort);
 
@@ -55,7 +55,7 @@ impl Formats for Images {
 impl ArrayForms for Images {
     fn form(&self, row: &[usize], element: Element) -> Option<Form> {
         let ready = tensor_form(row, &self.axes());
-        if element != Element::Byte || self.0.bytes && ready.is_some() {
+        if element != Element::Byte || self.0.levels == Levels::Whole && ready.is_some() {
             return ready;
         }
         let (shape, axes) = match *row {

@@ -36,6 +36,10 @@ pub(super) fn judge(steps: &mut ImageSteps, recipe: &mut Provenance, trial: Tria
         trusted,
         ..
     } = trial;
+    // An unknown processor's scaling is stated, though the rest is a guess.
+    if recipe.warning.is_some() {
+        return;
+    }
     let stated = steps.clone();
     let ready = examples
         .iter()

@@ -35,7 +35,7 @@ pub(super) fn draw(
     Drawing {
         thumbnail: jpeg.map(|bytes| url("jpeg", bytes)),
         heatmap: bitmap.map(|bytes| url("bmp", bytes)),
-        tokens: None,
+        ..Drawing::default()
     }
 }
 

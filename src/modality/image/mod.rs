@@ -2,11 +2,14 @@
 
 mod causes;
 mod decode;
+mod fields;
 mod formats;
 mod guess;
 mod look;
+mod overlay;
 mod perturb;
 mod prepare;
+mod processors;
 mod properties;
 mod resize;
 mod resolve;
@@ -14,8 +17,10 @@ mod statement;
 mod steps;
 
 pub use formats::Images;
+pub use overlay::overlay;
 pub use perturb::{Perturbation, Shift};
-pub use steps::{ImageSteps, Picture};
+pub(super) use resolve::Open;
+pub use steps::{ImageSteps, Padding, Picture, Sizing};
 
 use ndarray::{Array3, ArrayD};
 use rand::{RngExt, SeedableRng};
@@ -27,11 +32,11 @@ use super::drawing::Drawing;
 use super::interface::{
     Causes, Modality, Prepare, Provenance, Resolved, Sample, Traits, Trial, names_of,
 };
-use super::options::RecipeOptions;
+use super::options::{RecipeOptions, Transparency};
 use crate::Result;
-use crate::data::{Pixels, Raw};
+use crate::data::Pixels;
 use crate::evidence::{Evidence, Mix, beside_mix};
-use crate::model::{ImagePort, Input, Port};
+use crate::model::{ImagePort, Input, Levels, Port};
 use crate::words::{joined, spell};
 
 /// The pixels of a noise image are about as bright and as varied as ImageNet's.
@@ -46,10 +51,10 @@ pub(super) fn resolve(
     config: &Config,
     port: &ImagePort,
     options: &RecipeOptions,
-    examples: &[Raw],
+    open: Open,
 ) -> Result<Resolved<ImageSteps>> {
     options.refuse_texts()?;
-    let (steps, provenance) = resolve::steps(config, port, options, examples)?;
+    let (steps, provenance) = resolve::steps(config, port, options, open)?;
     Resolved::new(steps, provenance, config)
 }
 
@@ -84,6 +89,28 @@ impl Modality for ImageSteps {
         ]
     }
 
+    fn details(&self) -> Vec<(&'static str, String, bool)> {
+        let white = self.transparency == Transparency::White;
+        vec![
+            (
+                "sized",
+                self.sizing.map_or("by the box".into(), |it| it.to_string()),
+                self.sizing.is_none(),
+            ),
+            (
+                "padding",
+                self.padding
+                    .map_or("of the mean colour".into(), |it| it.to_string()),
+                self.padding.is_none(),
+            ),
+            (
+                "transparency",
+                (if white { "on white" } else { "dropped" }).into(),
+                !white,
+            ),
+        ]
+    }
+
     fn options(&self) -> RecipeOptions {
         let (size, resize) = (self.size[0] as f64, self.resize[0] as f64);
         let shares = [1e2, 1e3, 1e4, 1e6].map(|steps| (size / resize * steps).floor() / steps);
@@ -97,6 +124,7 @@ impl Modality for ImageSteps {
             mean: Some(self.mean.clone()),
             std: Some(self.std.clone()),
             bgr: Some(self.bgr),
+            transparency: Some(self.transparency),
             ..RecipeOptions::default()
         }
     }
@@ -107,8 +135,7 @@ impl Modality for ImageSteps {
     }
 
     fn judge(&mut self, provenance: &mut Provenance, trial: Trial) {
-        // A model that takes bytes scales them itself.
-        if matches!(trial.port, Port::Image(port) if !port.bytes) {
+        if matches!(trial.port, Port::Image(port) if port.levels == Levels::Unknown) {
             guess::judge(self, provenance, trial);
         }
     }
@@ -122,10 +149,8 @@ impl Modality for ImageSteps {
     }
 
     fn properties(&self) -> Vec<&'static str> {
-        names_of(properties::measure(&Picture {
-            pixels: Pixels::zeros((1, 1, if self.channels() == 3 { 3 } else { 1 })),
-            original: (1, 1),
-        }))
+        let pixels = Pixels::zeros((1, 1, if self.channels() == 3 { 3 } else { 1 }));
+        names_of(properties::measure(&Picture::whole(pixels, (1, 1))))
     }
 
     fn causes(&self, evidence: &Evidence, mix: Option<Mix>) -> Causes {

@@ -13,6 +13,7 @@ use super::decode::{decode, encode_jpeg};
 use super::steps::{ImageSteps, Picture};
 use crate::data::Pixels;
 use crate::modality::interface::Sample;
+use crate::modality::options::Transparency;
 use crate::model::Input;
 use crate::words::percent;
 use crate::{Error, Result};
@@ -173,6 +174,10 @@ impl Perturbation {
         }
         let mut random = self.random(&sample, 2);
         let strength = self.strength as f32;
+        // A camera's faults do not reach the padding.
+        let unpadded = picture.unpadded();
+        let (padded, picture) = (picture, unpadded.as_ref().unwrap_or(picture));
+        let inside = s![padded.inside[0].clone(), padded.inside[1].clone(), ..];
         let mut image = picture.pixels.mapv(f32::from);
         let (height, width, channels) = image.dim();
         match self.shift {
@@ -219,18 +224,17 @@ impl Perturbation {
                     let cause = "needs a gradient, which this model does not give";
                     Error::new("fgsm", cause, "Choose another perturbation")
                 })?;
-                image.zip_mut_with(&gradient, |v, &g| {
+                image.zip_mut_with(&gradient.slice(inside), |v, &g| {
                     *v -= strength * f32::from(i8::from(g > 0.0) - i8::from(g < 0.0));
                 });
             }
         }
-        let pixels = Pixels::from_shape_fn(image.dim(), |at| image[at].round_ties_even() as u8);
+        let mut changed = padded.clone();
+        (changed.pixels.slice_mut(inside))
+            .zip_mut_with(&image, |to, from| *to = from.round_ties_even() as u8);
         Ok(Sample {
-            input: Input::Tensor(steps.input(&pixels)),
-            content: Arc::new(Picture {
-                pixels,
-                original: picture.original,
-            }),
+            input: Input::Tensor(steps.input_of(&changed)),
+            content: Arc::new(changed),
             ..sample
         })
     }
@@ -282,5 +286,5 @@ fn blur(image: &mut Array3<f32>, deviation: f32) {
 
 fn recompress(pixels: &Pixels, quality: u8) -> Option<Pixels> {
     let jpeg = encode_jpeg(pixels, quality)?;
-    Some(decode("", &jpeg).ok()?.pixels)
+    Some(decode("", &jpeg, Transparency::Drop).ok()?.pixels)
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
-use super::decode::{Decoded, decode, on_white};
+use super::decode::{Decoded, decode, opaque};
 use super::properties::measure;
 use super::resize::fit;
 use super::steps::{ImageSteps, Picture};
@@ -19,7 +19,7 @@ use crate::{Error, Result};
 
 impl Content for Picture {
     fn properties(&self, _: &Input) -> Properties {
-        measure(self)
+        measure(self.unpadded().as_ref().unwrap_or(self))
     }
 }
 
@@ -57,7 +57,7 @@ impl ImageSteps {
         let bytes = picture.pixels.as_slice().unwrap_or_default();
         Ok(Prepared {
             hash: xxh3_128_with_seed(bytes, u64::from(width) << 32 | u64::from(height)),
-            input: Input::Tensor(self.input(&picture.pixels)),
+            input: Input::Tensor(self.input_of(&picture)),
             content: Arc::new(picture),
         })
     }
@@ -66,10 +66,10 @@ impl ImageSteps {
 impl Prepare for ImageSteps {
     fn prepare(&self, name: &str, body: Body) -> Result<Prepared> {
         match body {
-            Body::Encoded(bytes) => self.resized(name, decode(name, &bytes)?),
+            Body::Encoded(bytes) => self.resized(name, decode(name, &bytes, self.transparency)?),
             Body::Pixels(pixels) if (1..=4).contains(&pixels.dim().2) => {
                 limits::check_image(name, pixels.dim().1 as u64, pixels.dim().0 as u64)?;
-                self.resized(name, on_white(pixels).into())
+                self.resized(name, opaque(pixels, self.transparency).into())
             }
             Body::Tensor(tensor) => {
                 let hash = checked_hash(name, &tensor, &self.shape(), |_| Loss::Sample)?;
@@ -78,7 +78,7 @@ impl Prepare for ImageSteps {
                 Ok(Prepared {
                     hash,
                     input: Input::Tensor(tensor),
-                    content: Arc::new(Picture { pixels, original }),
+                    content: Arc::new(Picture::whole(pixels, original)),
                 })
             }
             _ => Err(other_kind(name)),

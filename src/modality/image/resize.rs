@@ -9,7 +9,7 @@ use image::metadata::Orientation;
 use ndarray::{ArrayView3, Axis, Slice, s};
 
 use super::decode::Decoded;
-use super::steps::{ImageSteps, Picture};
+use super::steps::{ImageSteps, Picture, Sizing};
 use crate::data::Pixels;
 use crate::modality::options::{Fit, Interpolation};
 
@@ -48,10 +48,55 @@ impl Span {
     }
 }
 
+impl Sizing {
+    /// The height and width that an image of this size gets, rounded as transformers does.
+    pub(super) fn apply(self, from: [usize; 2]) -> [usize; 2] {
+        let sides = from.map(|side| side as f64);
+        let size = match self {
+            Self::Edges {
+                shortest,
+                longest,
+                multiple,
+                up,
+            } => {
+                let (short, long) = (sides[0].min(sides[1]), sides[0].max(sides[1]));
+                let length = match long / short * shortest as f64 > longest as f64 {
+                    true => longest as f64 * short / long,
+                    false => shortest as f64,
+                };
+                let shorter = length.round_ties_even();
+                let scaled = sides.map(|side| match side == short {
+                    _ if short == shorter => side,
+                    true => shorter,
+                    false => (length * long / short).floor(),
+                });
+                let multiple = multiple.max(1) as f64;
+                scaled
+                    .map(|side| multiple * if up { f64::ceil } else { f64::floor }(side / multiple))
+            }
+            Self::Nearest { size, multiple } => {
+                let [down, across] = [0, 1].map(|axis| size[axis] as f64 / sides[axis]);
+                let scale = if (1.0 - across).abs() < (1.0 - down).abs() {
+                    across
+                } else {
+                    down
+                };
+                let multiple = multiple.max(1) as f64;
+                sides.map(|side| (scale * side / multiple).round_ties_even() * multiple)
+            }
+        };
+        size.map(|side| (side as usize).max(1))
+    }
+}
+
 fn scaled_size(from: [usize; 2], steps: &ImageSteps) -> [usize; 2] {
     let to = steps.resize;
     let ratios = [0, 1].map(|axis| from[axis] as f64 / to[axis] as f64);
     let divided = |ratio: f64| from.map(|side| (side as f64 / ratio).round_ties_even() as usize);
+    let sized = steps.sizing.map(|sizing| sizing.apply(from));
+    if let Some(size) = sized.filter(|size| size[0] <= to[0] && size[1] <= to[1]) {
+        return size;
+    }
     let size = match steps.fit {
         Fit::Stretch => to,
         // torchvision, which timm uses for a square, rounds the longer side down.
@@ -102,10 +147,11 @@ pub(super) fn fit(image: Decoded, steps: &ImageSteps) -> Option<Picture> {
     for axis in (0..2).filter(|&axis| mirrored[axis]) {
         pixels.invert_axis(Axis(axis));
     }
-    Some(Picture {
-        pixels: padded(pixels, steps),
-        original: (upright[1] as u32, upright[0] as u32),
-    })
+    Some(padded(
+        pixels,
+        (upright[1] as u32, upright[0] as u32),
+        steps,
+    ))
 }
 
 fn grey(pixels: &Pixels) -> Pixels {
@@ -119,20 +165,35 @@ fn grey(pixels: &Pixels) -> Pixels {
         })
 }
 
-/// In the model's size and channels and in standard layout, with the mean colour around it.
-fn padded(pixels: Pixels, steps: &ImageSteps) -> Pixels {
+/// In the model's size and channels, and in standard layout.
+fn padded(pixels: Pixels, original: (u32, u32), steps: &ImageSteps) -> Picture {
     let shape = (steps.size[0], steps.size[1], steps.channels());
     if pixels.dim() == shape && pixels.is_standard_layout() {
-        return pixels;
+        return Picture::whole(pixels, original);
     }
-    let mut canvas = Pixels::zeros(shape);
-    for (channel, mut plane) in canvas.axis_iter_mut(Axis(2)).enumerate() {
-        plane.fill((steps.mean[steps.colour_of(channel)] * 255.0).round() as u8);
+    let mut picture = Picture::whole(Pixels::zeros(shape), original);
+    for (channel, mut plane) in picture.pixels.axis_iter_mut(Axis(2)).enumerate() {
+        let mean = (steps.mean[steps.colour_of(channel)] * 255.0).round() as u8;
+        plane.fill(steps.padding.and_then(|it| it.level).unwrap_or(mean));
     }
-    let (height, width, _) = pixels.dim();
-    let (top, left) = ((shape.0 - height) / 2, (shape.1 - width) / 2);
-    (canvas.slice_mut(s![top..top + height, left..left + width, ..])).assign(&pixels);
-    canvas
+    let corner = steps.padding.is_some_and(|padding| padding.corner);
+    let [rows, columns] = [0, 1].map(|axis| {
+        let length = pixels.len_of(Axis(axis));
+        let start = if corner {
+            0
+        } else {
+            (steps.size[axis] - length) / 2
+        };
+        start..start + length
+    });
+    (picture
+        .pixels
+        .slice_mut(s![rows.clone(), columns.clone(), ..]))
+    .assign(&pixels);
+    if steps.padding.is_some() {
+        picture.inside = [rows, columns];
+    }
+    picture
 }
 
 pub(super) fn shrink(pixels: &Pixels, side: usize) -> Option<Pixels> {
@@ -174,6 +235,7 @@ fn convolve<P: PixelTrait>(
         Interpolation::Nearest => ResizeAlg::Nearest,
         Interpolation::Box => ResizeAlg::Convolution(FilterType::Box),
         Interpolation::Bilinear => ResizeAlg::Convolution(FilterType::Bilinear),
+        Interpolation::Linear => ResizeAlg::Interpolation(FilterType::Bilinear),
         Interpolation::Hamming => ResizeAlg::Convolution(FilterType::Hamming),
         Interpolation::Bicubic => ResizeAlg::Convolution(FilterType::CatmullRom),
         Interpolation::Lanczos => ResizeAlg::Convolution(FilterType::Lanczos3),

@@ -1,13 +1,14 @@
 //! Makes one recipe of the options, the model's files and the convention, in that order.
 
 use super::decode::decode;
-use super::statement::{Statement, statements};
-use super::steps::ImageSteps;
+use super::fields::Statement;
+use super::statement::{statements, yolo};
+use super::steps::{ImageSteps, Sizing};
 use crate::data::{Body, Raw};
 use crate::modality::config::Config;
-use crate::modality::interface::Provenance;
-use crate::modality::options::{Fit, Interpolation, RecipeOptions, Scaling};
-use crate::model::ImagePort;
+use crate::modality::interface::{Habit, Provenance};
+use crate::modality::options::{Fit, Interpolation, RecipeOptions, Scaling, Transparency};
+use crate::model::{ImagePort, Levels};
 use crate::words::spell;
 use crate::{Error, Result};
 
@@ -17,28 +18,48 @@ type Moments = (Vec<f32>, Vec<f32>);
 const OPTIONS: &str = "the options";
 const CONVENTION: &str = "convention";
 
+/// What settles the parts that nothing states.
+#[derive(Clone, Copy)]
+pub struct Open<'a> {
+    pub examples: &'a [Raw],
+    pub habit: Habit,
+    /// What a saved profile's examples gave.
+    pub size: Option<[usize; 2]>,
+}
+
 pub(super) fn steps(
     config: &Config,
     port: &ImagePort,
     options: &RecipeOptions,
-    examples: &[Raw],
+    open: Open,
 ) -> Result<(ImageSteps, Provenance)> {
-    let mut sources = Sources::new(options, config)?;
-    let shared = || shared_size(examples, port.channels_last);
+    let mut sources = Sources::new(options, config, open.habit)?;
+    let examples = open.examples;
+    let shared =
+        || shared_size(examples, port.channels_last).or(open.size.filter(|&size| size != [224; 2]));
     // Ready tensors cannot be resized, so they outrank a configuration.
-    let ready = examples
-        .iter()
-        .all(|raw| matches!(raw.body, Body::Tensor(_)));
+    let ready = !examples.is_empty()
+        && examples
+            .iter()
+            .all(|raw| matches!(raw.body, Body::Tensor(_)));
     let fixed = port
         .size
         .map(<[usize; 2]>::from)
         .or_else(|| ready.then(shared)?);
+    let fit = sources.first(|stated| stated.fit).unwrap_or(Fit::Cover);
+    let contains = fit == Fit::Contain;
+    let free = port.size.is_none() && options.size.is_none() && options.crop.is_none() && contains;
+    let sizing = free
+        .then(|| sources.find(|it| it.sizing))
+        .flatten()
+        .map(|(_, sizing)| sizing);
+    let fixed = fixed.or_else(|| largest(sizing?, examples).or(open.size));
     let (size, resize) = sources.geometry(fixed, port.channels, shared)?;
-    let ((mean, std), guessed) = sources.moments(port.channels, port.bytes)?;
+    let ((mean, std), guessed) = sources.moments(port.channels, port.levels)?;
     let caffe = options.scaling == Some(Scaling::Caffe);
     let steps = ImageSteps {
         resize,
-        fit: sources.first(|stated| stated.fit).unwrap_or(Fit::Cover),
+        fit,
         interpolation: sources
             .first(|stated| stated.interpolation)
             .unwrap_or(Interpolation::Bicubic),
@@ -47,28 +68,68 @@ pub(super) fn steps(
         std,
         bgr: port.channels == 3 && sources.first(|stated| stated.bgr).unwrap_or(caffe),
         channels_last: port.channels_last,
+        sizing,
+        padding: contains
+            .then(|| sources.find(|it| it.padding))
+            .flatten()
+            .map(|(_, padding)| padding),
+        transparency: sources
+            .first(|stated| stated.transparency)
+            .unwrap_or(Transparency::Drop),
     };
-    let provenance = Provenance {
+    let mut provenance = Provenance {
         guessed,
         ..Provenance::stated(sources.origin(guessed))
     };
+    if port.levels == Levels::ScaledInside && steps.std == Scaling::Bytes.moments(port.channels).1 {
+        provenance.origin = format!("the scaling in its graph and {}", provenance.origin);
+    }
+    if let (
+        file,
+        Statement {
+            unknown: Some(name),
+            ..
+        },
+    ) = &sources.statements[1]
+        && sources.used[1]
+    {
+        provenance.origin = provenance
+            .origin
+            .replace(file, &format!("a guess by {file}"));
+        provenance.guessed = true;
+        provenance.warning = Some(format!(
+            "The steps of {name} are not known, so the recipe is a guess by the usual meaning of its settings. \
+             If it is wrong, set the recipe."
+        ));
+    }
     Ok((steps, provenance))
+}
+
+/// The box that holds each of these images once it is sized, as a batch of them would.
+fn largest(sizing: Sizing, examples: &[Raw]) -> Option<[usize; 2]> {
+    let sizes = examples
+        .iter()
+        .filter_map(upright_size)
+        .map(|size| sizing.apply(size));
+    sizes.reduce(|most, size| [0, 1].map(|axis| most[axis].max(size[axis])))
+}
+
+fn upright_size(raw: &Raw) -> Option<[usize; 2]> {
+    match &raw.body {
+        Body::Pixels(pixels) => Some([pixels.dim().0, pixels.dim().1]),
+        Body::Encoded(bytes) => Some(decode("", bytes, Transparency::Drop).ok()?.upright_size()),
+        _ => None,
+    }
 }
 
 /// The height and width of ready tensors, or of small images that all have the same.
 fn shared_size(examples: &[Raw], channels_last: bool) -> Option<[usize; 2]> {
-    let small = |height: usize, width: usize| (height.max(width) <= 256).then_some([height, width]);
     let size = |raw: &Raw| match &raw.body {
         Body::Tensor(tensor) => {
             let sides = tensor.shape().get(usize::from(!channels_last)..)?;
             sides.first_chunk().copied()
         }
-        Body::Pixels(pixels) => small(pixels.dim().0, pixels.dim().1),
-        Body::Encoded(bytes) => {
-            let (height, width, _) = decode("", bytes).ok()?.pixels.dim();
-            small(height, width)
-        }
-        _ => None,
+        _ => upright_size(raw).filter(|size| size[0].max(size[1]) <= 256),
     };
     let first = size(examples.first()?)?;
     examples
@@ -80,20 +141,31 @@ fn shared_size(examples: &[Raw], channels_last: bool) -> Option<[usize; 2]> {
 /// The statements in order of trust, and which of them have been used.
 struct Sources {
     statements: Vec<(&'static str, Statement)>,
-    used: [bool; 4],
+    used: [bool; 5],
 }
 
 impl Sources {
-    fn new(options: &RecipeOptions, config: &Config) -> Result<Self> {
-        let given = Statement {
-            options: options.clone(),
-            resize: None,
-        };
+    fn new(options: &RecipeOptions, config: &Config, habit: Habit) -> Result<Self> {
         let mut statements = statements(config)?;
-        statements.insert(0, (OPTIONS, given));
+        statements.insert(0, (OPTIONS, options.clone().into()));
+        let whole = RecipeOptions {
+            crop: Some(1.0),
+            fit: Some(Fit::Stretch),
+            interpolation: Some(Interpolation::Bilinear),
+            ..RecipeOptions::default()
+        };
+        // A habit's steps go together, so it gives way to any file that states a size.
+        match habit {
+            _ if statements[1..]
+                .iter()
+                .any(|(_, it)| it.options.size.is_some()) => {}
+            Habit::Centre => {}
+            Habit::Whole => statements.push((CONVENTION, whole.into())),
+            Habit::Yolo => statements.push((CONVENTION, yolo())),
+        }
         Ok(Self {
             statements,
-            used: [false; 4],
+            used: [false; 5],
         })
     }
 
@@ -119,6 +191,7 @@ impl Sources {
             .filter(|(_, used)| *used);
         let mut names: Vec<&str> = sources.map(|((origin, _), _)| *origin).collect();
         names.extend((guessed || names.is_empty()).then_some(CONVENTION));
+        names.dedup();
         names.join(" and ")
     }
 
@@ -156,7 +229,9 @@ impl Sources {
         let size = binding.or(from_data).unwrap_or([224; 2]);
 
         let shares = self.find(
-            |Statement { options, resize }| match (resize, &options.size) {
+            |Statement {
+                 options, resize, ..
+             }| match (resize, &options.size) {
                 (Some(resize), Some(size)) => {
                     Some([0, 1].map(|i| size[i] as f64 / (resize[i] as f64 + 1e-6)))
                 }
@@ -175,13 +250,14 @@ impl Sources {
     }
 
     /// The mean and standard deviation, and whether nothing stated them.
-    fn moments(&mut self, channels: usize, bytes: bool) -> Result<(Moments, bool)> {
+    fn moments(&mut self, channels: usize, levels: Levels) -> Result<(Moments, bool)> {
         let named =
             |options: &RecipeOptions| options.scaling.map(|scaling| scaling.moments(channels));
-        if bytes {
+        let options = &self.statements[0].1.options;
+        let asked = options.scaling.is_some() || options.mean.is_some() || options.std.is_some();
+        if levels == Levels::Whole || levels == Levels::ScaledInside && !asked {
             // Whatever a configuration says is done inside such a model.
             let raw = Scaling::Bytes.moments(channels);
-            let options = &self.statements[0].1.options;
             let (mean, std) = named(options).unzip();
             let differs = |given: Option<Vec<f32>>, raw: f32| {
                 given
@@ -192,7 +268,8 @@ impl Sources {
             if differs(options.mean.clone().or(mean), 0.0)
                 || differs(options.std.clone().or(std), raw.1[0])
             {
-                let cause = "cannot be set, since the model takes pixels from 0 to 255 as uint8";
+                let cause =
+                    "cannot be set, since the model takes pixels from 0 to 255 as whole numbers";
                 return Err(Error::new("the scaling", cause, "Leave it out"));
             }
             return Ok((raw, false));
@@ -204,6 +281,10 @@ impl Sources {
         if mean.is_none() && std.is_none() {
             return Ok((Scaling::conventional(channels).moments(channels), true));
         }
+        let guessed = [&mean, &std]
+            .into_iter()
+            .flatten()
+            .all(|(origin, _)| *origin == CONVENTION);
         let each = |what: &str, stated: Option<(&str, Vec<f32>)>, neutral: f32| match stated {
             None => Ok(vec![neutral; channels]),
             Some((_, values)) if values.len() == channels => Ok(values),
@@ -232,6 +313,6 @@ impl Sources {
                 .chain(&mut std)
                 .for_each(|value| *value /= 255.0);
         }
-        Ok(((mean, std), false))
+        Ok(((mean, std), guessed))
     }
 }

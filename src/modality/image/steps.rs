@@ -1,10 +1,13 @@
 //! The recipe for images, and what it makes of pixels.
 
-use ndarray::{Array3, ArrayD, ArrayView3, ArrayViewD, Axis, Ix3};
+use std::fmt;
+use std::ops::Range;
+
+use ndarray::{Array3, ArrayD, ArrayView3, ArrayViewD, Axis, Ix3, Slice, s};
 use serde::{Deserialize, Serialize};
 
 use crate::data::Pixels;
-use crate::modality::options::{Fit, Interpolation};
+use crate::modality::options::{Fit, Interpolation, Transparency};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Picture {
@@ -12,11 +15,98 @@ pub struct Picture {
     pub pixels: Pixels,
     /// Width and height of the upright original. A ready tensor has its own.
     pub original: (u32, u32),
+    /// The rows and columns within any [`Padding`].
+    pub inside: [Range<usize>; 2],
+}
+
+impl Picture {
+    pub fn whole(pixels: Pixels, original: (u32, u32)) -> Self {
+        let inside = [0..pixels.dim().0, 0..pixels.dim().1];
+        Self {
+            pixels,
+            original,
+            inside,
+        }
+    }
+
+    /// Without its padding, if it has any.
+    pub(super) fn unpadded(&self) -> Option<Self> {
+        let part = self
+            .pixels
+            .slice(s![self.inside[0].clone(), self.inside[1].clone(), ..]);
+        (part.dim() != self.pixels.dim())
+            .then(|| Self::whole(part.as_standard_layout().into_owned(), self.original))
+    }
+}
+
+/// What fills the input around an image that is smaller. It is no part of the image's properties.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null))]
+pub struct Padding {
+    /// Without one, the input is 0 there.
+    pub level: Option<u8>,
+    /// The image lies at the top left, and not in the middle.
+    pub corner: bool,
+}
+
+impl fmt::Display for Padding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let fill = self
+            .level
+            .map_or("zeros".into(), |level| format!("level {level}"));
+        write!(
+            f,
+            "of {fill}{}",
+            if self.corner { " after the image" } else { "" }
+        )
+    }
+}
+
+/// How a model that takes any size has its images sized. One that then exceeds the box shrinks to fit.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(tag = "by", rename_all = "lowercase")]
+pub enum Sizing {
+    /// The shorter side gets this length, unless the longer would pass its own. Both are then rounded
+    /// up or down to a multiple.
+    Edges {
+        shortest: usize,
+        longest: usize,
+        multiple: usize,
+        up: bool,
+    },
+    /// The side that needs less scaling gets its length. Both are rounded to the nearest multiple.
+    Nearest { size: [usize; 2], multiple: usize },
+}
+
+impl fmt::Display for Sizing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (Self::Edges { multiple, .. } | Self::Nearest { multiple, .. }) = self;
+        match self {
+            Self::Edges {
+                shortest, longest, ..
+            } => write!(
+                f,
+                "to a shorter side of {shortest} and a longer of at most {longest}"
+            ),
+            Self::Nearest { size, .. } => write!(f, "near {}×{}", size[0], size[1]),
+        }?;
+        if *multiple > 1 {
+            write!(f, " in steps of {multiple}")
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// Profiles of format 1 do not say, and laid it on white.
+fn on_white() -> Transparency {
+    Transparency::White
 }
 
 /// Resize, crop the centre, then (pixel/255 − mean)/std.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null))]
 pub struct ImageSteps {
     /// Height and width of the box that the image is fitted to.
     pub resize: [usize; 2],
@@ -29,6 +119,11 @@ pub struct ImageSteps {
     pub std: Vec<f32>,
     pub bgr: bool,
     pub channels_last: bool,
+    pub sizing: Option<Sizing>,
+    /// Without any, the image lies in the middle of its mean colour, which counts as part of it.
+    pub padding: Option<Padding>,
+    #[serde(default = "on_white")]
+    pub transparency: Transparency,
 }
 
 impl ImageSteps {
@@ -75,6 +170,19 @@ impl ImageSteps {
     /// The input for pixels that are already resized and cropped.
     pub fn input(&self, pixels: &Pixels) -> ArrayD<f32> {
         self.normalise(pixels.view(), |level| f32::from(level) / 255.0)
+    }
+
+    pub(super) fn input_of(&self, picture: &Picture) -> ArrayD<f32> {
+        let mut input = self.input(&picture.pixels);
+        if self.padding.is_some_and(|padding| padding.level.is_none()) {
+            for (side, inside) in picture.inside.iter().enumerate() {
+                let axis = Axis(side + usize::from(!self.channels_last));
+                for outside in [Slice::from(..inside.start), Slice::from(inside.end..)] {
+                    input.slice_axis_mut(axis, outside).fill(0.0);
+                }
+            }
+        }
+        input
     }
 
     /// The input for height × width × RGB values from 0 to 1, which are not clipped.

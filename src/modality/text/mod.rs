@@ -4,14 +4,15 @@ mod formats;
 mod look;
 mod prepare;
 mod properties;
+mod steps;
 mod terms;
 mod tokenizer;
 
 pub use formats::Texts;
+pub use steps::TextSteps;
 pub use tokenizer::Text;
 
 use ndarray::ArrayD;
-use serde::{Deserialize, Serialize};
 
 use super::config::{Config, whole};
 use super::drawing::Drawing;
@@ -25,19 +26,12 @@ use tokenizer::Tokenizer;
 /// Attention grows with the square of the length, so more tokens than BERT's have to be asked for.
 const USUAL_TOKENS: usize = 512;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-pub struct TextSteps {
-    /// A hash of the tokenizer's vocabulary and rules.
-    pub tokenizer: String,
-    pub max_tokens: usize,
-}
-
 /// `length` is the number of tokens, where the model's file fixes it.
 pub(super) fn resolve(
     config: &Config,
     length: Option<usize>,
     options: &RecipeOptions,
+    pairs: bool,
 ) -> Result<Resolved<TextSteps>> {
     options.refuse_images()?;
     let (tokenizer, asked) = (Tokenizer::read(config)?, options.max_tokens);
@@ -46,10 +40,7 @@ pub(super) fn resolve(
         let cause = format!("is {asked}, but the model takes {most} at most");
         return Err(Error::new("--max-tokens", cause, "Give a smaller number"));
     }
-    let usual = most
-        .into_iter()
-        .chain(tokenizer.max_tokens())
-        .fold(USUAL_TOKENS, usize::min);
+    let usual = most.unwrap_or(USUAL_TOKENS).min(USUAL_TOKENS);
     let provenance = Provenance::stated(match asked {
         Some(_) => "the options and tokenizer.json",
         None => "tokenizer.json",
@@ -57,12 +48,15 @@ pub(super) fn resolve(
     let steps = TextSteps {
         tokenizer: tokenizer.hash.clone(),
         max_tokens: asked.or(length).unwrap_or(usual),
+        pairs,
+        cut_start: tokenizer.cuts_start,
+        padding: tokenizer.padding.filter(|_| length.is_some()).unwrap_or(0),
     };
     Ok(Resolved {
         prepare: Box::new(Tokenizing::new(
             &provenance.subject(),
             tokenizer,
-            steps.max_tokens,
+            steps.clone(),
         )?),
         steps,
         provenance,
@@ -102,6 +96,32 @@ impl Modality for TextSteps {
         ]
     }
 
+    fn details(&self) -> Vec<(&'static str, String, bool)> {
+        vec![
+            (
+                "texts",
+                (if self.pairs {
+                    "in pairs"
+                } else {
+                    "one at a time"
+                })
+                .into(),
+                !self.pairs,
+            ),
+            (
+                "cut",
+                (if self.cut_start {
+                    "at the start"
+                } else {
+                    "at the end"
+                })
+                .into(),
+                !self.cut_start,
+            ),
+            ("padding id", self.padding.to_string(), self.padding == 0),
+        ]
+    }
+
     fn options(&self) -> RecipeOptions {
         RecipeOptions {
             max_tokens: Some(self.max_tokens),
@@ -118,11 +138,7 @@ impl Modality for TextSteps {
                 "Use the same tokenizer.json",
             ));
         }
-        Ok(Box::new(Tokenizing::new(
-            subject,
-            tokenizer,
-            self.max_tokens,
-        )?))
+        Ok(Box::new(Tokenizing::new(subject, tokenizer, self.clone())?))
     }
 
     fn properties(&self) -> Vec<&'static str> {
@@ -153,6 +169,7 @@ impl Modality for TextSteps {
     fn traits(&self) -> Traits {
         Traits {
             words: true,
+            pairs: self.pairs,
             ..Traits::default()
         }
     }

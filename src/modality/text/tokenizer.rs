@@ -4,8 +4,10 @@ use serde_json::Value;
 use tokenizers::{DecodeOptions, EncodeOptions};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::steps::TextSteps;
 use crate::files::{composed, json_object};
 use crate::modality::config::Config;
+use crate::model::Tokens;
 use crate::{Error, Result};
 
 const FILE: &str = "tokenizer.json";
@@ -27,8 +29,9 @@ pub(super) struct Tokenizer {
     inner: tokenizers::Tokenizer,
     /// Of all that decides the ids, however the file is laid out.
     pub hash: String,
+    pub padding: Option<u32>,
+    pub cuts_start: bool,
     unknown: Option<u32>,
-    padding: Option<u32>,
 }
 
 impl Tokenizer {
@@ -57,28 +60,71 @@ impl Tokenizer {
         rules.sort_all_objects();
         let named = |names: &[&str]| names.iter().find_map(|name| inner.token_to_id(name));
         let unknown = json["model"]["unk_token"].as_str().unwrap_or("<unk>");
+        let settings = &config.tokenizer_config;
+        let pad = settings["pad_token"]
+            .as_str()
+            .or(settings["pad_token"]["content"].as_str());
+        let side = settings["truncation_side"]
+            .as_str()
+            .or(json["truncation"]["direction"].as_str());
         Ok(Self {
+            cuts_start: side.is_some_and(|side| side.eq_ignore_ascii_case("left")),
             hash: format!("{:016x}", xxh3_64(rules.to_string().as_bytes())),
             unknown: named(&[unknown, "[UNK]"]),
-            padding: (inner.get_padding().map(|padding| padding.pad_id))
+            padding: named(pad.as_slice())
+                .or(inner.get_padding().map(|padding| padding.pad_id))
+                .or(config.model["pad_token_id"]
+                    .as_u64()
+                    .and_then(|id| id.try_into().ok()))
                 .or(named(&["[PAD]", "<pad>"])),
             inner,
         })
     }
 
-    /// The limit that the file itself sets.
-    pub fn max_tokens(&self) -> Option<usize> {
-        self.inner.get_truncation().map(|cut| cut.max_length)
+    /// How many special tokens go around a text or a pair.
+    pub fn specials(&self, pair: bool) -> usize {
+        self.framed(&vec![Vec::new(); 1 + usize::from(pair)])
+            .ids
+            .len()
     }
 
-    /// How many special tokens go around a text.
-    pub fn specials(&self) -> usize {
-        self.inner.get_post_processor().single().n_special()
+    /// One or two texts with their special tokens.
+    pub fn framed(&self, parts: &[Vec<u32>]) -> Tokens {
+        let templates = self.inner.get_post_processor();
+        let template = if parts.len() == 2 {
+            templates.pair()
+        } else {
+            templates.single()
+        };
+        let [before, between, after] = [&template.prefix, &template.infix, &template.suffix]
+            .map(|run| run.iter().map(|(token, segment)| (token.id(), *segment)));
+        let part = |at: usize, segment: u8| {
+            parts
+                .get(at)
+                .into_iter()
+                .flatten()
+                .map(move |&id| (id, segment))
+        };
+        let (first, second) = (
+            part(0, template.a_type_id),
+            part(1, template.b_type_id.unwrap_or(1)),
+        );
+        let (ids, segments) = before
+            .chain(first)
+            .chain(between)
+            .chain(second)
+            .chain(after)
+            .unzip();
+        Tokens {
+            ids,
+            segments,
+            padding: 0,
+        }
     }
 
-    /// All ids, with the special tokens.
+    /// Without special tokens.
     pub fn encode(&self, name: &str, text: &str) -> Result<Vec<u32>> {
-        let options = EncodeOptions::default()
+        let options = EncodeOptions::no_specials()
             .without_padding()
             .without_truncation();
         let encoded = self.inner.encode(composed(text.trim()), &options).wait();
@@ -94,7 +140,13 @@ impl Tokenizer {
 
     pub fn unpadded(&self, mut ids: Vec<u32>) -> Vec<u32> {
         let real = |id: &u32| Some(*id) != self.padding;
-        ids.truncate(ids.iter().rposition(real).map_or(0, |last| last + 1));
+        // CLIP pads with the token that closes a text.
+        let closes = self.framed(&[]).ids.last().is_some_and(|last| !real(last));
+        ids.truncate(
+            ids.iter()
+                .rposition(real)
+                .map_or(0, |last| last + 1 + usize::from(closes)),
+        );
         ids.split_off(ids.iter().position(real).unwrap_or(0))
     }
 
@@ -113,23 +165,33 @@ impl Tokenizer {
         })
     }
 
-    /// Cuts the ids to `limit`, keeping the closing special tokens, and describes the text.
-    /// `source` is the text itself, unless it came as ids.
-    pub fn fit(
+    /// One text's ids at no more than `limit`, with the special tokens around them.
+    pub fn cut(&self, mut ids: Vec<u32>, limit: usize, at_start: bool) -> Vec<u32> {
+        let (template, excess) = (
+            self.inner.get_post_processor().single(),
+            ids.len().saturating_sub(limit),
+        );
+        let first = if at_start {
+            template.prefix.len()
+        } else {
+            limit - template.suffix.len()
+        };
+        if excess > 0 {
+            ids.drain(first..first + excess);
+        }
+        ids
+    }
+
+    /// `sources` are the texts themselves, unless they came as ids. They had `length` tokens before the cut.
+    pub fn describe(
         &self,
         name: &str,
-        source: Option<&str>,
-        ids: &mut Vec<u32>,
-        limit: usize,
+        sources: &[String],
+        ids: &[u32],
+        length: usize,
+        steps: &TextSteps,
     ) -> Result<Text> {
-        let length = ids.len();
-        if length <= self.specials() {
-            return Err(Error::new(name, "is an empty text", "Leave it out"));
-        }
-        if length > limit {
-            let closing = self.inner.get_post_processor().single().suffix.len();
-            ids.drain(limit - closing..length - closing);
-        }
+        let limit = steps.max_tokens;
         let tokens = ids.iter().map(|&id| {
             self.spell(id).ok_or_else(|| {
                 let cause = format!("has the token id {}, which {FILE} lacks", id as i32);
@@ -138,12 +200,19 @@ impl Tokenizer {
         });
         Ok(Text {
             tokens: tokens.collect::<Result<_>>()?,
-            words: match source {
-                Some(text) => words(text, limit),
-                None => {
-                    let decoded = self.inner.decode(ids, &DecodeOptions::default());
-                    words(&decoded.unwrap_or_default(), limit)
-                }
+            words: match sources {
+                [] => words(
+                    &self
+                        .inner
+                        .decode(ids, &DecodeOptions::default())
+                        .unwrap_or_default(),
+                    limit,
+                    false,
+                ),
+                texts => texts
+                    .iter()
+                    .flat_map(|text| words(text, limit / texts.len(), steps.cut_start))
+                    .collect(),
             },
             length,
             unknown: ids.iter().filter(|&&id| Some(id) == self.unknown).count(),
@@ -152,10 +221,16 @@ impl Tokenizer {
     }
 }
 
-fn words(text: &str, limit: usize) -> Vec<String> {
+fn words(text: &str, limit: usize, last: bool) -> Vec<String> {
     let apostrophe = |sign: char| matches!(sign, '\'' | '’');
     let text = composed(text);
     let words = text.split(|sign: char| !sign.is_alphanumeric() && !apostrophe(sign));
     let words = words.map(|word| word.trim_matches(apostrophe).to_lowercase());
-    words.filter(|word| !word.is_empty()).take(limit).collect()
+    let words = words.filter(|word| !word.is_empty());
+    let skipped = if last {
+        words.clone().count().saturating_sub(limit)
+    } else {
+        0
+    };
+    words.skip(skipped).take(limit).collect()
 }

@@ -6,8 +6,9 @@ use tract_onnx::pb::type_proto::Value;
 use tract_onnx::pb::{GraphProto, ValueInfoProto};
 use tract_onnx::prelude::DatumType;
 
+use super::scaling::expects_levels;
 use super::weights::is_other_float;
-use crate::model::{ImagePort, Port};
+use crate::model::{ImagePort, Levels, Port};
 use crate::{Error, Result};
 
 /// What to give an input.
@@ -17,11 +18,13 @@ pub enum Feed {
     Sample,
     /// 1 for a token and 0 for padding.
     Mask,
-    /// Zeros: a text is one segment.
+    /// Which text of a pair each token belongs to.
     Segments,
     Positions,
-    /// Ones, with a value for each pixel: no image is padded.
+    /// 1 for a pixel of the image and 0 for padding.
     PixelMask,
+    /// The width and height to which a detector scales its boxes.
+    Size,
 }
 
 #[derive(Debug, Clone)]
@@ -31,6 +34,10 @@ pub struct Inputs {
     pub batch: Option<usize>,
     /// Every input in the graph's order.
     pub feeds: Vec<(Feed, DatumType)>,
+    /// What the sample's input would take, if it took pixels.
+    pub levels: Levels,
+    /// Images go in without their axis of one channel.
+    pub flat: bool,
 }
 
 struct Declared<'a> {
@@ -82,16 +89,21 @@ impl Inputs {
                 names.join(", ")
             )));
         };
+        let levels = match sample.kind {
+            DatumType::U8 | DatumType::I32 | DatumType::I64 => Levels::Whole,
+            _ if expects_levels(graph, sample.name) => Levels::ScaledInside,
+            _ => Levels::Unknown,
+        };
         let (batch, port) = sample
             .shape
             .split_first()
             .filter(|(_, rest)| !rest.is_empty())
-            .map(|(batch, rest)| (*batch, port(sample.kind, rest)))
+            .map(|(batch, rest)| (*batch, port(sample.kind, levels, rest)))
             .ok_or_else(|| refuse(format!("the input “{}” has no batch axis", sample.name)))?;
         let is_text = matches!(port, Port::Text { .. });
         let misfit = |feed: Feed| match feed {
             Feed::Sample => false,
-            Feed::PixelMask => !matches!(port, Port::Image(_)),
+            Feed::PixelMask | Feed::Size => !matches!(port, Port::Image(_)),
             _ => !is_text,
         };
         if let Some((input, _)) = declared.iter().zip(&feeds).find(|(_, feed)| misfit(**feed)) {
@@ -113,7 +125,13 @@ impl Inputs {
             .zip(feeds)
             .map(|(input, feed)| (feed, kind(input, feed)))
             .collect();
-        Ok(Self { port, batch, feeds })
+        Ok(Self {
+            port,
+            batch,
+            feeds,
+            levels,
+            flat: false,
+        })
     }
 }
 
@@ -127,7 +145,17 @@ fn declare(input: &ValueInfoProto) -> Option<Declared<'_>> {
         DataType::Bool => DatumType::Bool,
         other => is_other_float(other as i32).then_some(DatumType::F32)?,
     };
-    let shape = tensor
+    Some(Declared {
+        name: &input.name,
+        kind,
+        shape: declared_shape(input)?,
+    })
+}
+
+/// `None` marks an axis of any length.
+pub fn declared_shape(value: &ValueInfoProto) -> Option<Vec<Option<usize>>> {
+    let Value::TensorType(tensor) = value.r#type.as_ref()?.value.as_ref()?;
+    let sizes = tensor
         .shape
         .as_ref()?
         .dim
@@ -136,17 +164,14 @@ fn declare(input: &ValueInfoProto) -> Option<Declared<'_>> {
             Some(Dimension::DimValue(size)) if size > 0 => usize::try_from(size).ok(),
             _ => None,
         });
-    Some(Declared {
-        name: &input.name,
-        kind,
-        shape: shape.collect(),
-    })
+    Some(sizes.collect())
 }
 
 fn feed(input: &Declared) -> Feed {
     let name = input.name.to_ascii_lowercase();
     match input.shape.len() {
         3 if name.contains("pixel_mask") => Feed::PixelMask,
+        2 if name == "orig_target_sizes" => Feed::Size,
         2 if name.contains("mask") => Feed::Mask,
         2 if name.contains("token_type") || name.contains("segment") => Feed::Segments,
         2 if name.contains("position_ids") => Feed::Positions,
@@ -154,13 +179,13 @@ fn feed(input: &Declared) -> Feed {
     }
 }
 
-fn port(kind: DatumType, shape: &[Option<usize>]) -> Port {
+fn port(kind: DatumType, levels: Levels, shape: &[Option<usize>]) -> Port {
     let image = |channels, height: Option<usize>, width, channels_last| {
         Port::Image(ImagePort {
             channels,
             size: height.zip(width),
             channels_last,
-            bytes: kind == DatumType::U8,
+            levels,
         })
     };
     match *shape {

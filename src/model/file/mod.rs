@@ -3,6 +3,8 @@
 mod impostor;
 mod inputs;
 mod nodes;
+mod scaling;
+mod support;
 mod weights;
 
 use std::collections::BTreeMap;
@@ -12,13 +14,15 @@ use prost::Message;
 use tract_onnx::pb::ModelProto;
 use xxhash_rust::xxh3::Xxh3;
 
-pub(super) use inputs::{Feed, Inputs};
+pub(super) use inputs::{Feed, Inputs, declared_shape};
+pub(super) use nodes::{inner_reads, named, tidy};
 
-use super::Settings;
 use super::checkpoint::Checkpoint;
 use super::import::sequence;
+use super::spell;
+use super::{Estimator, Settings};
 use crate::files::limits;
-use crate::model::Port;
+use crate::model::{ImagePort, Port};
 use crate::{Error, Result};
 
 /// The most bytes of a model's weights as 32-bit floats, and of each of its files. In WebAssembly the
@@ -35,6 +39,8 @@ pub struct Onnx {
     pub(super) proto: ModelProto,
     pub(super) inputs: Inputs,
     pub(super) checkpoint: Option<Checkpoint>,
+    /// What its classical operators say that it is.
+    pub(super) estimator: Option<Estimator>,
     metadata: BTreeMap<String, String>,
     fingerprints: Fingerprints,
 }
@@ -69,26 +75,57 @@ impl Onnx {
             .ok_or_else(|| impostor::explain(name, &bytes))?;
         drop(bytes);
         let mut computation = computation(&mut proto);
+        spell::inline(&mut proto, nodes::MOST_NODES).map_err(|error| {
+            let cause = format!("its functions cannot be run: {error}");
+            Error::new(name, cause, "Inline them with onnx.inliner")
+        })?;
         let graph = proto.graph.as_mut().expect("checked above");
         sequence::bypass(graph);
         nodes::prune(name, graph)?;
-        nodes::check(name, graph)?;
+        support::check(name, graph)?;
         weights::gather(name, graph, companion, &mut |external| {
             file.update(external);
             computation.update(external);
         })?;
+        let estimator = graph
+            .node
+            .iter()
+            .rev()
+            .find_map(|node| match &node.op_type {
+                kind if kind.ends_with("Classifier") || kind == "ZipMap" => {
+                    Some(Estimator::Classifier)
+                }
+                kind => kind.ends_with("Regressor").then_some(Estimator::Regressor),
+            });
+        let names = Some(spell::class_names(graph)).filter(|names| !names.is_empty());
+        let names =
+            names.map(|names| ("classes".into(), serde_json::Value::from(names).to_string()));
+        spell::rewrite(graph).map_err(|error| {
+            let cause = format!(
+                "the operator {error} is not supported as it is used: {}",
+                error.root_cause()
+            );
+            Error::new(
+                name,
+                cause,
+                "Use the model as it was before it was optimised or quantised",
+            )
+        })?;
+        nodes::prune(name, graph)?;
+        nodes::tidy(graph);
         let inputs = Inputs::read(name, graph)?;
         let checkpoint = Checkpoint::find(name, graph, companion)?;
-        let metadata = proto
+        let stated = proto
             .metadata_props
             .drain(..)
-            .map(|entry| (entry.key, entry.value))
-            .collect();
+            .map(|entry| (entry.key, entry.value));
+        let metadata = names.into_iter().chain(stated).collect();
         Ok(Self {
             name: name.to_owned(),
             proto,
             inputs,
             checkpoint,
+            estimator,
             metadata,
             fingerprints: Fingerprints {
                 file: file.digest128(),
@@ -99,6 +136,26 @@ impl Onnx {
 
     pub fn port(&self) -> Port {
         self.inputs.port.clone()
+    }
+
+    /// Makes a model that takes height × width take grey images, and not arrays of numbers.
+    pub fn take_images(&mut self) {
+        if let Port::Tensor { shape } = &self.inputs.port
+            && let [Some(height), Some(width)] = shape[..]
+        {
+            self.inputs.flat = true;
+            self.inputs.port = Port::Image(ImagePort {
+                channels: 1,
+                size: Some((height, width)),
+                channels_last: false,
+                levels: self.inputs.levels,
+            });
+        }
+    }
+
+    pub fn output_names(&self) -> impl Iterator<Item = &str> {
+        let outputs = self.proto.graph.iter().flat_map(|graph| &graph.output);
+        outputs.map(|output| &*output.name)
     }
 
     pub fn metadata(&self) -> &BTreeMap<String, String> {

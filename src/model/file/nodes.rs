@@ -1,17 +1,14 @@
-//! Keeps the nodes that an output needs, and refuses those that cannot be run.
+//! Keeps the nodes that an output needs.
 
 use std::collections::{HashMap, HashSet};
 
 use tract_onnx::pb::{GraphProto, NodeProto};
 
 use super::EXPORT_AGAIN;
-use crate::model::import;
+
 use crate::{Error, Result};
 
-const MOST_NODES: usize = 30_000;
-/// Parts of the names of integer operators, which cannot be tapped or differentiated faithfully.
-const INTEGER_OPERATORS: [&str; 4] = ["QLinear", "Integer", "DynamicQuantize", "NBits"];
-const DOMAINS: [&str; 4] = ["", "ai.onnx", "ai.onnx.ml", "com.microsoft"];
+pub const MOST_NODES: usize = 30_000;
 
 /// Drops the nodes that no output needs, which may well be ones that cannot run.
 pub fn prune(model: &str, graph: &mut GraphProto) -> Result<()> {
@@ -59,21 +56,21 @@ pub fn prune(model: &str, graph: &mut GraphProto) -> Result<()> {
     Ok(())
 }
 
-fn named(values: &[String]) -> impl Iterator<Item = &str> {
+pub fn named(values: &[String]) -> impl Iterator<Item = &str> {
     values
         .iter()
         .map(String::as_str)
         .filter(|name| !name.is_empty())
 }
 
-fn subgraphs(node: &NodeProto) -> impl Iterator<Item = &GraphProto> {
+pub fn subgraphs(node: &NodeProto) -> impl Iterator<Item = &GraphProto> {
     node.attribute
         .iter()
         .filter_map(|attribute| attribute.g.as_ref())
 }
 
 /// A subgraph may read outer values that its node does not list as inputs.
-fn inner_reads(node: &NodeProto) -> Vec<&str> {
+pub fn inner_reads(node: &NodeProto) -> Vec<&str> {
     let mut reads = Vec::new();
     for graph in subgraphs(node) {
         reads.extend(graph.output.iter().map(|output| &*output.name));
@@ -84,64 +81,15 @@ fn inner_reads(node: &NodeProto) -> Vec<&str> {
     reads
 }
 
-pub fn check(model: &str, graph: &GraphProto) -> Result<()> {
-    let translatable = import::translatable();
-    let mut pending = vec![graph];
-    while let Some(graph) = pending.pop() {
-        for node in &graph.node {
-            if let Some((cause, remedy)) = objection(node, translatable(&node.op_type)) {
-                return Err(Error::new(model, cause, remedy));
-            }
-            pending.extend(subgraphs(node));
-        }
-    }
-    Ok(())
-}
-
-/// A cause and its remedy.
-fn objection(node: &NodeProto, translatable: bool) -> Option<(String, &'static str)> {
-    let kind = node.op_type.as_str();
-    // A node need not have a name.
-    let name = Some(&*node.name)
-        .filter(|name| !name.is_empty())
-        .or(named(&node.output).next())
-        .unwrap_or(kind);
-    let order = node
-        .attribute
-        .iter()
-        .find(|attribute| attribute.name == "perm");
-    let order = order.map_or(&[][..], |order| &order.ints);
-    Some(
-        if INTEGER_OPERATORS.iter().any(|part| kind.contains(part)) {
-            (
-                format!(
-                    "the model is quantised with the integer operator {kind}, which cannot be inspected"
-                ),
-                "Use the float model, or one quantised in the QDQ format",
-            )
-        } else if (0..order.len() as i64).any(|axis| !order.contains(&axis)) {
-            // tract would loop for ever on an axis that is named twice.
-            (
-                format!("the {kind} of node “{name}” does not name each axis once"),
-                EXPORT_AGAIN,
-            )
-        } else if kind == "Loop" {
-            (
-                format!("the operator Loop of node “{name}” is not supported"),
-                "Export the model by tracing it, which unrolls its loops",
-            )
-        } else if !translatable || !DOMAINS.contains(&node.domain.as_str()) {
-            let domain = if node.domain.is_empty() {
-                "ai.onnx"
-            } else {
-                &node.domain
-            };
-            (
-                format!("the operator {kind} ({domain}) of node “{name}” is not supported"),
-                "Export the model with standard operators, without a runtime's optimiser",
-            )
-        } else {
-            return None;
-        },
-    )
+/// Drops the weights that no node reads.
+pub fn tidy(graph: &mut GraphProto) {
+    let nodes = graph.node.iter();
+    let reads = nodes.flat_map(|node| named(&node.input).chain(inner_reads(node)));
+    let outputs = graph.output.iter().map(|output| &*output.name);
+    let read: HashSet<&str> = reads.chain(outputs).collect();
+    let unread = graph
+        .initializer
+        .extract_if(.., |tensor| !read.contains(&*tensor.name));
+    let unread: HashSet<String> = unread.map(|tensor| tensor.name).collect();
+    graph.input.retain(|input| !unread.contains(&input.name));
 }

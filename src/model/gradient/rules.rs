@@ -8,6 +8,7 @@ use tract_onnx::tract_core::ops::Downsample;
 use tract_onnx::tract_core::ops::array::{Gather, GatherElements, GatherNd, Tile};
 use tract_onnx::tract_core::ops::cnn::{Conv, Deconv, KernelFormat, PaddingSpec, PoolSpec};
 use tract_onnx::tract_core::ops::math;
+use tract_onnx::tract_core::ops::nn::grid_sample::{GridSample, InterpolationMode, PaddingMode};
 use tract_onnx::tract_core::ops::nn::{
     GroupNorm, LayerNorm, Reducer, RmsNorm, Softmax, SoftmaxKind,
 };
@@ -17,7 +18,8 @@ use crate::kernels::{Affine, Span};
 use crate::model::graph::Graph;
 use crate::model::lower::spans;
 use crate::model::operators::{
-    Activate, ActivateGradient, MaxPool, MaxPoolGradient, Own, Product, Resample, Stage,
+    Activate, ActivateGradient, Mask, MaxPool, MaxPoolGradient, Own, Product, Resample, Rounding,
+    SamplingGradient, Stage,
 };
 
 /// Pairs each operator type with its rule.
@@ -33,6 +35,9 @@ pub const RULES: &[fn(&mut Step) -> Option<Gradient>] = table![
     max_pool,
     resample,
     product,
+    rounding,
+    mask,
+    grid_sample,
     volume_convolution,
     softmax,
     layer_norm,
@@ -48,6 +53,7 @@ pub const RULES: &[fn(&mut Step) -> Option<Gradient>] = table![
     shapes::concat,
     shapes::pad,
     shapes::slice,
+    shapes::largest,
     shapes::selection::<Downsample>,
     shapes::selection::<Gather>,
     shapes::selection::<GatherElements>,
@@ -121,6 +127,30 @@ fn product(step: &mut Step, op: &Own<Product>) -> Gradient {
     }
     let other = step.graph.broadcast(step.node.inputs[other], &shape)?;
     step.graph.wire(Own::new(backward), &[step.gradient, other])
+}
+
+/// Straight through, with the levels held still.
+fn rounding(step: &mut Step, op: &Own<Rounding>) -> Gradient {
+    match **op {
+        Rounding::Values => Ok(step.gradient),
+        Rounding::Step | Rounding::Zero => step.graph.scalar(0.0, step.input()),
+    }
+}
+
+fn mask(step: &mut Step, _: &Own<Mask>) -> Gradient {
+    ensure!(step.slot == 0);
+    Ok(step.gradient)
+}
+
+fn grid_sample(step: &mut Step, op: &GridSample) -> Gradient {
+    ensure!(op.mode == InterpolationMode::Bilinear && op.padding_mode == PaddingMode::Zeros);
+    ensure!(step.graph.shape(step.output())?.len() == 4);
+    let backward = SamplingGradient {
+        align_corners: op.align_corners,
+        slot: step.slot,
+    };
+    let inputs = [step.node.inputs[0], step.node.inputs[1], step.gradient];
+    step.graph.wire(Own::new(backward), &inputs)
 }
 
 /// The convolutions that stay with tract are those of volumes.

@@ -1,7 +1,9 @@
 //! Gradient rules for operators that only move values about.
 
 use tract_onnx::tract_core::internal::*;
-use tract_onnx::tract_core::ops::array::{MultiBroadcastTo, Pad, PadMode, Slice, TypedConcat};
+use tract_onnx::tract_core::ops::array::{
+    GatherElements, MultiBroadcastTo, Pad, PadMode, Slice, Topk, TypedConcat,
+};
 use tract_onnx::tract_core::ops::cast::Cast;
 use tract_onnx::tract_core::ops::nn::Reducer;
 
@@ -69,6 +71,13 @@ pub fn pad(step: &mut Step, op: &Pad) -> Gradient {
             .wire(Slice::new(axis, before, end), &[gradient])?;
     }
     Ok(gradient)
+}
+
+/// Its second output says where the values came from.
+pub fn largest(step: &mut Step, op: &Topk) -> Gradient {
+    let inputs = [step.input(), OutletId::new(step.node.id, 1), step.gradient];
+    let gather = Box::new(GatherElements::new(op.axis));
+    step.graph.wire(Own::new(Unselect(gather)), &inputs)
 }
 
 /// For any operator whose outputs are copies of values of its first input.

@@ -2,11 +2,13 @@
 //! axes, indices and sizes: wrong ones make it panic, hang or run out of memory, and WebAssembly can
 //! catch none of that.
 
-use tract_onnx::pb::NodeProto;
+use tract_onnx::model::ParsingContext;
+use tract_onnx::pb::{ModelProto, NodeProto};
 use tract_onnx::tract_core::ops::konst::Const;
 use tract_onnx::tract_hir::infer::*;
 use tract_onnx::tract_hir::internal::*;
 
+use super::transposed;
 use crate::model::operators::check_indices;
 
 /// The most values in any one tensor: 1 GiB of floats.
@@ -34,10 +36,14 @@ pub fn into_typed(
 
 fn infer(model: &mut InferenceModel, id: usize, proto: &NodeProto) -> TractResult<()> {
     let inputs: TVec<InferenceFact> = model.node_input_facts(id)?.into_iter().cloned().collect();
-    check(&Operands {
+    let operands = Operands {
         node: proto,
         facts: &inputs,
-    })?;
+    };
+    operands.check()?;
+    if let Some(op) = operands.restated()? {
+        model.node_mut(id).op = op;
+    }
     let Node { op, outputs, .. } = model.node_mut(id);
     let count = op.nboutputs()?;
     ensure!(
@@ -77,13 +83,48 @@ fn check_sizes(shape: &[TDim]) -> TractResult<()> {
 }
 
 /// A node of the file, with a fact for each input that it does not leave out.
-struct Operands<'a> {
-    node: &'a NodeProto,
-    facts: &'a [InferenceFact],
+pub struct Operands<'a> {
+    pub node: &'a NodeProto,
+    pub facts: &'a [InferenceFact],
 }
 
 impl Operands<'_> {
-    fn input(&self, slot: usize) -> Option<&InferenceFact> {
+    pub fn check(&self) -> TractResult<()> {
+        check(self)
+    }
+
+    /// The operator to use instead, where tract's translation needed the sizes and did not have them.
+    fn restated(&self) -> TractResult<Option<Box<dyn InferenceOp>>> {
+        let sizes = |slot| {
+            let shape = self.input(slot)?.shape.concretize()?;
+            shape
+                .iter()
+                .skip(2)
+                .map(TDim::as_i64)
+                .collect::<Option<Vec<i64>>>()
+        };
+        let ("ConvTranspose", Some(input), Some(kernel)) =
+            (&*self.node.op_type, sizes(0), sizes(1))
+        else {
+            return Ok(None);
+        };
+        let Some(node) = transposed::padded(self.node, &input, &kernel)? else {
+            return Ok(None);
+        };
+        let context = ParsingContext {
+            onnx_operator_set_version: 11,
+            framework: &tract_onnx::onnx(),
+            model: &ModelProto::default(),
+            parent_graphs: Vec::new(),
+            model_dir: None,
+            template: InferenceModel::default(),
+        };
+        Ok(Some(
+            context.framework.op_register.0["ConvTranspose"](&context, &node)?.0,
+        ))
+    }
+
+    pub fn input(&self, slot: usize) -> Option<&InferenceFact> {
         let given = |name: &&String| !name.is_empty();
         self.node.input.get(slot).filter(given)?;
         self.facts

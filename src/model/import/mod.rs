@@ -2,14 +2,16 @@
 
 mod batch_norm;
 mod infer;
+pub mod own;
 mod quantisation;
 pub mod sequence;
+mod transposed;
 
 use tract_onnx::pb::{ModelProto, NodeProto};
 use tract_onnx::tract_hir::internal::*;
 
 pub use batch_norm::BatchNorm;
-pub use infer::into_typed;
+pub use infer::{Operands, into_typed};
 
 /// An operator, and the outer values that its subgraphs read.
 type Translated = TractResult<(Box<dyn InferenceOp>, Vec<String>)>;
@@ -26,6 +28,9 @@ fn framework() -> tract_onnx::Onnx {
         .insert("QuantizeLinear", quantisation::translate);
     onnx.op_register
         .insert("DequantizeLinear", quantisation::translate);
+    for kind in own::ALL {
+        onnx.op_register.insert(kind, own::translate);
+    }
     onnx
 }
 
@@ -39,6 +44,8 @@ pub struct Parsed {
     pub model: InferenceModel,
     /// The file's nodes by their names in the model, without their tensors.
     pub nodes: HashMap<String, NodeProto>,
+    /// The values that the graph reads and does not have. Each has become one of its inputs.
+    pub unresolved: Vec<String>,
 }
 
 /// Takes the file apart, so that its weights are not held twice for long.
@@ -56,12 +63,19 @@ pub fn parse(mut proto: ModelProto) -> TractResult<Parsed> {
                 &node.name
             }
         );
+        // tract lets `pads` overrule `auto_pad`, where onnxruntime does the reverse.
+        if node
+            .get_attr_opt::<&str>("auto_pad")
+            .is_ok_and(|mode| mode.is_some_and(|mode| mode.starts_with("SAME") || mode == "VALID"))
+        {
+            node.attribute.retain(|attribute| attribute.name != "pads");
+        }
         // A model exported in training mode is run as it would be deployed.
         if node.op_type == "BatchNormalization" {
             node.output.truncate(1);
         }
     }
-    let model = framework().parse(&proto, None)?.model;
+    let parsed = framework().parse(&proto, None)?;
     let nodes = proto.graph.into_iter().flat_map(|graph| graph.node);
     let nodes = nodes.map(|mut node| {
         node.attribute
@@ -69,7 +83,8 @@ pub fn parse(mut proto: ModelProto) -> TractResult<Parsed> {
         (node.name.clone(), node)
     });
     Ok(Parsed {
-        model,
+        model: parsed.model,
         nodes: nodes.collect(),
+        unresolved: parsed.unresolved_inputs,
     })
 }

@@ -4,6 +4,7 @@
 
 use tract_onnx::model::ParsingContext;
 use tract_onnx::pb::{GraphProto, NodeProto};
+use tract_onnx::tract_core::ops::array::Gather;
 use tract_onnx::tract_core::ops::math;
 use tract_onnx::tract_hir::internal::*;
 
@@ -47,14 +48,10 @@ pub fn unquantise_outputs(graph: &mut GraphProto) {
 }
 
 pub fn translate(_: &ParsingContext, node: &NodeProto) -> Translated {
-    ensure!(
-        node.get_attr_opt::<i64>("block_size")?.unwrap_or(0) == 0,
-        "{} by blocks is not supported",
-        node.op_type
-    );
     let output = node.get_attr_opt("output_dtype")?.unwrap_or(DatumType::U8);
     let quantisation = Quantisation {
         axis: node.get_attr_opt("axis")?.unwrap_or(1),
+        block: node.get_attr_opt("block_size")?.unwrap_or(0),
         quantise_to: (node.op_type == "QuantizeLinear").then_some(output),
     };
     Ok((expand(quantisation), vec![]))
@@ -63,6 +60,8 @@ pub fn translate(_: &ParsingContext, node: &NodeProto) -> Translated {
 #[derive(Debug, Clone)]
 struct Quantisation {
     axis: i64,
+    /// How many neighbours along the axis share a scale. At 0, each place along it has its own.
+    block: usize,
     /// The type to saturate to where no zero point gives one. Nothing for the way back.
     quantise_to: Option<DatumType>,
 }
@@ -102,19 +101,31 @@ impl Expansion for Quantisation {
             };
             let values =
                 constant(graph.model, outlet).context("a scale or zero point is not constant")?;
+            let values = values.cast_to::<f32>()?.into_owned();
             let mut target = vec![1; shape.len()];
             if values.len() > 1 {
-                let at = if axis < 0 {
+                let at = usize::try_from(if axis < 0 {
                     axis + shape.len() as i64
                 } else {
                     axis
-                };
-                let at = usize::try_from(at)
-                    .ok()
-                    .filter(|&at| shape.get(at) == Some(&values.len().to_dim()));
-                target[at.context("the scales do not fit their axis")?] = values.len();
+                })
+                .ok();
+                let length = at.and_then(|at| shape.get(at)?.to_usize().ok());
+                let count =
+                    at.and_then(|at| values.shape().get(if self.block > 0 { at } else { 0 }));
+                let (at, length) = (at.zip(length))
+                    .filter(|(_, length)| count == Some(&length.div_ceil(self.block.max(1))))
+                    .context("the scales do not fit their axis")?;
+                if self.block > 0 {
+                    let blocks: Vec<i64> = (0..length)
+                        .map(|place| (place / self.block) as i64)
+                        .collect();
+                    let inputs = [graph.constant(values)?, graph.constant(tensor1(&blocks))?];
+                    return graph.wire(Gather::new(at), &inputs);
+                }
+                target[at] = length;
             }
-            graph.constant(values.cast_to::<f32>()?.into_owned().into_shape(&target)?)
+            graph.constant(values.into_shape(&target)?)
         };
         let (scale, zero) = (along_axis(inputs.get(1))?, along_axis(inputs.get(2))?);
         let Some(output) = self.quantise_to else {

@@ -150,7 +150,8 @@ fn choice(_: &(), model: &TypedModel, node: &TypedNode, _: &str, _: &Iff) -> Pat
 
 fn lookup(_: &(), model: &TypedModel, node: &TypedNode, _: &str, op: &Gather) -> Patch {
     let op = Own::new(Lookup(op.clone()));
-    is_float(model, node.id.into())
+    [DatumType::F32, DatumType::U8, DatumType::I8]
+        .contains(&node.outputs[0].fact.datum_type)
         .then(|| TypedModelPatch::replace_single_op(model, node, &node.inputs, op))
         .transpose()
 }

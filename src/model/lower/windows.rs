@@ -354,8 +354,15 @@ fn resize(
         });
         Some((axis, Resampling::new(from, terms.collect())))
     };
+    // A scale a little above 1 keeps the length, and still moves the values.
+    let scaled = |axis: usize| {
+        let mut scales = settings
+            .iter()
+            .filter_map(|tensor| floats(tensor).ok()?.get(axis));
+        scales.any(|&scale| scale != 1.0)
+    };
     let maps: Vec<_> = (1..rank)
-        .filter(|&axis| input[axis] != output[axis])
+        .filter(|&axis| input[axis] != output[axis] || scaled(axis))
         .map(probe)
         .collect::<Option<_>>()?;
     Some(Chain::resampling(rank, maps.into_iter()))

@@ -2,10 +2,14 @@
 
 mod broadcast;
 mod filter;
+mod mask;
 mod product;
+mod rounding;
+mod sampling;
 mod simple;
 mod stage;
 mod tap;
+mod trees;
 
 use std::cell::RefCell;
 use std::fmt::{self, Debug};
@@ -15,13 +19,17 @@ use tract_onnx::tract_core::internal::*;
 
 pub use broadcast::Choice;
 pub use filter::Filter;
+pub use mask::Mask;
 pub use product::Product;
+pub use rounding::Rounding;
+pub use sampling::SamplingGradient;
 pub use simple::{
     Activate, ActivateGradient, Lookup, MaxPool, MaxPoolGradient, Resample, RowWise, Unselect,
     check_indices,
 };
 pub use stage::Stage;
 pub use tap::Tap;
+pub use trees::Trees;
 
 use crate::kernels::Window;
 
@@ -31,6 +39,11 @@ pub trait Operator: Send + Sync + 'static {
     /// The shape of each output: by default one, like the first input.
     fn shapes(&self, inputs: &[&TypedFact]) -> TractResult<TVec<TVec<TDim>>> {
         Ok(tvec![inputs[0].shape.to_tvec()])
+    }
+
+    /// The type of its outputs.
+    fn kind(&self, _inputs: &[&TypedFact]) -> DatumType {
+        DatumType::F32
     }
 
     fn run(&self, inputs: TVec<TValue>) -> TractResult<TVec<TValue>>;
@@ -96,7 +109,8 @@ impl<T: Operator> TypedOp for Own<T> {
     as_op!();
 
     fn output_facts(&self, inputs: &[&TypedFact]) -> TractResult<TVec<TypedFact>> {
-        Ok(self.0.shapes(inputs)?.into_iter().map(f32::fact).collect())
+        let (kind, shapes) = (self.0.kind(inputs), self.0.shapes(inputs)?);
+        Ok(shapes.into_iter().map(|shape| kind.fact(shape)).collect())
     }
 }
 

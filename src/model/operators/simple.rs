@@ -136,6 +136,10 @@ pub struct Lookup(pub Gather);
 impl Operator for Lookup {
     const NAME: &str = "Lookup";
 
+    fn kind(&self, inputs: &[&TypedFact]) -> DatumType {
+        inputs[0].datum_type
+    }
+
     fn shapes(&self, inputs: &[&TypedFact]) -> TractResult<TVec<TVec<TDim>>> {
         Ok(tvec![self.0.compute_output_shape(
             &inputs[0].shape,

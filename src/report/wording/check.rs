@@ -1,11 +1,12 @@
 //! A check, as a reader sees it.
 
+use super::outputs::by_category;
 use super::parts::{between, index_figure, level_figure, p_figure, shown, status};
 use crate::report::check::{Report, SideCounts};
 use crate::report::scores::{Baseline, Normal, Scores};
 use crate::report::shown::{Column, Figure, Grid, Line, Shown, Tone};
 use crate::task::Accuracy;
-use crate::words::{count, figure, p_value, percent, percents, sure, thousandths};
+use crate::words::{count, figure, p_value, percent, sure, thousandths};
 
 /// Each score's key, name and value.
 fn each(scores: Scores) -> [(&'static str, &'static str, String); 4] {
@@ -78,6 +79,7 @@ impl Report {
         let (tone, headline) = self.headline();
         let tables = [
             ("causes", self.causes()),
+            ("predictions", self.predictions()),
             ("groups", self.groups()),
             ("kinds", self.kinds()),
             ("layers", self.layers()),
@@ -195,6 +197,14 @@ impl Report {
                 .as_ref()
                 .map(|side| Figure::new("reference", "Reference", counts(side), "")),
             Some(Figure::new("model", "Model", &model.name, layers)),
+            model.task_reason.as_ref().map(|reason| {
+                Figure::new(
+                    "task",
+                    "Task",
+                    model.task.to_string(),
+                    format!("since {reason}"),
+                )
+            }),
             Some(Figure::new("recipe", "Recipe", self.recipe.to_string(), "")),
             (!weights.is_empty()).then(|| {
                 Figure::new(
@@ -223,25 +233,9 @@ impl Report {
     }
 
     fn causes(&self) -> Grid {
-        let rows = self.causes.iter().map(|cause| {
-            let categories = cause.histograms.iter().flat_map(|sides| {
-                sides
-                    .categories
-                    .iter()
-                    .zip(sides.reference.iter().zip(&sides.target))
-            });
-            let details = categories.map(|(name, (&old, &new))| {
-                let shares = if old == new {
-                    [old, new].map(percent)
-                } else {
-                    percents([old, new])
-                };
-                Line::named(name).cell("change", shares.join(" to "))
-            });
-            Line {
-                details: details.collect(),
-                ..Line::named(&cause.property).cell("why", cause.summary.clone())
-            }
+        let rows = self.causes.iter().map(|cause| Line {
+            details: cause.histograms.iter().flat_map(by_category).collect(),
+            ..Line::named(&cause.property).cell("why", cause.summary.clone())
         });
         let columns = [
             Column::words("name", "Cause"),
@@ -343,7 +337,10 @@ impl Report {
         let rows = self.samples.iter().map(|sample| {
             Line::named(&sample.id.name)
                 .cell("score", figure(sample.score))
-                .cell("answer", sure(&sample.prediction, sample.confidence))
+                .cell(
+                    "answer",
+                    Some(sure(&sample.prediction, sample.confidence)).filter(|it| !it.is_empty()),
+                )
                 .cell(
                     "nearest",
                     sample.nearest.as_ref().map(|nearest| nearest.name.clone()),
@@ -355,13 +352,24 @@ impl Report {
             Column::words("answer", "Prediction"),
             Column::words("nearest", "Nearest in the reference"),
         ];
-        let hint = match self.samples.iter().any(|sample| sample.nearest.is_some()) {
-            true => {
+        let nearest = self.samples.iter().any(|sample| sample.nearest.is_some());
+        let hint = match (
+            nearest,
+            self.samples
+                .iter()
+                .any(|sample| !sample.prediction.is_empty()),
+        ) {
+            (true, true) => {
                 "Each with its score, the reference sample most like it, and the model's prediction."
             }
-            false => "Each with its score and the model's prediction.",
+            (true, false) => "Each with its score and the reference sample most like it.",
+            (false, true) => "Each with its score and the model's prediction.",
+            (false, false) => "Each with its score.",
         };
-        Grid::new("Most drifted samples", hint, &columns, rows)
+        let mut grid = Grid::new("Most drifted samples", hint, &columns, rows);
+        grid.figures
+            .extend(self.heat().into_iter().filter(|_| !self.samples.is_empty()));
+        grid
     }
 
     /// Its rows are the points of the line.

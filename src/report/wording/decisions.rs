@@ -6,7 +6,7 @@ use crate::report::scores::Baseline;
 use crate::report::shown::{Column, Figure, Grid, Line, Tone};
 use crate::report::stress::{Drift, Stress, StressPoint};
 use crate::report::timeline::{Timeline, WindowState};
-use crate::words::{p_value, percent, thousandths};
+use crate::words::{capital, p_value, percent, thousandths};
 
 fn drifted(name: impl Into<String>, drift: &Drift) -> Line {
     Line::named(name)
@@ -33,11 +33,20 @@ impl StressPoint {
             quality.zip(clean.quality).map(|(now, before)| {
                 beside("accuracy", "Accuracy", [now.accuracy, before.accuracy])
             }),
-            Some(beside(
-                "confidence",
-                "Confidence",
-                [self.confidence, clean.confidence],
-            )),
+            self.followed
+                .as_ref()
+                .zip(clean.followed.as_ref())
+                .map(|(now, before)| {
+                    Figure::new(
+                        "followed",
+                        &capital(&now.name),
+                        now.measure.to_string(),
+                        format!("{} when clean", before.measure),
+                    )
+                }),
+            self.confidence
+                .zip(clean.confidence)
+                .map(|pair| beside("confidence", "Confidence", pair.into())),
         ];
         let (tone, finding) = status(drift.p_value.map(|p| p <= alpha), drift.level);
         let name = self
@@ -50,7 +59,11 @@ impl StressPoint {
                 self.perturbation
                     .map(|change| change.shift.amount(change.strength)),
             )
-            .cell("confidence", percent(self.confidence))
+            .cell(
+                "followed",
+                self.followed.as_ref().map(|it| it.measure.to_string()),
+            )
+            .cell("confidence", self.confidence.map(percent))
             .cell("accuracy", quality.map(|quality| percent(quality.accuracy)))
             .cell("nll", quality.map(|quality| thousandths(quality.nll)))
             .cell("brier", quality.map(|quality| thousandths(quality.brier)))
@@ -65,6 +78,7 @@ impl StressPoint {
 impl Stress {
     /// With `shown` made from all else.
     pub fn worded(self) -> Self {
+        let gist = capital(self.clean.gist().map_or("", |(name, _)| name));
         let points = [&self.clean]
             .into_iter()
             .chain(self.curves.iter().flat_map(|curve| &curve.points));
@@ -74,6 +88,7 @@ impl Stress {
             Column::numbers("index", "Index"),
             Column::numbers("p", "p-value"),
             Column::words("finding", "Finding"),
+            Column::numbers("followed", &gist),
             Column::numbers("confidence", "Confidence"),
             Column::numbers("accuracy", "Accuracy"),
             Column::numbers("nll", "NLL"),
@@ -90,7 +105,7 @@ impl Stress {
         let curves = self.curves.iter().map(|curve| {
             let (end, amount) = (curve.points.last(), |strength| curve.shift.amount(strength));
             Line::named(curve.shift.to_string())
-                .cell("mean", percent(curve.mean_quality()))
+                .cell("mean", curve.mean().map(|mean| mean.to_string()))
                 .cell("found", curve.found_at.map(amount))
                 .cell("harmful", curve.harmful_at.map(amount))
                 .cell(
@@ -107,9 +122,7 @@ impl Stress {
             Column::words("name", "Perturbation"),
             Column::numbers(
                 "mean",
-                self.clean
-                    .quality
-                    .map_or("Mean confidence", |_| "Mean accuracy"),
+                self.clean.quality.map_or(&gist, |_| "Mean accuracy"),
             ),
             Column::numbers("found", "Found from"),
             Column::numbers("harmful", "Costs 10 points from"),
@@ -117,8 +130,13 @@ impl Stress {
             Column::numbers("accuracy", "Accuracy at the end"),
         ];
         let hint = format!(
-            "{} The lowest mean over all strengths comes first. A dash means never, or not measured.",
-            self.summary
+            "{} The {} over all strengths comes first. A dash means never, or not measured.",
+            self.summary,
+            if self.clean.followed.is_some() {
+                "largest change in the mean"
+            } else {
+                "lowest mean"
+            }
         );
         let curves = Grid::new("All perturbations", hint, &columns, curves);
 
@@ -138,6 +156,9 @@ fn explained(rule: Rule) -> &'static str {
         Rule::Confidence => {
             "By confidence, since no two models have the same classes and none has an index."
         }
+        Rule::Unranked => {
+            "In no order: no two models have the same classes, none has an index, and some have no confidence."
+        }
     }
 }
 
@@ -148,7 +169,7 @@ impl Ranking {
             Line::named(&model.name)
                 .cell("agreement", model.agreement.map(percent))
                 .cell("index", model.index.map(thousandths))
-                .cell("confidence", percent(model.confidence))
+                .cell("confidence", model.confidence.map(percent))
                 .cell("sparsity", percent(model.sparsity))
                 .cell("leep", model.leep.map(thousandths))
                 .cell("accuracy", model.accuracy.map(percent))
@@ -164,12 +185,11 @@ impl Ranking {
         ];
         let models = Grid::new("Ranking", explained(self.rule), &columns, rows);
         let best = self.models.first().map_or("none", |model| &model.name);
-        let shown = shown(
-            Tone::Clear,
-            format!("Best: {best}"),
-            [("models", models)],
-            &self.not_run,
-        );
+        let (tone, headline) = match self.rule {
+            Rule::Unranked => (Tone::Open, "No ranking".into()),
+            _ => (Tone::Clear, format!("Best: {best}")),
+        };
+        let shown = shown(tone, headline, [("models", models)], &self.not_run);
         Self { shown, ..self }
     }
 }

@@ -2,4 +2,5 @@
 
 mod check;
 mod decisions;
+mod outputs;
 mod parts;

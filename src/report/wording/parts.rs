@@ -7,7 +7,7 @@ use crate::report::shown::{Figure, Gauge, Grid, Shown, Tone};
 use crate::words::{p_value, thousandths};
 
 /// Raised when a key of a figure, a table or a cell changes.
-const LAYOUT: u32 = 1;
+const LAYOUT: u32 = 2;
 
 pub(super) fn shown<const N: usize>(
     tone: Tone,

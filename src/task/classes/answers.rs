@@ -1,6 +1,8 @@
 //! An observation as a classifier's answer.
 
-use crate::observation::{Identity, Observation};
+use ndarray::Array2;
+
+use crate::observation::{Observation, Pooled};
 
 /// The first, where several tie.
 pub fn top_class(probabilities: &[f32]) -> usize {
@@ -10,9 +12,14 @@ pub fn top_class(probabilities: &[f32]) -> usize {
         .map_or(0, |best| best.0)
 }
 
-pub fn class_name(identity: &Identity, class: usize) -> String {
-    let named = identity.classes.get(class).cloned();
-    named.unwrap_or_else(|| format!("class {class}"))
+/// Samples × classes, with 1 at each sample's prediction.
+pub fn predicted(pooled: &Pooled) -> Array2<f32> {
+    let classes = pooled.all.iter().map(|sample| sample.summary.len()).max();
+    let mut predicted = Array2::zeros((pooled.all.len(), classes.unwrap_or(0).max(1)));
+    for (row, sample) in pooled.all.iter().enumerate() {
+        predicted[(row, sample.prediction())] = 1.0;
+    }
+    predicted
 }
 
 pub trait Classified {

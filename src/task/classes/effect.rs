@@ -16,10 +16,10 @@ pub(super) fn effect(level: Level, harm: &Harm, accuracy: Option<&Accuracy>) -> 
     let cost = accuracy.and_then(|accuracy| cost(accuracy, calm));
     cost.or_else(|| match harm.level {
         Level::Low => calm.then(|| "The model's outputs show no sign of harm.".into()),
-        _ if harm.confidence_drop > 0.55 => {
+        _ if harm.confidence_drop > Some(0.55) => {
             Some("The model is less sure, and probably less accurate.".into())
         }
-        _ if harm.class_shift > 0.0 || harm.embedding_shift > 0.0 => {
+        _ if harm.class_shift > Some(0.0) || harm.embedding_shift > Some(0.0) => {
             Some("The model responds differently to it.".into())
         }
         _ => None,

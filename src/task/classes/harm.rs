@@ -3,60 +3,28 @@
 use ndarray::Array2;
 
 use super::accuracy::Calibration;
-use super::answers::Classified;
+use super::answers::{Classified, predicted};
 use crate::evidence::Level;
 use crate::observation::{Observation, Pooled};
-use crate::stats::columns::standardise;
-use crate::stats::ranks::{fractions, quantile};
+use crate::stats::ranks::fractions;
 use crate::stats::splits::{Splits, spread};
 use crate::task::figures::Harm;
 use crate::task::interface::{Drifted, Estimator};
+use crate::task::signs::{
+    BY_BROKEN, BY_CONFIDENCE, BY_EMBEDDING, BY_VANISHING, SURE, Sign, any_vanished, distances,
+    level, moderate_if,
+};
 
 /// Where `moderate` and `high` begin, as the chance that a reference sample is the more confident.
 const CONFIDENCE_BANDS: [f64; 2] = [0.6, 0.75];
 /// A model that is unsure of many samples loses accuracy under that band. So a fall of this much in
 /// its mean confidence is `moderate` too.
 const CONFIDENCE_LOSS: [f64; 2] = [0.05, f64::INFINITY];
-/// Where the bands begin, as the share of the predictions that moved.
-const CLASS_BANDS: [f64; 2] = [0.1, 0.3];
-/// A model can be as sure as before of samples that it sees differently, and wrong more often. So a
-/// move of its embedding by this many standard deviations is `moderate`.
-const EMBEDDING_SHIFT: [f64; 2] = [0.125, f64::INFINITY];
-/// A sign counts only this many standard errors away from no change.
-const SURE: f64 = 2.5;
 /// Where the bands begin, as the loss of accuracy less one standard error. They lie below the 10 and
 /// 30 points that they stand for, since an estimate of the loss tends to fall short.
 const ACCURACY_BANDS: [f64; 2] = [0.04, 0.25];
 /// The same by the target's own labels.
 const MEASURED_BANDS: [f64; 2] = [0.05, 0.25];
-
-/// A sign's size, and the level that it is sure of.
-pub(super) struct Sign {
-    pub size: f64,
-    pub level: Level,
-}
-
-impl Sign {
-    fn new(size: f64, bands: [f64; 2], sure: bool) -> Self {
-        let level = if sure {
-            Level::of(size, bands)
-        } else {
-            Level::Low
-        };
-        Self { size, level }
-    }
-}
-
-/// The first of the signs with the highest level, unless that is `low`.
-fn strongest(signs: [(Level, &str); 3]) -> (Level, String) {
-    let mut strongest = (Level::Low, "");
-    for sign in signs {
-        if sign.0 > strongest.0 {
-            strongest = sign;
-        }
-    }
-    (strongest.0, strongest.1.into())
-}
 
 /// The signs that need no estimate of accuracy.
 pub fn harm(pooled: &Pooled, splits: &Splits) -> Harm {
@@ -82,20 +50,20 @@ pub fn harm(pooled: &Pooled, splits: &Splits) -> Harm {
         less_sure,
     );
     let classes = class_shift(pooled, splits);
-    let embedding = Sign::new(embedding_shift(pooled, splits), EMBEDDING_SHIFT, true);
+    let embedding = Sign::of_embeddings(pooled.matrix(|sample| &sample.embedding), splits);
     let mean = Sign::new(confidence_fall, CONFIDENCE_LOSS, less_sure);
-    let (level, sign) = strongest([
-        (confidence.level.max(mean.level), "the fall in confidence"),
-        (classes.level, "the change in the predicted classes"),
-        (embedding.level, "the move of the model's embedding"),
-    ]);
+    let vanished = any_vanished(predicted(pooled).view(), splits);
     Harm {
-        level,
-        sign,
-        confidence_drop: confidence.size,
-        class_shift: classes.size,
-        embedding_shift: embedding.size,
-        accuracy_loss: 0.0,
+        confidence_drop: Some(confidence.size),
+        class_shift: Some(classes.size),
+        embedding_shift: Some(embedding.map_or(0.0, |sign| sign.size)),
+        accuracy_loss: Some(0.0),
+        ..Harm::by(&[
+            (confidence.level.max(mean.level), BY_CONFIDENCE),
+            (classes.level, "the change in the predicted classes"),
+            (moderate_if(vanished), BY_VANISHING),
+            (level(embedding), BY_EMBEDDING),
+        ])
     }
 }
 
@@ -106,24 +74,20 @@ pub(super) fn with_loss(pooled: &Pooled, splits: &Splits, drifted: Option<Drifte
         return harm;
     };
     let accuracy = accuracy_loss(pooled, &drifted);
-    let broken = if drifted.broken && drifted.measured.is_none() {
-        Level::Moderate
-    } else {
-        Level::Low
-    };
+    let broken = moderate_if(drifted.broken && drifted.measured.is_none());
     let loss = match drifted.measured {
         Some(_) => "the loss of accuracy",
         None => "the likely loss of accuracy",
     };
-    let (level, sign) = strongest([
+    let Harm { level, sign, .. } = Harm::by(&[
         (accuracy.level, loss),
         (harm.level, &harm.sign),
-        (broken, "a column that is stuck or in another unit"),
+        (broken, BY_BROKEN),
     ]);
     Harm {
         level,
         sign,
-        accuracy_loss: accuracy.size,
+        accuracy_loss: Some(accuracy.size),
         ..harm
     }
 }
@@ -183,9 +147,9 @@ fn parts<'a>(pooled: &Pooled<'a>, drifted: &Drifted) -> Option<[Vec<&'a Observat
 }
 
 pub(super) fn class_shift(pooled: &Pooled, splits: &Splits) -> Sign {
-    let moved = class_distances(pooled, splits);
-    let size = (moved[0] - quantile(moved[1..].iter().copied(), 0.5)).max(0.0);
-    Sign::new(size, CLASS_BANDS, size > SURE * spread(&moved[1..]).1)
+    let probabilities = pooled.matrix(|sample| &sample.summary);
+    let moved = probabilities.map(|rows| distances(rows.view(), splits));
+    Sign::of_shift(&moved.unwrap_or_else(|| vec![0.0; splits.count()]))
 }
 
 /// Orders samples by confidence. The entropy adds what the other classes say, and the margin decides
@@ -197,35 +161,4 @@ fn certainty(observation: &Observation) -> (f32, f32) {
         observation.confidence().ln() - entropy,
         observation.margin(),
     )
-}
-
-/// The root mean square of how far the embedding's means have moved, in standard deviations: the least
-/// that sampling error leaves room for.
-fn embedding_shift(pooled: &Pooled, splits: &Splits) -> f64 {
-    let Some(embeddings) = pooled.matrix(|sample| &sample.embedding) else {
-        return 0.0;
-    };
-    let differences = splits.differences(standardise(embeddings.view()).0.view());
-    let squares = differences.rows().into_iter();
-    let squares: Vec<f64> = squares
-        .map(|row| row.pow2().mean().unwrap_or(0.0).into())
-        .collect();
-    let (usual, error) = spread(&squares[1..]);
-    (squares[0] - usual - SURE * error).max(0.0).sqrt()
-}
-
-/// For each split, the total variation distance between the sides' mean probabilities.
-fn class_distances(pooled: &Pooled, splits: &Splits) -> Vec<f64> {
-    let Some(probabilities) = pooled.matrix(|sample| &sample.summary) else {
-        return vec![0.0; splits.count()];
-    };
-    let differences = splits.differences(probabilities.view());
-    let distances = differences.rows().into_iter();
-    distances
-        .map(|row| {
-            row.fold(0.0, |sum, difference| {
-                sum + f64::from(difference.abs()) / 2.0
-            })
-        })
-        .collect()
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::answers::{Classified, class_name};
+use super::answers::Classified;
 use crate::files::is_number;
 use crate::observation::{Identity, LabelledSet, Observation, borrowed};
 use crate::stats::columns::mean;
@@ -142,7 +142,7 @@ pub(super) fn misfit(labelled: &[Labelled], identity: &Identity) -> Option<Strin
         format!(
             "the model takes most of \"{}\" for {}",
             sample.label.as_deref().unwrap_or_default(),
-            class_name(identity, class)
+            identity.name("class", class)
         )
     });
     exchanged.or_else(|| by_chance(labelled, count))

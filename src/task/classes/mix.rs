@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use ndarray::Array2;
 
-use super::answers::{Classified, class_name};
+use super::answers::Classified;
 use super::related;
 use crate::evidence::{CAUSE_ALPHA, Cause, Found, Histograms, Mix};
 use crate::kernels::gram;
@@ -58,7 +58,7 @@ pub(super) fn class_mix(pooled: &Pooled, splits: &Splits) -> Option<Mix> {
     shown.sort_by(|a, b| change(b).total_cmp(&change(a)));
     // Two classes can have one name, as the bird and the machine called crane do.
     let mut names = BTreeSet::new();
-    shown.retain(|(bunch, _)| names.insert(class_name(pooled.identity, bunch.class)));
+    shown.retain(|(bunch, _)| names.insert(pooled.identity.name("class", bunch.class)));
     shown.truncate(SHOWN);
     // Probabilities can move while no prediction does.
     let largest = Some(change(shown.first()?)).filter(|&size| size > 1e-9)?;
@@ -75,6 +75,7 @@ pub(super) fn class_mix(pooled: &Pooled, splits: &Splits) -> Option<Mix> {
             z,
             separation: largest,
         },
+        more: Vec::new(),
         strata: (within >= OVERLAP * size(sizes)).then_some(strata),
     })
 }
@@ -131,7 +132,7 @@ fn by_kind(pooled: &Pooled, places: &Array2<f32>) -> Vec<Bunch> {
 
 /// `shown` has each bunch's share of the reference and of the target, the largest change first.
 fn describe(pooled: &Pooled, shown: &[(&Bunch, [f64; 2])], p_value: f64) -> Cause {
-    let class = |bunch: &Bunch| class_name(pooled.identity, bunch.class);
+    let class = |bunch: &Bunch| pooled.identity.name("class", bunch.class);
     let changed = shown
         .iter()
         .filter(|(_, [old, new])| (new - old).abs() > 1e-9);

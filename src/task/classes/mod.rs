@@ -12,26 +12,32 @@ mod related;
 
 pub use accuracy::Calibration;
 pub use answers::Classified;
+pub(super) use answers::top_class;
 pub use labels::{Classes, accuracy, quality};
 pub use leep::leep;
+pub use readout::reading;
+pub(super) use readout::{are_probabilities, peak, softmax};
 
 use std::collections::BTreeSet;
 
-use ndarray::{Array2, ArrayView3, ArrayViewMut3};
+use ndarray::Array2;
 
-use super::figures::{Accuracy, Harm};
-use super::interface::{Answer, Drifted, Estimator, Task, Truth};
+use super::figures::{Harm, Prediction};
+use super::gauged::{by_class, with_outputs};
+use super::interface::{Answer, Drifted, Effects, Estimator, NO_LABELS, Task, Truth};
+use super::signs::{any_vanished, moderate_if};
 use super::votes::Votes;
 use crate::evidence::{Level, Mix};
 use crate::kernels::gram;
-use crate::model::{Of, Readout, Summarised};
+
 use crate::observation::{Identity, LabelledSet, Observation, Pooled};
 use crate::stats::columns::standardise;
 use crate::stats::families::{discrepancy, tails};
 use crate::stats::fusion::Family;
 use crate::stats::mmd;
 use crate::stats::splits::Splits;
-use answers::{class_name, top_class};
+use crate::stats::units::numbered;
+use answers::predicted;
 
 // Weights in the verdict, beside those of the other views in `analysis/combined.rs`. They were chosen
 // with the same benchmark, and with the class mix of ImageNet photos in view.
@@ -41,33 +47,36 @@ const PROBABILITIES_WEIGHT: f64 = 0.5;
 
 pub struct Classification;
 
-impl Readout for Classification {
-    fn read(&self, output: ArrayView3<f32>) -> Summarised {
-        readout::read(output)
-    }
-
-    fn seed(&self, output: ArrayView3<f32>, of: Of, gradient: ArrayViewMut3<f32>) -> f64 {
-        readout::seed(output, of, gradient)
-    }
-}
-
 impl Task for Classification {
     fn answer(&self, probabilities: &[f32]) -> Answer {
         let choice = top_class(probabilities);
-        let confidence = probabilities.get(choice).copied().unwrap_or_default();
+        let confidence = probabilities.get(choice).copied();
         Answer { choice, confidence }
     }
 
     /// The other classes share the rest evenly.
-    fn summary(&self, answer: Answer, classes: usize) -> Vec<f32> {
-        let top = answer.confidence.max(1.001 / classes as f32).min(1.0);
+    fn summary(&self, answer: Answer, classes: usize) -> Option<Vec<f32>> {
+        let top = answer.confidence?.max(1.001 / classes as f32).min(1.0);
         let rest = (1.0 - top) / (classes - 1).max(1) as f32;
         let probability = |class| if class == answer.choice { top } else { rest };
-        (0..classes).map(probability).collect()
+        Some((0..classes).map(probability).collect())
     }
 
-    fn name(&self, identity: &Identity, class: usize) -> String {
-        class_name(identity, class)
+    fn describe(&self, identity: &Identity, probabilities: &[f32]) -> String {
+        identity.name("class", top_class(probabilities))
+    }
+
+    /// Whether each class that occurs is the answer, and then the confidence.
+    fn columns(&self, pooled: &Pooled) -> Option<Array2<f32>> {
+        let choices = numbered(pooled.all.iter().map(|row| row.prediction()));
+        let count = choices.iter().max()? + 1;
+        Some(Array2::from_shape_fn(
+            (choices.len(), count + 1),
+            |(row, column)| match column < count {
+                true => f32::from(choices[row] == column),
+                false => pooled.all[row].confidence(),
+            },
+        ))
     }
 
     fn families(&self, pooled: &Pooled, splits: &Splits) -> Vec<(f64, Family)> {
@@ -99,15 +108,27 @@ impl Task for Classification {
     }
 
     fn mix_level(&self, pooled: &Pooled, splits: &Splits) -> Level {
-        harm::class_shift(pooled, splits).level
+        let vanished = moderate_if(any_vanished(predicted(pooled).view(), splits));
+        harm::class_shift(pooled, splits).level.max(vanished)
     }
 
     fn harm(&self, pooled: &Pooled, splits: &Splits, drifted: Option<Drifted>) -> Harm {
         harm::with_loss(pooled, splits, drifted)
     }
 
-    fn effect(&self, level: Level, harm: &Harm, accuracy: Option<&Accuracy>) -> Option<String> {
-        effect::effect(level, harm, accuracy)
+    fn effect(&self, found: Effects) -> Option<String> {
+        effect::effect(found.level, found.harm, found.accuracy)
+    }
+
+    fn predictions(&self, pooled: &Pooled) -> Vec<Prediction> {
+        let pooled = with_outputs(pooled);
+        let name = |class| pooled.identity.name("class", class);
+        vec![by_class(
+            "Share of the predictions",
+            predicted(&pooled).view(),
+            pooled.reference,
+            &name,
+        )]
     }
 
     fn knows(&self, identity: &Identity, labels: &BTreeSet<String>) -> bool {
@@ -118,8 +139,8 @@ impl Task for Classification {
         Ok(Box::new(Classes::new(set)?))
     }
 
-    fn estimator(&self, reference: &LabelledSet) -> Result<Box<dyn Estimator>, String> {
-        Ok(Box::new(Calibration::new(reference)?))
+    fn estimator(&self, reference: Option<&LabelledSet>) -> Result<Box<dyn Estimator>, String> {
+        Ok(Box::new(Calibration::new(reference.ok_or(NO_LABELS)?)?))
     }
 
     fn votes(&self, identity: &Identity, samples: &[&Observation]) -> Votes {

@@ -116,6 +116,7 @@ fn the_words_and_phrases_that_changed_are_named_and_no_others() {
     let steps = Steps::Text(driftloupe::modality::text::TextSteps {
         tokenizer: String::new(),
         max_tokens: 512,
+        ..Default::default()
     });
     let summary = |before: &str, after: &str, longer: u32| {
         let mut random = random(0);
@@ -228,13 +229,7 @@ fn a_cast_is_named_and_a_shift_without_a_name_says_so() {
                 (f32::from(grey[(y, x, 0)]) * gains[c]) as u8
             });
             let pixels = if target { change(pixels) } else { pixels };
-            (
-                Arc::new(Picture {
-                    pixels,
-                    original: (28, 28),
-                }),
-                Vec::new(),
-            )
+            (Arc::new(Picture::whole(pixels, (28, 28))), Vec::new())
         });
         causes[0].summary.clone()
     };
@@ -266,6 +261,7 @@ fn texts_have_length_and_unknown_tokens_as_causes() {
     let steps = Steps::Text(driftloupe::modality::text::TextSteps {
         tokenizer: String::new(),
         max_tokens: 512,
+        ..Default::default()
     });
     for (property, longer, unknown) in [("length", 30, 0), ("unknown tokens", 0, 3)] {
         let mut random = random(0);

@@ -96,6 +96,7 @@ fn the_first_releases_profile_still_opens_and_matches_its_samples() {
     let saved = Profile::from_bytes("version-1.profile", &saved).unwrap();
     let mut options = Options::default();
     (options.recipe.mean, options.recipe.std) = (Some(vec![0.5]), Some(vec![0.2]));
+    options.recipe.transparency = Some(driftloupe::modality::Transparency::White);
     let lab = Lab::new("tests/fixtures/models/residual/model.onnx", options);
     let mut fresh = lab.observer.profile();
     for (position, sample) in lab

@@ -84,7 +84,7 @@ impl Lab {
                 data,
                 trusted: true,
             });
-        let setup = Setup::new(draft, &options.recipe, plan, precedent).unwrap();
+        let setup = Setup::new(draft, &options, plan, precedent).unwrap();
         Self {
             observer: Observer::new(setup, None).unwrap(),
             options,

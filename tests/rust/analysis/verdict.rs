@@ -143,7 +143,7 @@ fn a_part_that_is_badly_hit_raises_the_level() {
         verdict.level > Some(Level::Low) && !verdict.summary.contains("no sign"),
         "{verdict:?}"
     );
-    assert!((0.08..0.3).contains(&verdict.harm.unwrap().accuracy_loss));
+    assert!((0.08..0.3).contains(&verdict.harm.unwrap().accuracy_loss.unwrap()));
 }
 
 #[test]
@@ -181,12 +181,22 @@ fn a_moved_embedding_is_a_sign_of_harm_even_where_the_outputs_stay() {
             .collect();
         let all: Vec<&Observation> = observations.iter().collect();
         let pooled = Pooled::new(&LAB.observer.setup.identity, &all[..200], &all[200..]);
-        driftloupe::task::recognised().harm(&pooled, &pooled.splits(&LAB.options).unwrap(), None)
+        driftloupe::task::of(pooled.identity).harm(
+            &pooled,
+            &pooled.splits(&LAB.options).unwrap(),
+            None,
+        )
     };
     let (still, moved) = (harm(0.0), harm(0.3));
-    assert_eq!((still.level, still.embedding_shift), (Level::Low, 0.0));
+    assert_eq!(
+        (still.level, still.embedding_shift),
+        (Level::Low, Some(0.0))
+    );
     assert_eq!(moved.level, Level::Moderate);
-    assert!((moved.embedding_shift - 0.3).abs() < 0.03, "{moved:?}");
+    assert!(
+        (moved.embedding_shift.unwrap() - 0.3).abs() < 0.03,
+        "{moved:?}"
+    );
 }
 
 #[test]
@@ -248,7 +258,7 @@ fn every_named_test_finds_a_plain_shift_and_none_in_equal_sets() {
         ..Options::default()
     };
     let plan = Plan::check(&options, driftloupe::profile::Against::Samples);
-    let setup = Setup::new(draft(FASHION), &options.recipe, plan, Precedent::Convention).unwrap();
+    let setup = Setup::new(draft(FASHION), &options, plan, Precedent::Convention).unwrap();
     let encoder = draft("www/public/samples/shoes.onnx");
     let lab = Lab {
         observer: Observer::new(setup, Some(encoder)).unwrap(),

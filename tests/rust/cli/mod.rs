@@ -6,6 +6,7 @@ mod files;
 mod profiles;
 mod recipes;
 mod reports;
+mod tasks;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -87,7 +87,7 @@ fn token_ids_lose_their_padding() {
     let sample = conventional(&TEXT).prepare(raw(body)).unwrap();
     assert_eq!(
         sample.input,
-        driftloupe::model::Input::Tokens(vec![2, 5, 6, 3])
+        driftloupe::model::Input::Tokens(vec![2, 5, 6, 3].into())
     );
 }
 

@@ -95,7 +95,7 @@ fn pixels_are_scaled_in_the_models_order_and_layout() {
         channels: 3,
         size: Some((1, 2)),
         channels_last: true,
-        bytes: false,
+        levels: driftloupe::model::Levels::Unknown,
     });
     let options = RecipeOptions {
         mean: Some(vec![0.0, 0.2, 0.4]),

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod images;
+mod libraries;
 mod mutations;
 mod perturbations;
 mod recipes;
@@ -27,7 +28,7 @@ pub fn image_port(channels: usize, size: Option<(usize, usize)>) -> Port {
         channels,
         size,
         channels_last: false,
-        bytes: false,
+        levels: driftloupe::model::Levels::Unknown,
     })
 }
 
@@ -60,7 +61,7 @@ pub fn configured(
         &Config::read(&companion, &BTreeMap::new())?,
         port,
         options,
-        &[],
+        Default::default(),
     )
 }
 

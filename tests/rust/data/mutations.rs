@@ -58,7 +58,7 @@ fn sound(sample: Result<Sample>, preparer: &Preparer) {
             assert_eq!(input.shape(), preparer.recipe().steps.shape());
             assert!(input.iter().all(|value| value.is_finite()));
         }
-        Ok(Input::Tokens(ids)) => assert!(!ids.is_empty()),
+        Ok(Input::Tokens(tokens)) => assert!(!tokens.ids.is_empty()),
         Err(error) => assert!(!error.subject.is_empty() && !error.cause.is_empty()),
     }
 }

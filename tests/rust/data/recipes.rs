@@ -144,13 +144,13 @@ fn metadata_gives_a_recipe_and_classes() {
         &config,
         &image_port(3, None),
         &Default::default(),
-        &[],
+        Default::default(),
     )
     .unwrap();
     let steps = preparer.recipe().image().unwrap();
     assert_eq!(
         (steps.size, steps.fit, steps.interpolation),
-        ([96, 128], Fit::Contain, Interpolation::Bilinear)
+        ([96, 128], Fit::Contain, Interpolation::Linear)
     );
 }
 

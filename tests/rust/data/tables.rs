@@ -28,7 +28,7 @@ fn rows(tables: &[&str], count: usize) -> Result<Vec<Vec<f32>>> {
         &Config::read(&|_| None, &BTreeMap::new())?,
         &port,
         &Default::default(),
-        &tables[0],
+        tables[0][..].into(),
     )?;
     let input = |raw: &Raw| match preparer.prepare(raw.clone())?.input {
         Input::Tensor(row) => Ok(row.into_iter().collect()),
@@ -161,7 +161,7 @@ fn texts_are_cut_inside_their_special_tokens() {
     let sample = preparer
         .prepare(raw(Body::Text("Odd films, a fine film".into())))
         .unwrap();
-    assert_eq!(sample.input, Input::Tokens(vec![2, 1, 6, 7, 3]));
+    assert!(matches!(&sample.input, Input::Tokens(tokens) if tokens.ids == [2, 1, 6, 7, 3]));
     let tokens = ["[CLS]", "[UNK]", "film", "##s", "[SEP]"]
         .map(String::from)
         .into();

@@ -50,7 +50,8 @@ pub fn inputs(folder: &Path, port: &Port) -> Vec<Input> {
             row.iter()
                 .map(|&id| id as u32)
                 .take_while(|&id| id != 0)
-                .collect(),
+                .collect::<Vec<_>>()
+                .into(),
         ),
         _ => Input::Tensor(row.to_owned()),
     };
@@ -99,7 +100,7 @@ fn check(folder: &Path, expected: &Value) -> Result<String, String> {
             onnx,
             &array(folder, "input").shape()[1..],
             settings,
-            driftloupe::task::recognised(),
+            &mut |outputs| Ok(driftloupe::task::classes::reading(outputs)),
         )?;
         let passes: Vec<Pass> = inputs
             .iter()
@@ -228,12 +229,9 @@ fn models_give_pytorchs_scores_logits_and_attributions() {
 fn a_quantised_model_gives_onnxruntimes_logits() {
     let (folder, onnx) = (fixture("int8"), read(&fixture("int8")).unwrap());
     let inputs = inputs(&folder, &onnx.port());
-    let model = Model::new(
-        onnx,
-        &[3, 20, 18],
-        Settings::default(),
-        driftloupe::task::recognised(),
-    )
+    let model = Model::new(onnx, &[3, 20, 18], Settings::default(), &mut |outputs| {
+        Ok(driftloupe::task::classes::reading(outputs))
+    })
     .unwrap();
     for (input, expected) in inputs.iter().zip(array(&folder, "logits").outer_iter()) {
         let found = model.run(input).unwrap().output;

@@ -48,9 +48,9 @@ fn the_usual_wrong_files_are_recognised() {
 #[test]
 fn unusable_graphs_name_their_cause() {
     assert!(refusal("y = Frobnicate(x)", &[1, 2]).contains("Frobnicate"));
-    assert!(refusal("y = MatMulInteger(x, x)", &[1, 2]).contains("MatMulInteger"));
+    assert!(refusal("y = QLinearConv(x, x)", &[1, 2]).contains("QLinearConv"));
     assert!(refusal("y = Transpose(x) perm=1,2,1", &[1, 2, 2]).contains("each axis once"));
-    assert!(refusal("y = Loop(x)", &[1, 2]).contains("Loop of node “y”"));
+    assert!(refusal("y = Loop(x)", &[1, 2]).contains("Loop (ai.onnx) of node “y”"));
     assert!(refusal("y = Add(x, ghost)", &[1, 2]).contains("ghost"));
     assert!(refusal("y = Expand(x, [1 100000 100000 2])", &[1, 1, 1, 2]).contains("limit"));
     assert!(refusal(&vec!["y = Relu(x)"; 30_001].join(";"), &[1, 2]).contains("limit"));
@@ -99,11 +99,11 @@ fn a_token_or_a_position_past_its_table_is_named() {
         read(&fixture("text")).unwrap(),
         &[],
         Settings::default(),
-        driftloupe::task::recognised(),
+        &mut |outputs| Ok(driftloupe::task::classes::reading(outputs)),
     )
     .unwrap();
     for (ids, cause) in [(vec![1, 30], "row 30 of"), (vec![1; 17], "row 16 of")] {
-        let error = model.run(&Input::Tokens(ids)).unwrap_err();
+        let error = model.run(&Input::Tokens(ids.into())).unwrap_err();
         assert!(error.cause.contains(cause), "{error}");
     }
 }
@@ -257,12 +257,9 @@ fn a_folded_model_is_tapped_says_how_to_get_scores_and_refuses_another_checkpoin
         let onnx = Onnx::read("model.onnx", file("folded/model.onnx"), &|_| {
             checkpoint.map(file)
         })?;
-        Model::new(
-            onnx,
-            &[3, 20, 18],
-            Settings::default(),
-            driftloupe::task::recognised(),
-        )
+        Model::new(onnx, &[3, 20, 18], Settings::default(), &mut |outputs| {
+            Ok(driftloupe::task::classes::reading(outputs))
+        })
     };
     let bare = build(None).unwrap();
     assert!(bare.layers().len() >= 4 && bare.layers().iter().all(|layer| !layer.stored));
@@ -281,12 +278,9 @@ fn padding_changes_nothing_that_is_measured() {
     let run = |name: &str| {
         let onnx = read(&fixture(name)).unwrap();
         let short = inputs(&fixture(name), &onnx.port()).remove(1);
-        let pass = Model::new(
-            onnx,
-            &[],
-            Settings::default(),
-            driftloupe::task::recognised(),
-        )
+        let pass = Model::new(onnx, &[], Settings::default(), &mut |outputs| {
+            Ok(driftloupe::task::classes::reading(outputs))
+        })
         .unwrap()
         .run(&short)
         .unwrap();

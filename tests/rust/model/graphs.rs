@@ -148,5 +148,7 @@ pub fn load(
     settings: driftloupe::model::Settings,
 ) -> driftloupe::Result<driftloupe::model::Model> {
     let onnx = driftloupe::model::Onnx::read("test.onnx", proto.encode_to_vec().into(), &|_| None)?;
-    driftloupe::model::Model::new(onnx, shape, settings, driftloupe::task::recognised())
+    driftloupe::model::Model::new(onnx, shape, settings, &mut |outputs| {
+        Ok(driftloupe::task::classes::reading(outputs))
+    })
 }

@@ -1,6 +1,7 @@
 mod cases;
 mod faults;
-mod graphs;
+pub mod graphs;
 mod kernels;
 mod mutations;
 mod operators;
+mod shipped;

@@ -33,7 +33,10 @@ fn survives(bytes: Vec<u8>, sample: &Input) -> Result<bool, TestCaseError> {
     };
     let onnx = Onnx::read("m.onnx", bytes.into(), &|_| None);
     let pass = onnx.and_then(|onnx| {
-        Model::new(onnx, shape, settings, driftloupe::task::recognised())?.run(sample)
+        Model::new(onnx, shape, settings, &mut |outputs| {
+            Ok(driftloupe::task::classes::reading(outputs))
+        })?
+        .run(sample)
     });
     match &pass {
         Ok(pass) => prop_assert!((pass.summary.iter().sum::<f32>() - 1.0).abs() < 1e-3),

@@ -45,7 +45,7 @@ export function sideBySide(histograms: Histograms, worded: Line[] = []): Templat
     bins(edges).flatMap((ends, i) => ends.map((end): Point => [x(end), y(shares[i] ?? 0)]));
   return plot(
     { description: `Histograms of ${axis}, for the reference and the target`, size: "small", x, xTitle: axis },
-    SIDES.map((side) => hill(side, steps(histograms[side]))),
+    SIDES.filter((side) => histograms[side].length > 0).map((side) => hill(side, steps(histograms[side]))),
   );
 }
 

@@ -1,5 +1,5 @@
 import { html, nothing, type TemplateResult } from "lit";
-import type { Cause, Grid, Report } from "../../engine/driftloupe.js";
+import type { Cause, Grid, Prediction, Report } from "../../engine/driftloupe.js";
 import { againstChance, shareBar, sideBySide } from "../charts/distributions.ts";
 import { legend } from "../charts/plot.ts";
 import { count } from "../format.ts";
@@ -24,6 +24,19 @@ function causesView(causes: Cause[], { title, hint, rows }: Grid): TemplateResul
   return card(title, hint, key, html`<ol class="columns causes">${items}</ol>`);
 }
 
+function predictionsView(predictions: Prediction[], { title, hint, rows }: Grid): TemplateResult {
+  const items = predictions.map(
+    ({ name, histograms }, i) => html`<li class="stack">
+      <h3>${name}</h3>
+      <p class="hint">${histograms.categories.length > 0 ? nothing : rows[i]?.cells.change}</p>
+      ${sideBySide(histograms, rows[i]?.details)}
+    </li>`,
+  );
+  const compared = predictions.some(({ histograms }) => histograms.reference.length > 0);
+  const key = compared ? legend({ reference: "Reference", target: "Target" }) : nothing;
+  return card(title, hint, key, html`<ul class="columns causes predictions">${items}</ul>`);
+}
+
 function testsView({ tests, views, shown }: Report, grid: Grid, page: Pick<Page, "picks" | "pick">): TemplateResult {
   const drawable = tests.filter((test) => test.permutations);
   const drawn = drawable.find((test) => test.name === page.picks.test) ?? drawable[0];
@@ -46,7 +59,7 @@ function testsView({ tests, views, shown }: Report, grid: Grid, page: Pick<Page,
 
 export function checkView(report: Report, page: LayersPage & SamplesPage): TemplateResult {
   const { shown, map, accuracy } = report;
-  const { kinds, causes, groups, layers, samples, tests, accuracy: estimate } = shown.tables;
+  const { kinds, causes, predictions, groups, layers, samples, tests, accuracy: estimate } = shown.tables;
   const skipped = (["target", "reference"] as const).map((name) =>
     skippedView(name, report[name]?.skipped ?? [], report[name]?.skipped_count),
   );
@@ -55,6 +68,7 @@ export function checkView(report: Report, page: LayersPage & SamplesPage): Templ
   return html`${lead(shown, report.verdict.summary, report.recipe.warning)}
     ${kinds && report.contrast && contrastView(report, report.contrast, kinds, page)}
     ${causes && causesView(report.causes, causes)}
+    ${predictions && predictionsView(report.predictions ?? [], predictions)}
     ${groups && groupsView(report.groups ?? [], groups)}
     ${layers && layersView(report, layers, page)}
     ${samples && galleryView(report, samples, page)}

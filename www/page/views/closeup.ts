@@ -46,11 +46,11 @@ function nearestTo({ side, position }: SidedSample, { map, samples }: Report): S
   return samples.flatMap((sample) => (side === "target" && sample.position === position && sample.nearest) || []);
 }
 
-function large(look: Look | null): unknown {
+function large(look: Look | null, { shown }: Report): unknown {
   if (!look) return html`<p>This sample cannot be shown.</p>`;
   const heated =
     look.heatmap &&
-    html`<figure>${drawn(look, true)}<figcaption class="hint">Orange speaks for the prediction, and blue against it</figcaption></figure>`;
+    html`<figure>${drawn(look, true)}<figcaption class="hint">${shown.tables.samples?.figures[0]?.value}</figcaption></figure>`;
   return html`<div class="columns large">
     <figure>${drawn(look, !look.thumbnail)}<figcaption class="hint">${look.answer}</figcaption></figure>${heated}
   </div>`;
@@ -75,7 +75,7 @@ export function closeupView(report: Report, page: CloseupPage): unknown {
       @click=${(event: Event) => event.target === event.currentTarget && close(event)}>
     <div class="card">
       <h2 class="row"><span>${opened.name}</span><button class="quiet close" aria-label="Close" @click=${close}>${icon("close")}</button></h2>
-      ${until(look.then(large))}
+      ${until(look.then((found) => large(found, report)))}
       ${nearest.length > 0 ? html`<h3>Nearest in the reference</h3><ul class="looks ${kind}">${nearest}</ul>` : nothing}
     </div>
   </dialog>`;

@@ -9,6 +9,8 @@ export type FieldsPage = Pick<Page, "refusal" | "refuse">;
 /** The engine's messages name options as flags. */
 const LABELS: Record<string, string> = {
   "--text-column": "“Text column” in Settings",
+  "--pair-column": "“Second text column” in Settings",
+  "--task": "“The model gives” in Settings",
   "--label-column": "“Label column” in Settings",
   "--feature-columns": "“Feature columns” in Settings",
   "--max-tokens": "“Most tokens” in Settings",

@@ -1,4 +1,4 @@
-// One sample as the model sees it: an image with or without its heatmap, or coloured tokens.
+// One sample as the model sees it: an image with its heatmap or with what was found in it, or coloured tokens.
 import { html, nothing, type TemplateResult } from "lit";
 import { until } from "lit/directives/until.js";
 import type { Look, Token } from "../../engine/driftloupe.js";
@@ -12,7 +12,7 @@ function token({ text, colour }: Token): TemplateResult {
   return html`<span class=${text.includes(" ") ? "cell" : ""} .style=${`background: rgb(${red} ${green} ${blue} / ${opacity / 255})`}>${text}</span> `;
 }
 
-export function drawn({ name, thumbnail, heatmap, tokens }: Look, heat: boolean): unknown {
+export function drawn({ name, thumbnail, heatmap, overlay, tokens }: Look, heat: boolean): unknown {
   if (tokens) {
     const shown = tokens.map((one) => token(heat ? one : { ...one, colour: null }));
     return html`<p class="tokens" role="group" aria-label="Tokens of ${name}" tabindex="0">${shown}</p>`;
@@ -26,6 +26,7 @@ export function drawn({ name, thumbnail, heatmap, tokens }: Look, heat: boolean)
   return html`<div class="picture">
     <img draggable="false" src=${thumbnail} alt=${name} @load=${mark} />
     ${heat && heatmap ? html`<img draggable="false" class="heat" src=${heatmap} alt="Heatmap" />` : nothing}
+    ${overlay && !(heat && heatmap) ? html`<img draggable="false" class="marks" src=${overlay} alt="What the model found" />` : nothing}
   </div>`;
 }
 

@@ -13,7 +13,7 @@ export function modelAdders(page: Pick<Page, "take">): TemplateResult {
 
 export function rankingView({ summary, rule, models, notes, skipped, shown }: Ranking): TemplateResult {
   const grid = shown.tables.models;
-  const deciding = rule === "mixed" ? "index" : rule;
+  const deciding = rule === "mixed" || rule === "unranked" ? "index" : rule;
   const full = deciding === "index" ? Math.max(...models.map(({ index }) => index ?? 0)) || 1 : 1;
   const dress = {
     name: (name: string, i: number) => `${i + 1}. ${name}`,

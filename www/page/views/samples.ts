@@ -52,8 +52,9 @@ export function galleryView(report: Report, grid: Grid, page: SamplesPage): Temp
   const shown = all ? samples : samples.slice(0, FIRST_ROW);
   const toggle = (): void => page.pick({ all: !all });
   const drawable = isDrawable(report) && page.hasSamples("target");
+  const [warm, cold] = grid.figures;
   const controls = html`<div class="row">
-    ${heat ? legend({ target: "For the prediction", against: "Against it" }) : nothing}
+    ${heat ? legend({ target: warm?.name, against: cold?.name }) : nothing}
     <label>${checkbox(heat, (on) => page.pick({ heat: on }))} ${text ? "Attributions" : "Heatmaps"}</label>
   </div>`;
   return card(

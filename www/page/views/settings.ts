@@ -1,6 +1,6 @@
 // Every option of a job. The page reads what is typed, and the engine judges its range.
 import { html, nothing, type TemplateResult } from "lit";
-import type { Columns, Method, Options, RecipeOptions, Representation } from "../../engine/driftloupe.js";
+import type { Columns, Method, Options, RecipeOptions, Representation, TaskName } from "../../engine/driftloupe.js";
 import { pickFiles } from "../dropped.ts";
 import type { Page, Typed } from "../page.ts";
 import { decimal, several, whole } from "../typed.ts";
@@ -18,6 +18,15 @@ const REPRESENTATIONS: Record<Representation, string> = {
   srp: "Random projection",
   properties: "Properties",
   encoder: "Your encoder",
+};
+
+const TASKS: Record<TaskName, string> = {
+  classes: "One class",
+  labels: "Several labels",
+  numbers: "Numbers",
+  boxes: "Boxes",
+  pixels: "A class for each pixel",
+  embedding: "An embedding",
 };
 
 function words(text: string): string | undefined {
@@ -91,6 +100,7 @@ function recipeFields(page: SettingsPage): TemplateResult {
     hamming: "Hamming",
     bicubic: "Bicubic",
     lanczos: "Lanczos",
+    linear: "Linear, as in OpenCV",
   };
   const label = column("Label column", "labelColumn", words);
   const fields = {
@@ -106,7 +116,8 @@ function recipeFields(page: SettingsPage): TemplateResult {
         (scaling) => set({ scaling, mean: undefined, std: undefined, bgr: undefined }),
         own.mean || own.std ? "As typed" : "Automatic",
       ),
-      moment("Mean", "mean", several(decimal)),
+      menu("Transparency", recipe.transparency, { drop: "Dropped", white: "On white" }, (transparency) => set({ transparency })),
+moment("Mean", "mean", several(decimal)),
       moment("Deviation", "std", several(decimal)),
       field(
         "Blue first (BGR)",
@@ -116,18 +127,22 @@ function recipeFields(page: SettingsPage): TemplateResult {
     text: [
       step("Most tokens", "maxTokens", whole),
       column("Text column", "textColumn", words),
+column("Second text column", "pairColumn", words),
       menu("One text in .txt", columns.textPer, { line: "A line", file: "The file" }, (textPer) => read({ textPer })),
     ],
     tensor: [column("Feature columns", "featureColumns", (names) => words(names)?.split(/\s*,\s*/))],
   };
   // Until a check has got far enough to tell the kind of model, any of these may be what mends it.
   const kind = page.recipe?.kind;
-  const reset = (): void => page.configure({ recipe: undefined, columns: undefined });
+  const reset = (): void => page.configure({ recipe: undefined, columns: undefined, task: undefined });
+  const recognised = page.options.task ? undefined : page.results.check?.model.task;
+  const automatic = recognised && `Automatic: ${TASKS[recognised].toLowerCase()}`;
+  const task = menu("The model gives", page.options.task ?? undefined, TASKS, (task) => page.configure({ task }), automatic);
   return html`<fieldset>
     <legend>Recipe</legend>
     <p class="hint">How a sample becomes the model's input${page.recipe ? `, from ${page.recipe.origin}` : ""}.</p>
-    ${entries(fields).map(([of, group]) => (!kind || kind === of ? group : nothing))} ${kind === "image" ? nothing : label}
-    ${page.options.recipe || page.options.columns ? html`<div><button @click=${reset}>Undo my changes</button></div>` : nothing}
+    ${entries(fields).map(([of, group]) => (!kind || kind === of ? group : nothing))} ${kind === "image" ? nothing : label} ${task}
+    ${page.options.recipe || page.options.columns || page.options.task ? html`<div><button @click=${reset}>Undo my changes</button></div>` : nothing}
   </fieldset>`;
 }
 

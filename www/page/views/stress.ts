@@ -103,6 +103,8 @@ function charts(stress: Stress, curve: StressCurve, now?: number): TemplateResul
     line(title, upward(points.map(({ quality }) => quality?.[key] ?? 0)), ({ quality }) => quality?.[key]);
   const [chance, share] = [upward([1]), upward([1], { format: percentTick })];
   const labelled = stress.clean.quality !== null;
+  const followed = points.map((point) => point.followed?.measure.value ?? 0);
+  const followedTitle = stress.shown.tables.points?.columns.find(({ key }) => key === "followed")?.title;
   return html`<div class="columns curves">
     ${chart(
       "Drift index",
@@ -112,7 +114,8 @@ function charts(stress: Stress, curve: StressCurve, now?: number): TemplateResul
       ),
     )}
     ${line("p-value", chance, ({ drift }) => drift.p_value, limit(chance(stress.alpha), ""))}
-    ${line(labelled ? "Accuracy" : "Confidence", share, (point) => point.quality?.accuracy ?? point.confidence)}
+    ${followedTitle ? line(followedTitle, upward(followed), (point) => point.followed?.measure.value) : nothing}
+    ${stress.clean.confidence === null ? nothing : line(labelled ? "Accuracy" : "Confidence", share, (point) => point.quality?.accuracy ?? point.confidence)}
     ${labelled ? [measure("Negative log-likelihood", "nll"), measure("Brier score", "brier"), measure("Calibration error (ECE)", "ece")] : nothing}
   </div>`;
 }
