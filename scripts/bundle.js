@@ -31,7 +31,7 @@ function bundle({ folder, stamp }, name, entry, { node = false, banner, define, 
       outDir: folder,
       emptyOutDir: false,
       ssr: node,
-      target: node ? "node20" : BROWSERS,
+      target: node ? "node26" : BROWSERS,
       lib: { entry, formats: [format], name: "driftloupe" },
       // Not .md, which a documentation site that holds this folder would turn into pages.
       license: { fileName: `licenses/${name}.txt` },

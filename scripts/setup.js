@@ -56,9 +56,8 @@ function installWasmTarget() {
 }
 
 export function setUp() {
-  const [major = 0, minor = 0] = process.versions.node.split(".").map(Number);
-  if (major < 20 || (major === 20 && minor < 19)) {
-    fail(`Node ${process.versions.node} is too old for the build. Install Node 20.19 or later.`);
+  if (Number.parseInt(process.versions.node, 10) < 26) {
+    fail(`Node ${process.versions.node} is too old for the build. Install Node 26 or later.`);
   }
   installPackages();
   installWasmTarget();
