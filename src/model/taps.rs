@@ -54,11 +54,18 @@ pub fn place(model: &mut TypedModel, request: &Request) -> TractResult<Taps> {
                 && !feeds_batch_norm(model, &node)
             {
                 let bias = filter.bias.as_ref().unwrap_or(&stage.affine.offset);
-                stage.tap = request
-                    .checkpoint
-                    .map(|checkpoint| checkpoint.restore(bias))
-                    .transpose()?
-                    .flatten();
+                stage.tap = match request.checkpoint {
+                    // A frozen BatchNorm is exported as a product and a sum behind a layer with no bias.
+                    Some(checkpoint) if bias.iter().all(|&bias| bias == 0.0) => {
+                        checkpoint.restore(&stage.affine.offset)?.map(|mut tap| {
+                            let scales = tap.standardise.scale.iter_mut().zip(&stage.affine.scale);
+                            scales.for_each(|(scale, frozen)| *scale *= frozen);
+                            tap
+                        })
+                    }
+                    Some(checkpoint) => checkpoint.restore(bias)?,
+                    None => None,
+                };
                 if stage.tap.is_none() && (only_dense || is_convolution(&node)) {
                     maybe_folded +=
                         usize::from(is_convolution(&node) && bias.iter().any(|&bias| bias != 0.0));

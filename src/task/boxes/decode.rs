@@ -207,7 +207,8 @@ impl Decoder {
         let kept = suppress(
             &objects,
             self.overlap.unwrap_or(f32::INFINITY),
-            MOST_OBJECTS.min(boxes.len()));
+            MOST_OBJECTS.min(boxes.len()),
+        );
         let inside = |object: Object| Object {
             corners: object.corners.map(|it| it.clamp(0.0, 1.0)),
             ..object

@@ -4,6 +4,8 @@ use std::cell::RefCell;
 
 use driftloupe::model::{Input, Model, Onnx, Settings};
 use prost::Message;
+use safetensors::Dtype;
+use safetensors::tensor::TensorView;
 use tract_onnx::pb::StringStringEntryProto;
 
 use super::cases::{fixture, inputs, read};
@@ -248,6 +250,61 @@ fn a_sample_that_gives_nan_or_has_another_shape_is_an_error() {
             .cause
             .contains("shape")
     );
+}
+
+#[test]
+fn a_frozen_batch_norm_is_measured_as_the_layer_that_it_was() {
+    let (gamma, beta) = ([0.5f32, 2.0, 1.5, -1.0], [0.3f32, -0.7, 1.1, 0.2]);
+    let (mean, variance) = ([0.4f32, -0.2, 0.9, 0.1], [0.8f32, 2.5, 1.2, 0.3]);
+    let scale = [0, 1, 2, 3].map(|c| gamma[c] / (variance[c] + 1e-5).sqrt());
+    let offset = [0, 1, 2, 3].map(|c| beta[c] - mean[c] * scale[c]);
+    let list = |values: [f32; 4]| format!("{values:?}").replace(',', "");
+    let parts = [
+        ("weight", &gamma),
+        ("bias", &beta),
+        ("running_mean", &mean),
+        ("running_var", &variance),
+    ];
+    let views = parts.map(|(name, values)| {
+        let view = TensorView::new(Dtype::F32, vec![4], bytemuck::cast_slice(values));
+        (format!("bn.{name}"), view.unwrap())
+    });
+    let checkpoint = safetensors::serialize(views, None).unwrap();
+    let moments = |middle: String| {
+        let program =
+            format!("c = Conv(x, w:4x3x3x3); {middle}; p = GlobalAveragePool(n); y = Flatten(p)")
+                .replace("; ", ";");
+        let bytes = proto(&[1, 3, 8, 8], 17, &program).encode_to_vec();
+        let onnx = Onnx::read("model.onnx", bytes.into(), &|_| {
+            Some(checkpoint.clone().into())
+        });
+        let model = Model::new(
+            onnx.unwrap(),
+            &[3, 8, 8],
+            Settings::default(),
+            &mut |outputs| Ok(driftloupe::task::classes::reading(outputs)),
+        )
+        .unwrap();
+        assert!(model.layers()[0].stored);
+        let layer = model
+            .run(&Input::Tensor(noise(&[3, 8, 8], 1)))
+            .unwrap()
+            .layers
+            .remove(0);
+        [layer.mean, layer.variance].concat()
+    };
+    let whole = moments(format!(
+        "n = BatchNormalization(c, {})",
+        [gamma, beta, mean, variance].map(list).join(", ")
+    ));
+    let frozen = moments(format!(
+        "s = Reshape({}, [1 4 1 1]); o = Reshape({}, [1 4 1 1]); m = Mul(c, s); n = Add(m, o)",
+        list(scale),
+        list(offset)
+    ));
+    for (whole, frozen) in whole.iter().zip(frozen) {
+        assert!((whole - frozen).abs() < 1e-4, "{whole} and {frozen}");
+    }
 }
 
 #[test]
