@@ -26,13 +26,13 @@ pub struct Subject {
 impl Subject {
     /// `model` is a folder with model.onnx and its companions. `cache` names this subject.
     pub fn open(
-        model: &Path,
+        model: Option<&Path>,
         data: &Path,
         needs: Needs,
         encoder: Option<&Path>,
         cache: &str,
     ) -> Result<Self> {
-        let mut paths = Paths::new(vec![model.into()], vec![data.into()]);
+        let mut paths = Paths::new(Vec::from_iter(model.map(PathBuf::from)), vec![data.into()]);
         paths.encoder = encoder.map(PathBuf::from);
         Ok(Self {
             worker: native::hire(needs.clone(), paths.files(0)?)?,

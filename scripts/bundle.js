@@ -84,13 +84,16 @@ export async function bundleSite(folder, version) {
   rmSync(folder, { recursive: true, force: true });
   cpSync(join(root, "www/public"), folder, { recursive: true });
   cpSync(engineFile, join(folder, "driftloupe.wasm"));
+  const parts = readdirSync(engineFolder).filter((file) => /^driftloupe-\w+\.wasm$/.test(file));
+  for (const part of parts) cpSync(join(engineFolder, part), join(folder, part));
   weighSamples(folder);
   await bundle(site, "drift-loupe", "drift-loupe.ts");
   await bundle(site, "worker", "worker/browser.ts");
   await bundle(site, "app", "app/app.ts");
   const app = filesIn(folder).filter((file) => !file.startsWith("licenses"));
   const urls = app.map((file) => `./${file.replaceAll(sep, "/").replace("index.html", "")}`);
-  await bundle(site, "offline", "app/offline.ts", { define: { FILES: JSON.stringify(urls) }, format: "iife" });
+  const define = { FILES: JSON.stringify(urls), PARTS: JSON.stringify(parts) };
+  await bundle(site, "offline", "app/offline.ts", { define, format: "iife" });
   return site;
 }
 

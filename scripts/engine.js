@@ -10,9 +10,11 @@ export const engineFile = join(engineFolder, "driftloupe_bg.wasm");
 export const profile = process.env.ENGINE_PROFILE ?? "engine";
 
 export function buildEngine() {
+  // The generator needs the relocations to tell which constants go with which part.
+  const linking = ["--crate-type", "cdylib", "--", "-Clink-arg=--emit-relocs"];
   run(
     "cargo",
-    ["build", "--profile", profile, "--locked", "--lib", "--target", WASM],
+    ["rustc", "--profile", profile, "--locked", "--lib", "--target", WASM, ...linking],
     "Could not compile the engine. Cargo's message above says why.",
   );
   const compiled = join(cargoTarget, WASM, profile, "driftloupe.wasm");

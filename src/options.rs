@@ -172,6 +172,10 @@ pub enum TaskName {
     Pixels,
     /// A vector with no classes
     Embedding,
+    /// There is no model. It is no choice for a user
+    #[strum(message = "hidden")]
+    #[serde(rename = "none")]
+    Absent,
 }
 
 impl fmt::Display for TaskName {

@@ -5,9 +5,10 @@ pub fn figure(value: f64) -> String {
     match value.abs() {
         0.0 => "0".into(),
         size if !(1e-4..1e6).contains(&size) => format!("{value:.1e}"),
+        // 0.9996 is rounded to a number with one digit more.
         size => format!(
             "{value:.0$}",
-            (2.0 - size.log10().floor()).max(0.0) as usize
+            (2.0 - (size * 1.0005).log10().floor()).max(0.0) as usize
         ),
     }
 }

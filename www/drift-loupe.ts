@@ -12,7 +12,7 @@ export interface DriftLoupeElement extends HTMLElement {
   model?: Sources;
   target?: Sources;
   reference?: Sources;
-  view?: "check" | "stress" | "rank" | "timeline";
+  view?: "check" | "stress" | "rank" | "timeline" | "camera";
   /** The URL of a saved report, shown until the reader asks for a run. */
   poster?: string;
   /** The URL of a list of one-click samples. */

@@ -105,7 +105,13 @@ pub fn digits(data: &Path, figures: &Path) -> Result<()> {
             format!("decisions/digits/{encoder}"),
         );
         let encoder = folder.join(format!("{encoder}.onnx"));
-        let subject = Subject::open(&folder, &folder.join("data"), needs, Some(&encoder), &cache)?;
+        let subject = Subject::open(
+            Some(&folder),
+            &folder.join("data"),
+            needs,
+            Some(&encoder),
+            &cache,
+        )?;
         let [old, new] = halves(&subject, [DIGITS; 2]);
         Ok([
             subject.observe("clean", old, None)?,
@@ -134,7 +140,7 @@ pub fn reviews(data: &Path, figures: &Path) -> Result<()> {
     let folder = data.join("reviews");
     let needs = Needs::new(&options()?, Views::Full);
     let file = folder.join("textfooler.txt");
-    let subject = Subject::open(&folder, &file, needs, None, "decisions/reviews")?;
+    let subject = Subject::open(Some(&folder), &file, needs, None, "decisions/reviews")?;
     let attacks = std::fs::read_to_string(file)?;
     let table = word_embeddings(&folder.join("model.onnx"))?;
     let side = |name: &str, skip: usize| -> Result<Profile> {

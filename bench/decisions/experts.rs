@@ -36,7 +36,7 @@ impl Expert {
         let needs = Needs::new(&options, Views::Light);
         let (model, images) = (data.join("experts").join(name), data.join("cifar100/data"));
         let subject = Subject::open(
-            &model,
+            Some(&model),
             &images,
             needs,
             None,

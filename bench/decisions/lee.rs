@@ -146,7 +146,7 @@ pub fn architectures(data: &Path, figures: &Path) -> Result<()> {
             Needs::new(&Options::default(), Views::Light),
             format!("decisions/pretrained/{name}"),
         );
-        let subject = Subject::open(&folder, &images(SETS[0]), needs, None, &cache)?;
+        let subject = Subject::open(Some(&folder), &images(SETS[0]), needs, None, &cache)?;
         let mut shares = Vec::new();
         for set in SETS {
             let other = subject.on(&images(set), None)?;

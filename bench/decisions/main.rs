@@ -125,7 +125,7 @@ fn open(data: &Path, set: &str) -> Result<Subject> {
         ..Needs::new(&options, Views::Light)
     };
     Subject::open(
-        &folder,
+        Some(&folder),
         &folder.join("data"),
         needs,
         None,

@@ -40,6 +40,8 @@ enum Row {
     Power,
     /// The same on shifts that played no part in the design
     HeldOut,
+    /// Samples needed with the model and without it, and false alarms without
+    Bare,
     /// Samples needed by each named test
     Singles,
     /// False alarms, also against the set's wasm.profile if it has one
@@ -74,7 +76,7 @@ fn main() -> Result<()> {
         arguments.set.sort();
     }
     for name in &arguments.set {
-        let set = set::Set::open(&arguments.data.join(name), arguments.sorted)?;
+        let set = set::Set::open(&arguments.data.join(name), arguments.sorted, true)?;
         let images = set.clean.identity().recipe.image().is_some();
         for row in &arguments.row {
             let start = Instant::now();
@@ -82,6 +84,11 @@ fn main() -> Result<()> {
             match row {
                 Row::Power if images => power::against_rival(&set, &power::protocol(&set)?),
                 Row::HeldOut if images => power::against_rival(&set, &power::held_out(&set)?),
+                Row::Bare if images => {
+                    let bare = set::Set::open(&set.folder, arguments.sorted, false)?;
+                    power::without_model(&set, &bare)?;
+                    rows::alarms(&bare)?
+                }
                 Row::Singles if images => power::singles(&set, &power::protocol(&set)?)?,
                 Row::Level if images => rows::level(&set)?,
                 Row::Causes if images => rows::causes(&set)?,

@@ -36,17 +36,17 @@ pub fn fgsm(set: &Set) -> (Shift, f64) {
     (Shift::Fgsm, if set.grey() { 12.75 } else { 2.0 })
 }
 
+const PIXEL_SHIFTS: [(Shift, f64); 6] = [
+    (Shift::Noise, 10.0),
+    (Shift::Affine, 10.0),
+    (Shift::Blur, 0.6),
+    (Shift::Darkness, 0.2),
+    (Shift::Contrast, 0.25),
+    (Shift::Cutout, 0.25),
+];
+
 pub fn protocol(set: &Set) -> Result<Vec<Case>> {
-    let shifts = [
-        (Shift::Noise, 10.0),
-        (Shift::Affine, 10.0),
-        (Shift::Blur, 0.6),
-        (Shift::Darkness, 0.2),
-        (Shift::Contrast, 0.25),
-        (Shift::Cutout, 0.25),
-        fgsm(set),
-    ];
-    let mut cases = in_parts(set, &shifts)?;
+    let mut cases = in_parts(set, &[&PIXEL_SHIFTS[..], &[fgsm(set)]].concat())?;
     // ImageNet's classes are sorted by kind, so its first fifth is a group, like two digits.
     let count = set.class_count();
     let kept = |class| {
@@ -60,18 +60,22 @@ pub fn protocol(set: &Set) -> Result<Vec<Case>> {
     Ok(cases)
 }
 
-pub fn held_out(set: &Set) -> Result<Vec<Case>> {
-    let mut shifts = vec![
-        (Shift::Jpeg, 40.0),
-        (Shift::Flip, 1.0),
-        (Shift::Brightness, 25.0),
-    ];
-    shifts.push(if set.grey() {
+fn other_shifts(set: &Set) -> [(Shift, f64); 4] {
+    let last = if set.grey() {
         (Shift::Rotation, 90.0)
     } else {
         (Shift::Colour, 0.1)
-    });
-    in_parts(set, &shifts)
+    };
+    [
+        (Shift::Jpeg, 40.0),
+        (Shift::Flip, 1.0),
+        (Shift::Brightness, 25.0),
+        last,
+    ]
+}
+
+pub fn held_out(set: &Set) -> Result<Vec<Case>> {
+    in_parts(set, &other_shifts(set))
 }
 
 pub fn verdict(trial: &Trial) -> bool {
@@ -174,6 +178,31 @@ pub fn against_rival(set: &Set, cases: &[Case]) {
         "geometric mean: verdict {ours:.1}, rival {theirs:.1}, {:.1} times fewer",
         theirs / ours
     );
+}
+
+/// `bare` is the same set without its model.
+pub fn without_model(set: &Set, bare: &Set) -> Result<()> {
+    for (name, shifts) in [
+        ("pixel shifts", &PIXEL_SHIFTS[..]),
+        ("other shifts", &other_shifts(set)),
+    ] {
+        let mut means = Vec::new();
+        for set in [set, bare] {
+            let cases = in_parts(set, shifts)?;
+            let sizes = Vec::from_iter(cases.iter().map(|case| {
+                Trials::new(set, case).needed((2.0 / case.share.sqrt()) as usize, &verdict)
+            }));
+            println!("{sizes:.0?}");
+            means.push(geometric_mean(&sizes));
+        }
+        println!(
+            "{name}: {:.1} with the model, {:.1} without, {:.2} times as many",
+            means[0],
+            means[1],
+            means[1] / means[0]
+        );
+    }
+    Ok(())
 }
 
 pub fn singles(set: &Set, cases: &[Case]) -> Result<()> {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use driftloupe::Options;
 use driftloupe::analysis::{Comparison, Setting};
 use driftloupe::data::Dataset;
-use driftloupe::job::{Needs, Views};
+use driftloupe::job::{Need, Needs, Views};
 use driftloupe::modality::image::{Perturbation, Shift};
 use driftloupe::observation::{Observation, Place, Pooled};
 use driftloupe::observe::Observer;
@@ -97,19 +97,30 @@ fn observe(subject: &Subject, name: &str, change: Option<Perturbation>) -> Resul
 }
 
 impl Set {
-    pub fn open(folder: &Path, sorted: bool) -> Result<Self> {
+    /// Without `modelled`, the set's model is left out.
+    pub fn open(folder: &Path, sorted: bool, modelled: bool) -> Result<Self> {
         let options = Options {
             permutations: Some(PERMUTATIONS),
             subset: SAMPLES,
             tests: vec!["mmd:pixels".parse()?],
             ..Options::default()
         };
-        let needs = Needs::new(&options, Views::Full);
+        let needs = Needs {
+            model: Need::Never,
+            ..Needs::new(&options, Views::Full)
+        };
         let cache = format!(
-            "sensitivity/{}",
+            "sensitivity/{}{}",
+            if modelled { "" } else { "bare-" },
             folder.file_name().unwrap_or_default().display()
         );
-        let subject = Subject::open(folder, &folder.join("data"), needs, None, &cache)?;
+        let subject = Subject::open(
+            modelled.then_some(folder),
+            &folder.join("data"),
+            needs,
+            None,
+            &cache,
+        )?;
         let mut set = Self {
             folder: folder.into(),
             seeded: (0..SEEDS as u32)

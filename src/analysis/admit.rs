@@ -3,11 +3,7 @@
 use crate::profile::Profile;
 use crate::{Error, Options, Result};
 
-pub(super) fn admit(
-    target: &Profile,
-    reference: Option<&Profile>,
-    options: &Options,
-) -> Result<()> {
+pub fn admit(target: &Profile, reference: Option<&Profile>, options: &Options) -> Result<()> {
     options.validate()?;
     let identity = target.identity();
     if let Some(reference) = reference {

@@ -13,7 +13,7 @@ use crate::options::{Method, Representation, TestName};
 use crate::profile::Profile;
 use crate::report::{Baseline, Contrast, ModelInfo, NotRun, Report, SideCounts, Verdict};
 use crate::stats::units::numbered;
-use crate::task::{Estimator, UNKNOWABLE};
+use crate::task::{Estimator, NEEDS_MODEL, UNKNOWABLE};
 use crate::{Error, Options, Result, report, task};
 
 const ATTRIBUTION_TEST: TestName = TestName {
@@ -199,7 +199,10 @@ fn compare(report: &mut Report, comparison: &Comparison, index: Option<Index>, o
         alpha: options.alpha,
         level: drift.map(|_| explanation.level),
         sign: explanation.sign.clone(),
-        harm: explanation.harm.clone().filter(|_| drift.is_some()),
+        harm: explanation
+            .harm
+            .clone()
+            .filter(|_| drift.is_some() && pooled.identity.has_model()),
         answered: drift.is_some(),
         summary: summary::verdict(comparison, &explanation),
     };
@@ -328,7 +331,12 @@ fn explain_gaps(
 ) {
     let compared = report.reference.is_some();
     let mut gap = |what: &str, why: &str| report.not_run.push(NotRun::new(what, why));
+    let modelled = target.identity().has_model();
+    if !modelled {
+        gap("harm", NEEDS_MODEL);
+    }
     match &report.scores {
+        None if !modelled => gap("scores", "Nothing varies over the reference."),
         None if compared => gap("scores", "No layer of the model varies over the reference."),
         None => gap(
             "scores",
@@ -339,7 +347,7 @@ fn explain_gaps(
         }
         Some(_) => {}
     }
-    if compared && report.model.stored_layers == 0 {
+    if modelled && compared && report.model.stored_layers == 0 {
         gap(
             "stored scores",
             "The model stores no BatchNorm statistics, so the scores are against the reference.",

@@ -156,7 +156,12 @@ fn families(pooled: &Pooled, splits: &Splits) -> [Families; 6] {
     let mut columns = Family::new(2.0);
     features.inspect(|features| shapes(features.view(), splits, &mut columns));
 
-    let embedding = vectors(pooled.matrix(|sample| &sample.embedding), splits);
+    // The columns of a table have no common unit until they are standardised.
+    let modelled = pooled.identity.has_model();
+    let embedding = pooled
+        .matrix(|sample| &sample.embedding)
+        .or_else(|| (!modelled).then(|| pooled.plain().clone()));
+    let embedding = vectors(embedding, splits);
     let attribution = discrepancy(pooled.matrix(|sample| &sample.attribution), splits);
 
     let ([layers, layer_pairs], [joint, joint_pairs]) = (layers, joint);
@@ -175,7 +180,11 @@ fn families(pooled: &Pooled, splits: &Splits) -> [Families; 6] {
         },
         Families {
             name: "layers",
-            description: "the statistics of the model's layers",
+            description: if modelled {
+                "the statistics of the model's layers"
+            } else {
+                "the statistics of a fixed representation"
+            },
             weighted: vec![(WEIGHTS.layers, layers), (WEIGHTS.layer_pairs, layer_pairs)],
         },
         Families {
@@ -190,7 +199,11 @@ fn families(pooled: &Pooled, splits: &Splits) -> [Families; 6] {
         },
         Families {
             name: "embedding",
-            description: "the model's last embedding",
+            description: if modelled {
+                "the model's last embedding"
+            } else {
+                "each sample as one vector"
+            },
             weighted: vec![(WEIGHTS.embedding, embedding)],
         },
         Families {
@@ -211,7 +224,11 @@ fn tallied(pooled: &Pooled, splits: &Splits) -> Families {
     }
     Families {
         name: "properties",
-        description: "the columns and the predictions, one at a time",
+        description: if answers.is_some() {
+            "the columns and the predictions, one at a time"
+        } else {
+            "the columns, one at a time"
+        },
         weighted: vec![(1.0, family)],
     }
 }

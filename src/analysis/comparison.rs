@@ -193,7 +193,7 @@ impl<'a> Comparison<'a> {
                 explanation.causes.extend(found.causes);
             }
             // A tally's rows are made up, so no share of them means anything.
-            let scores = Some(&tested.combined.scores).filter(|_| pooled.bins.is_none());
+            let scores = pooled.bins.is_none().then_some(&tested.combined.scores);
             explanation.affected = scores.and_then(|scores| samples::affected(pooled, scores));
         }
         let estimator = self.setting.estimator;

@@ -21,6 +21,7 @@ mod tested;
 mod timeline;
 mod units;
 
+pub use admit::admit;
 pub use causes::{Reasons, reasons};
 pub use check::check;
 pub use combined::{Combined, combined};

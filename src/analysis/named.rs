@@ -9,6 +9,7 @@ use crate::report::{Histogram, NotRun, Test};
 use crate::stats::splits::{Splits, p_value};
 use crate::stats::units::members;
 use crate::stats::{columns, ks, mmd, project};
+use crate::task::NEEDS_MODEL;
 
 /// The dimensions that PCA and the random projection keep, as in Rabanser et al.
 const REDUCED: usize = 32;
@@ -23,7 +24,9 @@ pub fn named(
     options: &Options,
 ) -> Result<Test, NotRun> {
     let missing = || NotRun::new(name, missing(pooled, name.on, options));
-    if pooled.bins.is_some() {
+    if pooled.bins.is_some()
+        && (pooled.identity.has_model() || name.on != Representation::Attribution)
+    {
         return Err(NotRun::new(name, NO_ROWS));
     }
     let rows = rows(pooled, name, options.seed).ok_or_else(missing)?;
@@ -59,13 +62,19 @@ pub fn named(
 
 /// Projections are fitted to both sides together, so that they favour neither.
 fn rows(pooled: &Pooled, name: TestName, seed: u32) -> Option<Array2<f32>> {
-    let rows = pooled.matrix(match name.on {
-        Representation::Attribution => |it| &it.attribution,
-        Representation::Softmax => |it| &it.summary,
-        Representation::Embedding => |it| &it.embedding,
-        Representation::Pixels | Representation::Pca | Representation::Srp => |it| &it.pixels,
-        Representation::Properties => |it| &it.properties,
-        Representation::Encoder => |it| &it.encoding,
+    let inputs = matches!(
+        name.on,
+        Representation::Pixels | Representation::Pca | Representation::Srp
+    );
+    let rows = pooled.features().filter(|_| inputs).or_else(|| {
+        pooled.matrix(match name.on {
+            Representation::Attribution => |it| &it.attribution,
+            Representation::Softmax => |it| &it.summary,
+            Representation::Embedding => |it| &it.embedding,
+            Representation::Pixels | Representation::Pca | Representation::Srp => |it| &it.pixels,
+            Representation::Properties => |it| &it.properties,
+            Representation::Encoder => |it| &it.encoding,
+        })
     })?;
     Some(match name.on {
         Representation::Pca => project::principal(rows.view(), REDUCED),
@@ -79,6 +88,14 @@ fn rows(pooled: &Pooled, name: TestName, seed: u32) -> Option<Array2<f32>> {
 fn missing(pooled: &Pooled, on: Representation, options: &Options) -> String {
     let text = pooled.identity.recipe.steps.traits().words;
     let why = match on {
+        Representation::Attribution
+        | Representation::Softmax
+        | Representation::Embedding
+        | Representation::Properties
+            if !pooled.identity.has_model() =>
+        {
+            return NEEDS_MODEL.into();
+        }
         Representation::Attribution if !options.attributions => "Attributions were turned off",
         Representation::Attribution => match &pooled.identity.undifferentiable {
             Some(why) => return format!("The model cannot be differentiated: {why}."),

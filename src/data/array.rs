@@ -12,7 +12,7 @@ use crate::files::{File, archive, limits};
 use crate::words::{listed, spell};
 use crate::{Error, Result};
 
-const SAMPLES: [&str; 8] = [
+const SAMPLES: [&str; 10] = [
     "x",
     "images",
     "data",
@@ -20,6 +20,8 @@ const SAMPLES: [&str; 8] = [
     "inputs",
     "input_ids",
     "pixel_values",
+    "embeddings",
+    "features",
     "arr_0",
 ];
 pub(super) const LABELS: [&str; 6] = ["y", "label", "labels", "target", "targets", "arr_1"];
@@ -94,7 +96,7 @@ impl Array {
         let samples = Npy::open(file)?;
         let shape = &samples.shape[..];
         let element = match (samples.kind, samples.width) {
-            (TypeChar::UnicodeStr, _) => None,
+            (TypeChar::UnicodeStr | TypeChar::ByteStr, _) => None,
             (TypeChar::Float, _) => Some(Element::Real),
             (TypeChar::Uint, 1) => Some(Element::Byte),
             _ => Some(Element::Whole),
@@ -240,6 +242,7 @@ impl ArrayRows {
             body,
             label: label.transpose()?,
             group: group.transpose()?,
+            time: None,
         })
     }
 }

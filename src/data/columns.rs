@@ -54,7 +54,9 @@ pub struct Columns {
     pub pair_column: Option<String>,
     /// The column that holds the classes
     pub label_column: Option<String>,
-    /// The columns that hold the model's features, in its order
+    /// The column that holds each sample's date or time
+    pub time_column: Option<String>,
+    /// The columns to compare, or those that hold the model's features, in its order
     pub feature_columns: Option<Vec<String>>,
     /// What one text of a .txt file is. By default it is a file where there are 10 or more small ones
     pub text_per: Option<TextPer>,

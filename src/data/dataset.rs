@@ -1,15 +1,15 @@
 //! The samples of a reference or a target: counted and ordered first, read one at a time later.
 
-use std::collections::HashMap;
-
 use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
 
+use super::annotations::{self, is_pictures, is_structure};
 use super::array::LABELS;
-use super::columns::{Columns, TextPer};
+use super::cells::tidy;
+use super::columns::Columns;
 use super::container::{Container, Formats, Opening, Reading, Row, Rows};
 use super::grouping::Grouping;
 use super::raw::{Origin, Raw};
-use super::sidecar;
+use super::sidecar::Sidecars;
 use super::unpacked::Unpacked;
 use crate::error::Loss;
 use crate::files::{ARCHIVE, FRAMEWORK, File, Kind, composed, is_companion, limits, natural};
@@ -37,8 +37,7 @@ pub struct Dataset {
     /// The length of the folders that all names start with.
     root: usize,
     grouping: Grouping,
-    /// Groups by the names of files.
-    sidecar: HashMap<String, String>,
+    sidecars: Sidecars,
     fingerprint: u64,
     skipped: Vec<Error>,
     notes: Vec<String>,
@@ -47,40 +46,43 @@ pub struct Dataset {
 impl Dataset {
     /// Fails only if there is no sample at all.
     pub fn open(
-        files: Vec<File>,
+        files: impl Into<Unpacked>,
         formats: Box<dyn Formats>,
         columns: &Columns,
         grouping: Grouping,
     ) -> Result<Self> {
-        let mut unpacked = Unpacked::default();
-        unpacked.add(files, 0);
+        let (mut set, mut notes): (Unpacked, _) = (files.into(), Vec::new());
+        if formats.is_annotated()
+            && let annotations @ 1.. = annotations::remove(&mut set.files)
+        {
+            notes.push(format!(
+                "{} passed over: no boxes or masks are read.",
+                if annotations == 1 {
+                    "An annotation file was"
+                } else {
+                    "Annotation files were"
+                }
+            ));
+        }
+        let reading = Reading::new(&set.files, columns, grouping.column());
+        let sidecars = Sidecars::take(&mut set, &reading, &grouping)?;
         let Unpacked {
-            mut files,
-            mut skipped,
-            ..
-        } = unpacked;
-        files.sort_by(|a, b| natural(a.name(), b.name()));
-
-        let sidecar = sidecar::take_groups(&mut files, &grouping)?;
-
-        let reading = Reading {
-            columns,
-            group: grouping.column(),
-            text_per_file: text_per(&files, columns) == TextPer::File,
-        };
-        let mut notes = Vec::new();
+            files, mut skipped, ..
+        } = set;
         let (mut parts, mut count) = (Vec::<Part>::with_capacity(files.len()), 0usize);
         for file in files {
             match formats.open(&file, &reading) {
                 Ok(opening) => {
-                    let (container, note) = match opening {
+                    let (container, remarks) = match opening {
                         Opening::Single => (
                             None,
-                            (Kind::of(&file) == Kind::Text).then(|| ONE_TEXT.into()),
+                            Vec::from_iter(
+                                (Kind::of(&file) == Kind::Text).then(|| ONE_TEXT.into()),
+                            ),
                         ),
                         Opening::Many(container) => {
-                            let note = container.note();
-                            (Some(container), note)
+                            let remarks = container.notes();
+                            (Some(container), remarks)
                         }
                     };
                     let first = count;
@@ -89,7 +91,11 @@ impl Dataset {
                         let cause = format!("goes past the limit of {} samples", limits::SAMPLES);
                         return Err(Error::new(file.name(), cause, "Profile the data in parts"));
                     }
-                    notes.extend(note.filter(|note| !notes.contains(note)));
+                    for remark in remarks {
+                        if !notes.contains(&remark) {
+                            notes.push(remark);
+                        }
+                    }
                     let earlier = parts.last().filter(|earlier| {
                         container.is_none() && earlier.file.folder() == file.folder()
                     });
@@ -109,11 +115,13 @@ impl Dataset {
             let nothing = || Error::new("the data", "holds no files", remedy);
             return Err(skipped.into_iter().next().unwrap_or_else(nothing));
         }
-        let foldered = (parts.iter()).any(|part| folder(&part.file) != folder(&parts[0].file));
+        let mut folders = parts.iter().map(|part| folder(&part.file));
+        let foldered = folders.clone().any(|name| name != folder(&parts[0].file))
+            && !folders.all(is_structure);
         Ok(Self {
             root: root(&parts),
             grouping,
-            sidecar,
+            sidecars,
             fingerprint: fingerprint(&parts, count),
             parts,
             count,
@@ -141,6 +149,16 @@ impl Dataset {
     /// Choices that were made for the user, as sentences.
     pub fn notes(&self) -> &[String] {
         &self.notes
+    }
+
+    /// Whether a table or a sidecar gives the time of every part.
+    pub fn is_timed(&self) -> bool {
+        let timed = |part: &Part| {
+            part.container
+                .as_ref()
+                .map_or(self.sidecars.timed, |rows| rows.is_timed())
+        };
+        self.parts.iter().all(timed)
     }
 
     /// Of the files' order, names and sizes, wherever their folder lies. No content is read for it.
@@ -200,7 +218,19 @@ impl Dataset {
         let at = self.part(index);
         let part = &self.parts[at];
         let row = match &part.container {
-            None => self.formats.single(&part.file).map(Row::from),
+            None => {
+                self.formats
+                    .single(&part.file)
+                    .map(|body| match self.sidecars.of(&part.file) {
+                        Some(listed) => Row {
+                            body,
+                            label: listed.label.clone(),
+                            group: listed.group.clone(),
+                            time: listed.time,
+                        },
+                        None => body.into(),
+                    })
+            }
             Some(container) => {
                 cursor.0.take_if(|(open, _)| *open != at);
                 let (_, rows) = cursor.0.get_or_insert_with(|| (at, container.rows()));
@@ -229,9 +259,17 @@ impl Dataset {
     fn origin(&self, part: &Part, row: &Row) -> Origin {
         let file = &part.file;
         let folders = file.folder()[self.root..].split_terminator('/');
-        let mut groups: Vec<String> = folders.map(composed).collect();
+        let mut groups: Vec<String> = folders
+            .filter(|folder| !is_pictures(folder))
+            .map(composed)
+            .collect();
+        let mut foldered = matches!(self.grouping, Grouping::Default | Grouping::Folder);
         match &self.grouping {
-            Grouping::Default => {}
+            Grouping::Default => {
+                if let Some(group) = &row.group {
+                    (groups, foldered) = (Vec::from_iter(tidy(group)), false);
+                }
+            }
             Grouping::None => groups.clear(),
             Grouping::Folder => {
                 let many = part
@@ -241,8 +279,8 @@ impl Dataset {
                 groups.extend((many && self.parts.len() > 1).then(|| composed(file.base())));
             }
             Grouping::Named(..) => {
-                let listed = || self.sidecar.get(&composed(file.name())).cloned();
-                let found = || self.grouping.find(file.base(), &row.body);
+                let listed = || self.sidecars.of(file)?.group.clone();
+                let found = || self.grouping.find(file.base(), &row.body, row.time);
                 let group = row.group.clone().or_else(listed).or_else(found);
                 groups = Vec::from_iter(group.and_then(|group| tidy(&group)));
             }
@@ -250,7 +288,8 @@ impl Dataset {
         Origin {
             series: xxh3_64_with_seed(&(part.series as u64).to_le_bytes(), self.fingerprint),
             groups,
-            foldered: matches!(self.grouping, Grouping::Default | Grouping::Folder),
+            foldered,
+            time: row.time,
             folder_label: row.label.is_none() && self.foldered,
         }
     }
@@ -273,18 +312,34 @@ impl Reader<'_> {
     }
 }
 
-/// What is lost with a file that cannot be opened. One that never held samples is no loss.
-fn loss(file: &File, formats: &dyn Formats) -> Loss {
+/// Whether a file only lies among the data, by its name.
+pub fn is_remark(file: &File) -> bool {
     let stem = file.stem();
     let remarks = [
-        "readme", "license", "licence", "notes", "metadata", "classes",
+        "readme",
+        "license",
+        "licence",
+        "notes",
+        "metadata",
+        "classes",
+        "dataset_info",
+        "dataset_infos",
     ];
+    match Kind::of(file) {
+        Kind::Npy | Kind::Text if LABELS.contains(&stem.as_str()) => true,
+        Kind::Json if is_companion(file.base()) => true,
+        _ => remarks.contains(&stem.as_str()),
+    }
+}
+
+/// What is lost with a file that cannot be opened. One that never held samples is no loss.
+fn loss(file: &File, formats: &dyn Formats) -> Loss {
     let holds_samples = match Kind::of(file) {
-        _ if remarks.contains(&stem.as_str()) => false,
-        Kind::Npy | Kind::Text if LABELS.contains(&stem.as_str()) => false,
-        Kind::Json if is_companion(file.base()) => false,
-        Kind::Npy | Kind::Npz | Kind::Zip | Kind::Foreign(ARCHIVE, _) => true,
-        Kind::Foreign(FRAMEWORK, _) | Kind::Image | Kind::Model | Kind::Unknown => false,
+        _ if is_remark(file) => false,
+        Kind::Npy | Kind::Npz | Kind::Parquet | Kind::Foreign(ARCHIVE, _) => true,
+        Kind::Foreign(FRAMEWORK, _) | Kind::Image | Kind::Video | Kind::Model | Kind::Unknown => {
+            false
+        }
         kind => formats.could_hold(kind),
     };
     if holds_samples {
@@ -292,18 +347,6 @@ fn loss(file: &File, formats: &dyn Formats) -> Loss {
     } else {
         Loss::Nothing
     }
-}
-
-/// Many small files are documents. A few, or large ones, are lists.
-fn text_per(files: &[File], columns: &Columns) -> TextPer {
-    let plain = files.iter().filter(|file| Kind::of(file) == Kind::Text);
-    let (small, large): (Vec<&File>, Vec<&File>) = plain.partition(|file| file.size() < 20_000);
-    let documents = small.len() >= 10 && small.len() > large.len();
-    (columns.text_per).unwrap_or(if documents {
-        TextPer::File
-    } else {
-        TextPer::Line
-    })
 }
 
 fn fingerprint(parts: &[Part], count: usize) -> u64 {
@@ -326,15 +369,4 @@ fn root(parts: &[Part]) -> usize {
 /// The name of the folder that a file lies in.
 fn folder(file: &File) -> &str {
     file.folder().rsplit('/').nth(1).unwrap_or_default()
-}
-
-/// Makes one class of ` 1`, `1.0`, `1.000e+00` and `1`.
-fn tidy(label: &str) -> Option<String> {
-    let label = label.trim();
-    // 007 and 12e3 may be codes.
-    let number = (label.parse::<f64>().ok()).filter(|_| label.contains(['.', '+']));
-    let whole = number.filter(|number| number.fract() == 0.0 && number.abs() < 1e15);
-    // "none" and "NA" can name a class, and "nan" hardly.
-    let absent = matches!(label, "" | "nan" | "NaN" | "null" | "n/a");
-    (!absent).then(|| whole.map_or_else(|| composed(label), |number| number.to_string()))
 }

@@ -4,6 +4,7 @@ use regex_lite::Regex;
 
 use super::exif::{camera, captured};
 use super::raw::Body;
+use super::time::When;
 use crate::files::key;
 use crate::{Error, Result};
 
@@ -62,7 +63,7 @@ impl Grouping {
     }
 
     /// The group of a sample that has none in a column. `file` is its file's name, without folders.
-    pub(super) fn find(&self, file: &str, body: &Body) -> Option<String> {
+    pub(super) fn find(&self, file: &str, body: &Body, time: Option<When>) -> Option<String> {
         let Self::Named(_, Some(mark)) = self else {
             return None;
         };
@@ -72,7 +73,15 @@ impl Grouping {
                 Some(found.get(1).or(found.get(0))?.as_str().into())
             }
             Mark::Camera => camera(body),
-            Mark::Day => Some(captured(body)?.date().to_string()),
+            // A date that may have either its day or its month first is named as it is written.
+            Mark::Day => Some(
+                match time.map_or_else(|| [captured(body); 2], |time| time.0) {
+                    [Some(day), Some(other)] if day != other => {
+                        day.strftime("%d/%m/%Y").to_string()
+                    }
+                    [first, second] => first.or(second)?.date().to_string(),
+                },
+            ),
         }
     }
 }

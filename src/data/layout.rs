@@ -1,54 +1,25 @@
-//! Finds the table in a CSV or TSV file: its separator, its header and the columns that matter.
+//! Finds the table in a text file: its separator and its header.
 
-use super::columns::Columns;
-use super::records::{Dialect, NO_SEPARATOR, Record, Records};
+use std::collections::BTreeSet;
+
+use super::cells::{missing, numeric};
+use super::container::Reading;
+use super::heading::{Heading, PATH_NAMES, PREVIEW_RECORDS, TEXT_NAMES, Wanted, letters};
+use super::records::{Dialect, NO_SEPARATOR, Record, Records, empty};
+use crate::Result;
 use crate::files::{File, key};
-use crate::words::listed;
-use crate::{Error, Result};
-
-/// In the order of preference.
-pub(super) const TEXT_NAMES: [&str; 14] = [
-    "text", "texts", "sentence", "review", "content", "body", "comment", "message", "tweet",
-    "document", "prompt", "question", "query", "input",
-];
-pub(super) const LABEL_NAMES: [&str; 7] = [
-    "label",
-    "labels",
-    "class",
-    "target",
-    "y",
-    "sentiment",
-    "category",
-];
-const INDEX_NAMES: [&str; 5] = ["", "id", "idx", "index", "unnamed: 0"];
 
 /// A comma comes last, since the cells of other tables are full of commas.
 const SEPARATORS: [u8; 4] = *b"\t;|,";
-const PREVIEW_RECORDS: usize = 200;
-/// How far down a header may stand.
+/// How far down a header may stand, and how many of the lines above it may be as wide as the table.
 const TITLE_RECORDS: usize = 20;
-
-/// Written like a number in any locale, as `1.5`, `1 200,50` and `(3)` are.
-pub(super) fn numeric(cell: &str) -> bool {
-    let sign = |c: char| c.is_whitespace() || "+-−.,'()%eE".contains(c);
-    let date = cell.matches('-').count() > 1 && !cell.contains(['e', 'E']);
-    !cell.starts_with(['e', 'E'])
-        && !date
-        && cell.chars().any(char::is_numeric)
-        && cell.chars().all(|c| c.is_numeric() || sign(c))
-}
+const WIDE_TITLES: usize = 3;
 
 pub(super) struct Layout {
     pub dialect: Dialect,
     /// The records before the first sample.
     pub skip: usize,
-    /// As keys. Empty where there is no header.
-    pub header: Vec<String>,
-    pub width: usize,
-    /// The columns of the text or the pair, or of the features.
-    pub values: Vec<usize>,
-    pub label: Option<usize>,
-    pub group: Option<usize>,
+    pub heading: Heading,
 }
 
 /// The first records of a file, as one separator splits them.
@@ -57,18 +28,54 @@ struct Preview {
     records: Vec<Record>,
 }
 
+impl Layout {
+    pub fn find(file: &File, wanted: Wanted, reading: &Reading) -> Result<Self> {
+        let previews = Preview::all(file)?;
+        let given = reading.columns.text_column.as_deref().map(key);
+        let pairs = reading.columns.usual_pairs();
+        let names = match (wanted, &given) {
+            (Wanted::Numbers(_) | Wanted::Cells, _) => {
+                let preview = Preview::spaced(file).or_else(|| Preview::most_even(previews));
+                return Ok(preview
+                    .ok_or_else(|| empty(file))?
+                    .above_numbers(wanted == Wanted::Cells));
+            }
+            (Wanted::Texts, Some(name)) if name.parse::<usize>().is_err() => vec![name.as_str()],
+            (Wanted::Texts, _) => pairs
+                .iter()
+                .map(|[first, _]| *first)
+                .chain(TEXT_NAMES)
+                .collect(),
+            _ => PATH_NAMES.into(),
+        };
+        let named = previews
+            .iter()
+            .filter_map(|preview| Some((preview.naming(&names)?, preview)));
+        match named.min_by_key(|&(at, preview)| (at, usize::MAX - preview.records[at].cells.len()))
+        {
+            Some((at, preview)) => Ok(preview.layout(Some(at), at + 1)),
+            None => Ok(Preview::most_even(previews)
+                .ok_or_else(|| empty(file))?
+                .above_texts()),
+        }
+    }
+}
+
 impl Preview {
+    fn read(file: &File, separator: u8, quotes: bool) -> Result<Self> {
+        let dialect = Dialect { separator, quotes };
+        let records = Records::open(file, dialect)?.take(PREVIEW_RECORDS);
+        let records = records.collect::<Result<_>>()?;
+        Ok(Self { dialect, records })
+    }
+
     /// Every reading of the file that works, the one without a separator last.
     fn all(file: &File) -> Result<Vec<Self>> {
-        let read = |separator: u8, quotes: bool| {
-            let dialect = Dialect { separator, quotes };
-            let records = Records::open(file, dialect)?.take(PREVIEW_RECORDS);
-            let records = records.collect::<Result<_>>()?;
-            Ok(Self { dialect, records })
-        };
         let separators = SEPARATORS.into_iter().chain([NO_SEPARATOR]);
         let previews: Vec<Result<Self>> = separators
-            .map(|separator| read(separator, true).or_else(|_| read(separator, false)))
+            .map(|separator| {
+                Self::read(file, separator, true).or_else(|_| Self::read(file, separator, false))
+            })
             .collect();
         match previews.last() {
             Some(Err(error)) => Err(error.clone()),
@@ -77,10 +84,33 @@ impl Preview {
         }
     }
 
+    /// Numbers with spaces between them, as `numpy.savetxt` writes. `1 200` may be one number.
+    fn spaced(file: &File) -> Option<Self> {
+        let preview = Self::read(file, b' ', false).ok()?;
+        let cells = || {
+            preview
+                .body()
+                .iter()
+                .map(|record| &record.cells[..record.width()])
+        };
+        let plain = cells().flatten().all(|cell| cell.parse::<f64>().is_ok());
+        let thousands = cells().all(|cells| {
+            cells
+                .iter()
+                .skip(1)
+                .all(|cell| cell.len() == 3 && cell.parse::<u16>().is_ok())
+        });
+        (plain && !thousands && preview.is_even()).then_some(preview)
+    }
+
+    /// The later half, which no title reaches.
+    fn body(&self) -> &[Record] {
+        &self.records[self.records.len() / 2..]
+    }
+
     /// The most usual number of cells, and the share of the records that have it.
     fn width(&self) -> (usize, f64) {
-        // The later half, which no title reaches.
-        let body = &self.records[self.records.len() / 2..];
+        let body = self.body();
         let count = |width: usize| body.iter().filter(|r| r.cells.len() == width).count();
         let widths = body.iter().map(|record| record.cells.len());
         let width = widths
@@ -89,151 +119,102 @@ impl Preview {
         (width, count(width) as f64 / body.len().max(1) as f64)
     }
 
+    fn is_even(&self) -> bool {
+        matches!(self.width(), (2.., 0.9..))
+    }
+
     /// The first reading that splits nearly every record alike, else the one that splits none.
     fn most_even(mut previews: Vec<Self>) -> Option<Self> {
-        let even = |preview: &Self| matches!(preview.width(), (2.., 0.9..));
-        match previews.iter().position(even) {
+        match previews.iter().position(Self::is_even) {
             Some(at) => Some(previews.swap_remove(at)),
             None => previews.pop(),
         }
     }
 
     fn layout(&self, header: Option<usize>, skip: usize) -> Layout {
-        let names = header.map(|at| &self.records[at].cells);
-        let header: Vec<String> = names.into_iter().flatten().map(|name| key(name)).collect();
+        let mut names = header
+            .map(|at| self.records[at].cells.clone())
+            .unwrap_or_default();
+        // NumPy writes its header as a comment.
+        if let Some(first) = names.first_mut() {
+            *first = first.trim_start_matches("# ").into();
+        }
+        let width = if names.is_empty() {
+            self.width().0
+        } else {
+            names.len()
+        };
+        let body = self.records.get(skip..).unwrap_or_default();
         Layout {
             dialect: self.dialect,
             skip,
-            width: if header.is_empty() {
-                self.width().0
-            } else {
-                header.len()
-            },
-            header,
-            values: Vec::new(),
-            label: None,
-            group: None,
+            heading: Heading::new(names, width, body, ["column", "line"]),
         }
     }
 
-    fn is_numeric(&self, skip: usize, column: usize) -> bool {
-        let cells = self.records.iter().skip(skip).map(|r| r.cell(column));
-        let (numbers, others): (Vec<&str>, Vec<&str>) = cells
-            .filter(|cell| !missing(cell))
-            .partition(|cell| numeric(cell));
-        !numbers.is_empty() && numbers.len() >= others.len()
+    /// The first record that is as wide as the table.
+    fn first_full(&self) -> usize {
+        let (width, _) = self.width();
+        let full = |record: &Record| record.cells.len() == width && record.width() >= width.min(2);
+        self.records.iter().position(full).unwrap_or(0)
     }
-}
 
-/// The ways in which spreadsheets and libraries write "no value".
-pub(super) fn missing(cell: &str) -> bool {
-    let words = ["", "-", "?", "na", "n/a", "nan", "null", "none"];
-    cell.starts_with('#') || words.iter().any(|word| cell.eq_ignore_ascii_case(word))
-}
-
-impl Layout {
-    pub fn of_texts(file: &File, columns: &Columns, group: Option<&str>) -> Result<Self> {
-        let previews = Preview::all(file)?;
-        let paired = columns.usual_pairs().iter().find_map(|[first, second]| {
-            let mut layout = Self::named(&previews, &[first])?;
-            layout.values.push(layout.find(&[second])?);
-            Some(layout)
-        });
-        if let Some(layout) = paired {
-            return layout.with_label(file, columns, group);
-        }
-        let given = columns.text_column.as_deref().map(key);
-        let names = match &given {
-            Some(name) if name.parse::<usize>().is_err() => vec![name.as_str()],
-            _ => TEXT_NAMES.to_vec(),
-        };
-        let mut layout = match Self::named(&previews, &names) {
-            Some(layout) => layout,
-            None => {
-                Self::of_unnamed_texts(Preview::most_even(previews).ok_or_else(|| empty(file))?)
+    /// The header that has one of these names. A class or a topic may be called so as well.
+    fn naming(&self, names: &[&str]) -> Option<usize> {
+        let first = self.first_full();
+        let is_header = |at: &usize| {
+            let (record, below) = (&self.records[*at], &self.records[at + 1..]);
+            let mut cells = record.cells.iter();
+            let Some(column) = cells.position(|cell| names.contains(&key(cell).as_str())) else {
+                return false;
+            };
+            let recurs = below
+                .iter()
+                .filter(|row| row.cell(column) == record.cell(column) && row.cells != record.cells);
+            let like_data = recurs.count() > 0
+                || record
+                    .cells
+                    .iter()
+                    .any(|cell| numeric(cell) || cell.split(' ').count() > 3);
+            match at.saturating_sub(first) {
+                // A header's name may be among the data, but then the cells beside it are names too.
+                0 => !like_data || column_is_wordiest(below, column),
+                1..=WIDE_TITLES => !like_data && column_is_wordiest(below, column),
+                _ => false,
             }
         };
-        if let Some(name) = &given {
-            layout.values = vec![layout.column(file, name, "--text-column")?];
-        }
-        if layout.values.is_empty() {
-            let cause = format!(
-                "has no column that plainly holds the texts{}",
-                layout.among()
-            );
-            return Err(Error::new(file.name(), cause, "Name it with --text-column"));
-        }
-        if let Some(name) = columns.given_pair() {
-            layout
-                .values
-                .push(layout.column(file, name, "--pair-column")?);
-        }
-        layout.with_label(file, columns, group)
+        (0..self.records.len().min(TITLE_RECORDS)).find(is_header)
     }
 
-    /// The layout of a table that has a column with one of these names, which is its value.
-    pub fn headed_by(file: &File, names: &[&str]) -> Result<Option<Self>> {
-        Ok(Self::named(&Preview::all(file)?, names))
-    }
-
-    /// A known name marks the header wherever it stands.
-    fn named(previews: &[Preview], names: &[&str]) -> Option<Self> {
-        let layouts = previews.iter().filter_map(|preview| {
-            let mut top = preview.records.iter().take(TITLE_RECORDS);
-            let at = top.position(|r| r.cells.iter().any(|c| names.contains(&key(c).as_str())))?;
-            Some(preview.layout(Some(at), at + 1))
+    /// Names stand above numbers, and are shorter than texts.
+    fn above_texts(&self) -> Layout {
+        let first = self.first_full();
+        let headed = self.layout(Some(first), first + 1);
+        let (top, below) = (&self.records[first], &self.records[first + 1..]);
+        let mut sorts = headed.heading.sorts.iter().enumerate();
+        let named = sorts.any(|(column, sort)| match sort {
+            sort if sort.is_numeric() => !numeric(top.cell(column)),
+            _ => {
+                let usual = below
+                    .iter()
+                    .map(|row| letters(row.cell(column)))
+                    .sum::<usize>()
+                    / below.len().max(1);
+                let title = top.cell(column);
+                column_is_wordiest(below, column)
+                    && !title.contains(' ')
+                    && 2 * letters(title) < usual
+            }
         });
-        let mut layout = layouts.min_by_key(|layout| (layout.skip, usize::MAX - layout.width))?;
-        layout.values.extend(layout.find(names));
-        Some(layout)
-    }
-
-    /// The texts are in the column with by far the most letters.
-    fn of_unnamed_texts(preview: Preview) -> Self {
-        let (width, _) = preview.width();
-        let full = |record: &Record| record.cells.len() == width && record.width() >= width.min(2);
-        let first = preview.records.iter().position(full).unwrap_or(0);
-        let letters = |cell: &str| cell.chars().filter(|c| c.is_alphabetic()).count();
-        let mut sizes: Vec<(usize, usize)> = (0..width)
-            .map(|c| {
-                (
-                    preview
-                        .records
-                        .iter()
-                        .skip(first + 1)
-                        .map(|r| letters(r.cell(c)))
-                        .sum(),
-                    c,
-                )
-            })
-            .collect();
-        sizes.sort_unstable_by(|a, b| b.cmp(a));
-        let (size, text) = sizes.first().copied().unwrap_or_default();
-        let rows = preview.records.len().saturating_sub(first + 1).max(1);
-        let is_header = preview.records.get(first).is_some_and(|top| {
-            let named = |c: usize| preview.is_numeric(first + 1, c) && !numeric(top.cell(c));
-            let title = top.cell(text);
-            (0..width).any(named) || (!title.contains(' ') && 2 * letters(title) < size / rows)
-        });
-        let mut layout = preview.layout(is_header.then_some(first), first + usize::from(is_header));
-        // Classes and codes are single short words.
-        let wordy = |r: &Record| r.cell(text).contains(' ') || r.cell(text).len() > 20;
-        let prose = width == 1 || preview.records.iter().skip(layout.skip).any(wordy);
-        let classes = layout.find(&LABEL_NAMES) == Some(text);
-        if prose && !classes && sizes.get(1).is_none_or(|&(next, _)| size > 2 * next) {
-            layout.values.push(text);
+        if named {
+            headed
+        } else {
+            self.layout(None, first)
         }
-        layout
     }
 
-    /// `features` is how many numbers the model takes, where it says.
-    pub fn of_numbers(
-        file: &File,
-        columns: &Columns,
-        group: Option<&str>,
-        features: Option<usize>,
-    ) -> Result<Self> {
-        let preview = Preview::most_even(Preview::all(file)?).ok_or_else(|| empty(file))?;
+    /// With `sparse`, a row may have no number at all.
+    fn above_numbers(&self, sparse: bool) -> Layout {
         let numbers = |record: &Record| record.cells.iter().filter(|c| numeric(c)).count();
         let words = |r: &Record| {
             r.cells
@@ -241,28 +222,36 @@ impl Layout {
                 .filter(|c| !missing(c) && !numeric(c))
                 .count()
         };
-        let last = preview.records.last().ok_or_else(|| empty(file))?;
-        let most = preview.records.iter().map(numbers).max().unwrap_or(0);
-        let is_data = |record: &Record| most > 0 && numbers(record) == most;
-        let Some(mut first) = preview.records.iter().position(is_data) else {
-            let cause = "holds no rows of numbers";
-            return Err(Error::new(
-                file.name(),
-                cause,
-                "Give a table with a row for each sample",
-            ));
-        };
-        // Rows with gaps above it are samples too, and are skipped by name.
-        let gappy = |r: &&Record| {
-            numbers(r) > 0 && r.cells.len() == last.cells.len() && words(r) <= words(last) + 1
-        };
-        first -= preview.records[..first]
+        let most = self.records.iter().map(numbers).max().unwrap_or(0);
+        let data = self
+            .records
             .iter()
-            .rev()
-            .take_while(gappy)
-            .count();
+            .position(|record| numbers(record) == most);
+        let headed = self.layout(Some(self.first_full()), self.first_full() + 1);
+        let numberless = !headed.heading.sorts.iter().any(|sort| sort.is_numeric());
+        let (Some(mut first), Some(last), false) =
+            (data, self.records.last(), most == 0 || sparse && numberless)
+        else {
+            return headed;
+        };
+        // Rows with gaps above it are samples too.
+        let full = &self.records[first];
+        let blank = |r: &Record| {
+            sparse
+                && full
+                    .cells
+                    .iter()
+                    .zip(&r.cells)
+                    .all(|(full, cell)| !numeric(full) || missing(cell))
+        };
+        let gappy = |r: &&Record| {
+            (numbers(r) > 0 || blank(r))
+                && r.cells.len() == last.cells.len()
+                && (sparse || words(r) <= words(last) + 1)
+        };
+        first -= self.records[..first].iter().rev().take_while(gappy).count();
         // pandas names unnamed columns 0, 1, 2 and so on.
-        let counted = preview.records[first]
+        let counted = self.records[first]
             .cells
             .iter()
             .skip_while(|cell| cell.is_empty());
@@ -274,95 +263,31 @@ impl Layout {
         }
         // Of a header in several rows (groups, names, units), the names are the most varied.
         let variety = |&at: &usize| {
-            let names = preview.records[at]
-                .cells
-                .iter()
-                .filter(|name| !name.is_empty());
-            names.collect::<std::collections::BTreeSet<_>>().len()
+            BTreeSet::from_iter(
+                self.records[at]
+                    .cells
+                    .iter()
+                    .filter(|name| !name.is_empty()),
+            )
+            .len()
         };
         let header = (first.saturating_sub(3)..first).rev().max_by_key(variety);
-        let header = header.filter(|at| 2 * variety(at) > most);
-        let mut layout = preview.layout(header, first);
-        let all: Vec<usize> = (0..layout.width)
-            .filter(|&c| preview.is_numeric(first, c))
-            .collect();
-        layout = layout.with_label(file, columns, group)?;
-        let unnamed_index = |c: usize| c > 0 && layout.header[c].is_empty();
-        let is_index = |c: usize| {
-            (layout.header.get(c))
-                .is_some_and(|name| INDEX_NAMES.contains(&name.as_str()) && !unnamed_index(c))
-        };
-        let mut values: Vec<usize> = all.into_iter().filter(|&c| !is_index(c)).collect();
-        if let Some(names) = &columns.feature_columns {
-            let found = names
-                .iter()
-                .map(|name| layout.column(file, name, "--feature-columns"));
-            values = found.collect::<Result<_>>()?;
-        } else if !(columns.label_column.is_none()
-            && features == Some(values.len())
-            && layout
-                .label
-                .is_some_and(|label| layout.header[label] == "y"))
-        {
-            values.retain(|&c| Some(c) != layout.label);
-        }
-        // The column of groups is a feature only if the model would lack one without it.
-        if columns.feature_columns.is_none() && features != Some(values.len()) {
-            values.retain(|&c| Some(c) != layout.group);
-        }
-        // A column named y may be a coordinate.
-        layout.label = layout.label.filter(|label| !values.contains(label));
-        layout.values = values;
-        Ok(layout)
-    }
-
-    fn with_label(mut self, file: &File, columns: &Columns, group: Option<&str>) -> Result<Self> {
-        self.group = self.find(group.as_slice());
-        self.label = match &columns.label_column {
-            Some(name) => Some(self.column(file, name, "--label-column")?),
-            None => self.find(&LABEL_NAMES),
-        };
-        Ok(self)
-    }
-
-    pub fn find(&self, names: &[&str]) -> Option<usize> {
-        (names.iter()).find_map(|name| self.header.iter().position(|known| known == name))
-    }
-
-    fn column(&self, file: &File, name: &str, option: &str) -> Result<usize> {
-        let number = name.trim().parse::<usize>().ok();
-        let by_number = number
-            .filter(|n| (1..=self.width).contains(n))
-            .map(|n| n - 1);
-        self.find(&[&key(name)]).or(by_number).ok_or_else(|| {
-            let cause = format!("has no column \"{name}\"{}", self.among());
-            Error::new(
-                file.name(),
-                cause,
-                format!("Give {option} a name or a number from 1"),
-            )
-        })
-    }
-
-    fn among(&self) -> String {
-        match self.header.is_empty() {
-            true => format!(" among its {} without names", self.width),
-            false => format!(" among {}", listed(&self.header)),
-        }
-    }
-
-    pub fn name(&self, column: usize) -> String {
-        match self.header.get(column).filter(|name| !name.is_empty()) {
-            Some(name) => format!("\"{name}\""),
-            None => (column + 1).to_string(),
-        }
+        self.layout(header.filter(|at| 2 * variety(at) > most), first)
     }
 }
 
-pub(super) fn empty(file: &File) -> Error {
-    Error::new(
-        file.name(),
-        "is empty: it holds no samples",
-        "Export it again",
-    )
+fn column_is_wordiest(records: &[Record], column: usize) -> bool {
+    let size = |column: usize| {
+        records
+            .iter()
+            .map(|record| letters(record.cell(column)))
+            .sum::<usize>()
+    };
+    let width = records
+        .iter()
+        .map(|record| record.cells.len())
+        .max()
+        .unwrap_or(0);
+    let own = size(column);
+    (0..width).all(|other| size(other) <= own)
 }

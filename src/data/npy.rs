@@ -53,7 +53,8 @@ impl Npy {
         match (kind, width) {
             (TypeChar::Float, 2 | 4 | 8)
             | (TypeChar::Int | TypeChar::Uint | TypeChar::Bool, 1 | 2 | 4 | 8)
-            | (TypeChar::UnicodeStr, 4..=4096) => {}
+            | (TypeChar::UnicodeStr, 4..=4096)
+            | (TypeChar::ByteStr, 1..=4096) => {}
             (TypeChar::Object, _) => return Err(refuse("holds pickled Python objects".into())),
             _ => return Err(unusable()),
         }
@@ -168,6 +169,11 @@ impl NpyRows {
 
     /// A class as text: a string, a number, or the place of the 1 in a one-hot row.
     pub fn label(&mut self, row: usize) -> io::Result<String> {
+        if self.array.kind == TypeChar::ByteStr {
+            return Ok(String::from_utf8_lossy(&self.bytes(row)?)
+                .trim_end_matches('\0')
+                .into());
+        }
         if self.array.kind == TypeChar::UnicodeStr {
             let bytes = self.bytes(row)?;
             let codes = bytes.as_chunks().0.iter().map(|&b| u32::from_le_bytes(b));

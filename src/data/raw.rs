@@ -4,6 +4,9 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use ndarray::{Array3, ArrayD};
+use serde::{Deserialize, Serialize};
+
+use super::time::When;
 
 /// An 8-bit image: height × width × channels in standard layout, grey (1) or RGB (3).
 pub type Pixels = Array3<u8>;
@@ -19,6 +22,8 @@ pub struct Origin {
     pub foldered: bool,
     /// The label is the name of the folder, which need not be a class at all.
     pub folder_label: bool,
+    /// What a table says. A photo's own date is read only when it is needed.
+    pub time: Option<When>,
 }
 
 /// A sample before the recipe.
@@ -56,6 +61,24 @@ pub enum Body {
     Tensor(ArrayD<f32>),
     /// A table's numbers, with their columns' names where it has a header.
     Row(Arc<[String]>, Vec<f32>),
+    /// A row that no model reads: every column's name and cell, and the nature of those to compare.
+    Cells(Arc<[(String, Option<Nature>)]>, Vec<Cell>),
     /// Token ids. Padding may follow them.
     Tokens(Vec<u32>),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Cell {
+    pub text: String,
+    pub number: Option<f32>,
+}
+
+/// What a column's cells are compared as.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "lowercase")]
+pub enum Nature {
+    Number,
+    Flag,
+    Category,
 }

@@ -2,9 +2,9 @@
 
 use std::io::{self, Read};
 
+use bytes::Bytes;
 use csv::ByteRecord;
 
-use super::container::{Row, Rows};
 use crate::files::{File, Stream, limits, not_text};
 use crate::{Error, Result};
 
@@ -24,11 +24,25 @@ pub(super) const LINES: Dialect = Dialect {
 
 const UTF8_MARK: &[u8] = "\u{feff}".as_bytes();
 
+#[derive(Default)]
 pub(super) struct Record {
     /// Where it ends, from 1.
     pub line: u64,
     /// Trimmed.
     pub cells: Vec<String>,
+    /// The file that a table holds in a cell.
+    pub bytes: Option<Bytes>,
+}
+
+/// Gives a file's records by their number. Rising numbers are fastest.
+pub(super) type Fetch = Box<dyn FnMut(usize) -> Result<Record> + Send>;
+
+pub(super) fn empty(file: &File) -> Error {
+    Error::new(
+        file.name(),
+        "is empty: it holds no samples",
+        "Export it again",
+    )
 }
 
 impl Record {
@@ -102,7 +116,14 @@ impl Records {
                 .collect();
             let cells = cells.filter(|c| c.len() == 1 || self.dialect.separator != NO_SEPARATOR);
             let cells = cells.ok_or_else(|| not_text(name, &format!(" at line {line}")))?;
-            let record = Record { line, cells };
+            let mut record = Record {
+                line,
+                cells,
+                bytes: None,
+            };
+            if self.dialect.separator == b' ' {
+                record.cells.retain(|cell| !cell.is_empty() && cell != "#");
+            }
             let fence = (record.cell(0).strip_prefix("```"))
                 .is_some_and(|language| language.chars().all(char::is_alphanumeric));
             if record.width() > usize::from(fence) {
@@ -180,45 +201,33 @@ impl Read for Tidy {
     }
 }
 
-/// Reads a file's records as samples, after the first `skip`.
-pub(super) struct RecordRows<F> {
-    file: File,
-    dialect: Dialect,
-    skip: usize,
-    parse: F,
-    /// The records and the number of the next one.
-    open: Option<(Records, usize)>,
-    /// The first record that could not be reached, as in a file that has shrunk, and why.
-    broken: Option<(usize, Error)>,
-}
-
-impl<F: Fn(&Record) -> Result<Row> + Send + 'static> RecordRows<F> {
-    pub fn boxed(file: &File, dialect: Dialect, skip: usize, parse: F) -> Box<dyn Rows> {
-        Box::new(Self {
-            file: file.clone(),
-            dialect,
-            skip,
-            parse,
-            open: None,
-            broken: None,
-        })
-    }
-}
-
-impl<F: Fn(&Record) -> Result<Row> + Send> Rows for RecordRows<F> {
-    fn row(&mut self, row: usize) -> Result<Row> {
-        let wanted = self.skip + row;
-        if let Some((_, error)) = self.broken.as_ref().filter(|(first, _)| wanted >= *first) {
+/// The records after the first `skip`.
+pub(super) fn fetch(file: File, dialect: Dialect, skip: usize) -> Fetch {
+    // The records, with the number of the next one.
+    let mut open: Option<(Records, usize)> = None;
+    // The first record that could not be reached, as in a file that has shrunk, and why.
+    let mut broken: Option<(usize, Error)> = None;
+    Box::new(move |row| {
+        let wanted = skip + row;
+        if let Some((_, error)) = broken.as_ref().filter(|(first, _)| wanted >= *first) {
             return Err(error.clone());
         }
-        let (mut records, next) = match self.open.take() {
+        let (mut records, next) = match open.take() {
             Some((records, next)) if next <= wanted => (records, next),
-            _ => (Records::open(&self.file, self.dialect)?, 0),
+            _ => (Records::open(&file, dialect)?, 0),
         };
-        let ended = || self.file.unreadable(&io::ErrorKind::UnexpectedEof.into());
+        let ended = || file.unreadable(&io::ErrorKind::UnexpectedEof.into());
         let record = records.nth(wanted - next).unwrap_or_else(|| Err(ended()));
-        let record = record.inspect_err(|error| self.broken = Some((wanted, error.clone())))?;
-        self.open = Some((records, wanted + 1));
-        (self.parse)(&record)
+        let record = record.inspect_err(|error| broken = Some((wanted, error.clone())))?;
+        open = Some((records, wanted + 1));
+        Ok(record)
+    })
+}
+
+/// How many lines hold anything. A file with none is refused.
+pub(super) fn count_lines(file: &File) -> Result<usize> {
+    match Records::open(file, LINES)?.try_fold(0, |count, line| line.map(|_| count + 1))? {
+        0 => Err(empty(file)),
+        count => Ok(count),
     }
 }

@@ -1,228 +1,237 @@
-//! Samples in CSV and TSV files: a text, or a row of numbers, in each record.
+//! Samples in the rows of a table, whatever its format.
 
 use std::sync::Arc;
 
-use super::columns::Columns;
-use super::container::{Container, Row, Rows};
-use super::layout::{Layout, empty, missing, numeric};
-use super::raw::Body;
-use super::records::{Record, RecordRows, Records};
+use ndarray::Array1;
+
+use super::cells::{number, vector};
+use super::container::{Container, Reading, Row, Rows};
+use super::heading::{Roles, Sort, Wanted};
+use super::layout::Layout;
+use super::raw::{Body, Cell, Nature};
+use super::records::Record;
+use super::sheet::Sheet;
+use super::time::When;
+use super::{delimited, json, parquet};
 use crate::error::Loss;
-use crate::files::File;
+use crate::files::{File, Kind, utf8};
+use crate::words::listed;
 use crate::{Error, Result};
 
 #[derive(Clone)]
 pub struct Table {
     file: File,
-    layout: Arc<Layout>,
-    count: usize,
-    cells: Cells,
+    sheet: Arc<Sheet>,
+    roles: Arc<Roles>,
+    wanted: Wanted,
+    /// Its times are those of the samples, by their column's name or because the user says so.
+    timed: bool,
+    /// Of the values.
+    names: Arc<[String]>,
+    /// Of all columns, with the nature of those that are compared.
+    natures: Arc<[(String, Option<Nature>)]>,
 }
 
-#[derive(Clone)]
-enum Cells {
-    Text,
-    Numbers {
-        names: Arc<[String]>,
-        decimal_comma: bool,
-        /// The last record sums up the others, and is no sample.
-        totalled: bool,
-    },
-}
-
-fn body(file: &File, layout: &Layout) -> Result<impl Iterator<Item = Result<Record>> + use<>> {
-    Ok(Records::open(file, layout.dialect)?.skip(layout.skip))
-}
-
-/// Calls `visit` on every record below the header, and counts them.
-fn scan(file: &File, layout: &Layout, mut visit: impl FnMut(&Record)) -> Result<usize> {
-    let mut count = 0;
-    for record in body(file, layout)? {
-        visit(&record?);
-        count += 1;
-    }
-    if count == 0 {
-        Err(empty(file))
-    } else {
-        Ok(count)
+fn sheet(file: &File, wanted: Wanted, reading: &Reading) -> Result<Sheet> {
+    match Kind::of(file) {
+        Kind::Parquet => parquet::open(file.clone(), wanted == Wanted::Cells),
+        Kind::Json => json::open(utf8(file)?),
+        _ => delimited::open(utf8(file)?, wanted, reading),
     }
 }
 
 impl Table {
-    pub fn of_texts(file: File, columns: &Columns, group: Option<&str>) -> Result<Self> {
-        let mut layout = Layout::of_texts(&file, columns, group)?;
-        let mut swallowed = false;
-        let mut count = scan(&file, &layout, |record| {
-            swallowed |= (record.cells.iter()).any(|c| c.contains('\n') && c.contains('\t'));
-        });
-        // Spreadsheets quote the cells of a TSV. In most data sets a quote is only a quote.
-        if layout.dialect.separator == b'\t' && (swallowed || count.is_err()) {
-            layout.dialect.quotes = false;
-            count = scan(&file, &layout, |_| ());
-        }
-        Ok(Self {
-            file,
-            layout: Arc::new(layout),
-            count: count?,
-            cells: Cells::Text,
-        })
-    }
-
-    pub fn of_numbers(
-        file: File,
-        columns: &Columns,
-        group: Option<&str>,
-        features: Option<usize>,
-    ) -> Result<Self> {
-        let layout = Layout::of_numbers(&file, columns, group, features)?;
-        // The first cell that cannot be read with a decimal point, and with a decimal comma.
-        let mut unread: [Option<Error>; 2] = [None, None];
-        let (mut surely_comma, mut totalled, mut earlier) = (false, false, false);
-        let count = scan(&file, &layout, |record| {
-            // Where the word stands in an earlier row too, it is a category.
-            earlier |= std::mem::replace(&mut totalled, is_total(record.cell(0)));
-            for &column in &layout.values {
-                let cell = record.cell(column);
-                // 1,234 could also be a thousand and more.
-                surely_comma |= !cell.contains('.')
-                    && cell.split_once(',').is_some_and(|(whole, part)| {
-                        part.len() != 3 || whole.trim_start_matches('-') == "0"
-                    });
-                for (first, comma) in unread.iter_mut().zip([false, true]) {
-                    if first.is_none() && number(cell, comma).is_none() && numeric(cell) {
-                        *first = Some(no_number(&file, &layout, record, column));
-                    }
-                }
+    /// What a table's rows are, where no model says. A `.txt` file is one only if it holds numbers alone.
+    pub fn holds(file: &File, reading: &Reading) -> Result<Wanted> {
+        let heading =
+            |wanted| Layout::find(&utf8(file)?, wanted, reading).map(|layout| layout.heading);
+        Ok(match Kind::of(file) {
+            Kind::Text
+                if heading(Wanted::Cells)?
+                    .sorts
+                    .iter()
+                    .all(|sort| sort.is_numeric()) =>
+            {
+                Wanted::Cells
             }
-        })?;
-        // Skipping such rows would leave out just the large or the negative values.
-        let decimal_comma = match unread {
-            [None, _] => false,
-            [_, None] if surely_comma => true,
-            [_, Some(error)] if surely_comma => return Err(error),
-            [Some(error), _] => return Err(error),
-        };
-        totalled &= count > 1 && !earlier && layout.label != Some(0);
-        let names = layout
-            .values
-            .iter()
-            .filter_map(|&c| layout.header.get(c).cloned());
-        let cells = Cells::Numbers {
-            names: names.collect(),
-            decimal_comma,
-            totalled,
-        };
-        Ok(Self {
-            file,
-            layout: Arc::new(layout),
-            count: count - usize::from(totalled),
-            cells,
+            Kind::Text => Wanted::Texts,
+            Kind::Table => heading(Wanted::Texts)?.holds(reading),
+            _ => sheet(file, Wanted::Cells, reading)?.heading.holds(reading),
         })
     }
 
-    fn parse(&self, record: &Record) -> Result<Row> {
-        let layout = &self.layout;
-        if record.width() > layout.width {
-            let (line, has, wanted) = (record.line, record.width(), layout.width);
+    pub fn open(file: &File, wanted: Wanted, reading: &Reading) -> Result<Self> {
+        let sheet = sheet(file, wanted, reading)?;
+        let (heading, roles) = (&sheet.heading, sheet.heading.roles(file, wanted, reading)?);
+        let nature = |column: usize| match heading.sorts[column] {
+            Sort::Number | Sort::Counter => Nature::Number,
+            Sort::Flag => Nature::Flag,
+            _ => Nature::Category,
+        };
+        let natures = (0..heading.width()).map(|column| {
+            (
+                heading.key(column),
+                roles.values.contains(&column).then(|| nature(column)),
+            )
+        });
+        Ok(Self {
+            file: file.clone(),
+            timed: reading.columns.time_column.is_some() || heading.named_time().is_some(),
+            names: roles
+                .values
+                .iter()
+                .filter_map(|&column| heading.names.get(column).cloned())
+                .collect(),
+            natures: natures.collect(),
+            roles: roles.into(),
+            sheet: sheet.into(),
+            wanted,
+        })
+    }
+
+    /// The column whose lists are the samples.
+    fn vector(&self) -> Option<usize> {
+        match (self.wanted, &self.roles.values[..]) {
+            (Wanted::Numbers(_) | Wanted::Cells, &[column])
+                if matches!(self.sheet.heading.sorts[column], Sort::Vector(_)) =>
+            {
+                Some(column)
+            }
+            _ => None,
+        }
+    }
+
+    fn parse(&self, mut record: Record) -> Result<Row> {
+        let (heading, roles) = (&self.sheet.heading, &self.roles);
+        if record.width() > heading.width() {
+            let (line, has, wanted) = (record.line, record.width(), heading.width());
             let cause = format!("has {has} cells at line {line}, where the table has {wanted}");
             let remedy = "Put cells that contain the separator in quotes";
             return Err(Error::new(self.file.name(), cause, remedy));
         }
-        let body = match &self.cells {
-            Cells::Text => match layout.values[..] {
-                [first, second] => {
-                    Body::Pair([first, second].map(|column| record.cell(column).into()))
-                }
-                _ => Body::Text(record.cell(layout.values[0]).into()),
-            },
-            Cells::Numbers {
-                names,
-                decimal_comma,
-                ..
-            } => {
-                let read = |column: usize| number(record.cell(column), *decimal_comma);
-                let gaps = || {
-                    let columns = layout.values.iter().zip(1usize..);
-                    let gaps = columns.filter(|(column, _)| read(**column).is_none());
-                    let names = gaps.map(|(&column, number)| {
-                        (layout.header.get(column).cloned()).unwrap_or_else(|| number.to_string())
-                    });
-                    Loss::Cells(names.collect())
-                };
-                let values = layout.values.iter().map(|&column| {
-                    read(column)
-                        .ok_or_else(|| no_number(&self.file, layout, record, column).losing(gaps()))
+        let (bytes, [noun, line]) = (record.bytes.take(), heading.nouns);
+        let lacks = |what: &str| {
+            let cause = format!(
+                "has no {what} in {noun} {} at {line} {}",
+                heading.name(roles.values[0]),
+                record.line
+            );
+            Error::new(self.file.name(), cause, "Fill it in or drop it")
+        };
+        let cell = |column: usize| String::from(record.cell(column));
+        let body = match (self.wanted, self.vector(), &roles.values[..]) {
+            (_, Some(column), _) => Body::Tensor(
+                Array1::from(vector(record.cell(column)).ok_or_else(|| lacks("list of numbers"))?)
+                    .into_dyn(),
+            ),
+            (Wanted::Images, ..) => Body::Encoded(bytes.ok_or_else(|| lacks("image"))?),
+            (Wanted::Numbers(_), ..) => Body::Row(Arc::clone(&self.names), self.numbers(&record)?),
+            (Wanted::Cells, ..) => {
+                let cells = (0..heading.width()).map(|column| Cell {
+                    text: cell(column),
+                    number: number(record.cell(column), self.sheet.decimal_comma),
                 });
-                Body::Row(Arc::clone(names), values.collect::<Result<_>>()?)
+                Body::Cells(Arc::clone(&self.natures), cells.collect())
             }
+            (.., &[first, second]) => Body::Pair([first, second].map(cell)),
+            (.., values) => Body::Text(cell(values[0])),
         };
         Ok(Row {
             body,
-            label: layout.label.map(|column| record.cell(column).into()),
-            group: layout.group.map(|column| record.cell(column).into()),
+            label: roles.label.map(cell),
+            group: roles.group.map(cell),
+            time: roles
+                .time
+                .and_then(|column| When::read(record.cell(column))),
         })
     }
-}
 
-fn is_total(cell: &str) -> bool {
-    let words = ["total", "totals", "grand total", "sum", "mean", "average"];
-    let cell = cell.trim_end_matches(':');
-    words.iter().any(|word| cell.eq_ignore_ascii_case(word))
-}
-
-fn number(cell: &str, decimal_comma: bool) -> Option<f32> {
-    if let Some(size) = cell
-        .strip_prefix('−')
-        .filter(|rest| rest.starts_with(char::is_numeric))
-    {
-        return number(size, decimal_comma).map(|value| -value);
+    fn numbers(&self, record: &Record) -> Result<Vec<f32>> {
+        let (heading, columns) = (&self.sheet.heading, &self.roles.values);
+        let read = |column: usize| number(record.cell(column), self.sheet.decimal_comma);
+        let gaps = || {
+            let gaps = columns
+                .iter()
+                .zip(1usize..)
+                .filter(|(column, _)| read(**column).is_none());
+            let names = gaps.map(|(&column, number)| {
+                (heading.names.get(column).cloned()).unwrap_or_else(|| number.to_string())
+            });
+            Loss::Cells(names.collect())
+        };
+        let values = columns.iter().map(|&column| {
+            read(column).ok_or_else(|| heading.no_number(&self.file, record, column).losing(gaps()))
+        });
+        values.collect()
     }
-    let value = match decimal_comma {
-        true if cell.contains('.') => return None,
-        true => cell.replace(',', ".").parse(),
-        false => cell.parse(),
-    };
-    value.ok().filter(|value: &f32| value.is_finite())
-}
-
-fn no_number(file: &File, layout: &Layout, record: &Record, column: usize) -> Error {
-    let place = format!("at line {} in column {}", record.line, layout.name(column));
-    let cell: String = record.cell(column).chars().take(40).collect();
-    let cause = match missing(&cell) {
-        true => format!("has no value {place}"),
-        false => format!("has \"{cell}\" {place}, which is not a plain number"),
-    };
-    let remedy = "Write numbers as -1234.5, with no thousands separator";
-    Error::new(file.name(), cause, remedy)
 }
 
 impl Container for Table {
     fn count(&self) -> usize {
-        self.count
+        self.sheet.count
     }
 
     fn rows(&self) -> Box<dyn Rows> {
-        let (table, layout) = (self.clone(), &self.layout);
-        RecordRows::boxed(&self.file, layout.dialect, layout.skip, move |r| {
-            table.parse(r)
-        })
+        let Roles {
+            values,
+            label,
+            group,
+            time,
+        } = &*self.roles;
+        let sorts = &self.sheet.heading.sorts;
+        // What one table takes for codes may be compared, because the reference has categories there.
+        let spare = (0..sorts.len()).filter(|&column| {
+            self.wanted == Wanted::Cells && self.vector().is_none() && sorts[column] != Sort::Image
+        });
+        let mut columns: Vec<usize> = values
+            .iter()
+            .chain(label)
+            .chain(group)
+            .chain(time)
+            .copied()
+            .chain(spare)
+            .collect();
+        columns.sort_unstable();
+        columns.dedup();
+        let (table, mut record) = (self.clone(), (self.sheet.fetch)(columns));
+        Box::new(move |row| table.parse(record(row)?))
     }
 
-    fn note(&self) -> Option<String> {
-        let layout = &self.layout;
-        match self.cells {
-            Cells::Text if layout.width > 1 => {
-                let columns: Vec<String> =
-                    layout.values.iter().map(|&it| layout.name(it)).collect();
-                Some(format!(
-                    "Texts were read from column {}.",
-                    columns.join(", each paired with ")
-                ))
-            }
-            Cells::Numbers { totalled: true, .. } => {
-                Some("A table's last row holds totals, and was left out.".into())
-            }
+    fn is_timed(&self) -> bool {
+        self.timed
+    }
+
+    fn notes(&self) -> Vec<String> {
+        let (heading, roles) = (&self.sheet.heading, &self.roles);
+        let names =
+            |columns: &[usize]| Vec::from_iter(columns.iter().map(|&column| heading.name(column)));
+        let from = |what: &str| {
+            format!(
+                "{what} were read from {} {}.",
+                heading.nouns[0],
+                names(&roles.values).join(", each paired with ")
+            )
+        };
+        let mut others = Vec::from_iter(0..heading.width());
+        others.retain(|column| {
+            !roles.values.contains(column)
+                && !heading.is_index(*column)
+                && ![roles.group, roles.time, roles.label].contains(&Some(*column))
+        });
+        let choice = match self.wanted {
+            _ if heading.width() == 1 => None,
+            _ if self.vector().is_some() => Some(from("Vectors")),
+            Wanted::Texts => Some(from("Texts")),
+            Wanted::Cells if !others.is_empty() => Some(format!(
+                "These columns were not compared: {}. --feature-columns chooses which are.",
+                listed(&names(&others))
+            )),
             _ => None,
-        }
+        };
+        let totals = self
+            .sheet
+            .totalled
+            .then(|| "A table's last row holds totals, and was left out.".into());
+        choice.into_iter().chain(totals).collect()
     }
 }

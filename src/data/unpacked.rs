@@ -1,53 +1,82 @@
-//! The files of a set, with its zips opened.
+//! The files of a set, with its archives opened.
 
 use crate::error::Loss;
-use crate::files::{File, Kind, archive, is_clutter, limits};
+use crate::files::{File, Kind, archive, is_clutter, limits, natural, tape};
 use crate::{Error, Result};
 
-#[derive(Default)]
-pub(super) struct Unpacked {
-    pub files: Vec<File>,
-    pub skipped: Vec<Error>,
-    nested_bytes: u64,
+pub struct Unpacked {
+    /// In name order.
+    pub(super) files: Vec<File>,
+    pub(super) skipped: Vec<Error>,
+    /// How many more bytes may be held in memory.
+    room: u64,
+}
+
+impl From<Vec<File>> for Unpacked {
+    fn from(files: Vec<File>) -> Self {
+        let mut unpacked = Self {
+            files: Vec::new(),
+            skipped: Vec::new(),
+            room: limits::HELD_BYTES,
+        };
+        unpacked.add(files, 0);
+        unpacked.files.sort_by(|a, b| natural(a.name(), b.name()));
+        unpacked
+    }
 }
 
 impl Unpacked {
-    pub fn add(&mut self, mut files: Vec<File>, depth: usize) {
-        // Which zip meets a limit must not depend on the order of the files.
+    pub fn files(&self) -> &[File] {
+        &self.files
+    }
+
+    fn add(&mut self, mut files: Vec<File>, depth: usize) {
+        // Which archive meets a limit must not depend on the order of the files.
         files.sort_by(|a, b| a.name().cmp(b.name()));
         for file in files.into_iter().filter(|file| !is_clutter(file)) {
-            let kind = Kind::of(&file);
-            let opened = match kind {
-                Kind::Zip | Kind::Npz if depth > 0 => self.hold(file, depth),
-                _ => Ok(file),
-            };
-            let added = opened.and_then(|file| {
-                match kind {
-                    Kind::Zip => self.add(archive::entries(&file)?, depth + 1),
-                    _ => self.files.push(file),
-                }
-                Ok(())
-            });
-            self.skipped
-                .extend(added.err().map(|error| error.losing(Loss::File)));
+            if let Err(error) = self.open(file, depth) {
+                self.skipped.push(error.losing(Loss::File));
+            }
         }
     }
 
-    /// A zip is read from its end and at random, which an entry of another zip cannot be.
-    fn hold(&mut self, file: File, depth: usize) -> Result<File> {
-        let total = self.nested_bytes.saturating_add(file.size());
+    fn open(&mut self, mut file: File, depth: usize) -> Result<()> {
+        let kind = Kind::of(&file);
+        if depth > 0 && matches!(kind, Kind::Zip | Kind::Npz | Kind::Tape)
+            || kind == Kind::Parquet && file.is_sequential()
+        {
+            file = self.hold(&file, depth)?;
+        }
+        let entries = match kind {
+            Kind::Zip => archive::entries(&file)?,
+            Kind::Tape => tape::entries(&file, &mut self.room)?,
+            _ => {
+                self.files.push(file);
+                return Ok(());
+            }
+        };
+        self.add(entries, depth + 1);
+        Ok(())
+    }
+
+    /// Such a file is read from its end and at random, which an entry of a zip cannot be.
+    fn hold(&mut self, file: &File, depth: usize) -> Result<File> {
         let cause = if depth >= limits::ZIP_DEPTH {
             format!(
-                "lies past the limit of {} zips within each other",
+                "lies past the limit of {} archives within each other",
                 limits::ZIP_DEPTH
             )
-        } else if total > limits::NESTED_ZIP_BYTES {
-            let limit = limits::NESTED_ZIP_BYTES / limits::MB;
-            format!("goes past the limit of {limit} MB for zips within zips")
+        } else if let Some(room) = self.room.checked_sub(file.size()) {
+            self.room = room;
+            return Ok(File::from_bytes(file.name(), file.read(file.size())?));
         } else {
-            self.nested_bytes = total;
-            return Ok(File::from_bytes(file.name(), file.read(total)?));
+            let limit = limits::HELD_BYTES / limits::MB;
+            format!("goes past the limit of {limit} MB for archives and Parquet within archives")
         };
-        Err(Error::new(file.name(), cause, "Unpack the outer zip first"))
+        Err(Error::new(
+            file.name(),
+            cause,
+            "Unpack the outer archive first",
+        ))
     }
 }

@@ -10,7 +10,7 @@ const BINS: usize = 20;
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null))]
 pub struct Cause {
     /// `brightness`, `contrast`, `sharpness`, `noise`, `colour`, `resolution`, `aspect`,
-    /// `class mix`, `labels`, `objects`, `areas`, `confidence`, `predictions`, `length`, `unknown tokens`, `words`, `input`, `unusable samples`,
+    /// `class mix`, `labels`, `objects`, `areas`, `confidence`, `predictions`, `length`, `unknown tokens`, `words`, `input`, `new category`, `band`, `unusable samples`,
     /// `missing values`, `repeated sample`, `accuracy` or `unexplained`.
     pub property: String,
     pub summary: String,

@@ -19,7 +19,7 @@ pub struct Evidence<'a> {
     pub reference: usize,
     /// Each property's name and values.
     pub properties: Vec<(&'static str, Vec<f64>)>,
-    /// Each sample's words. Only a text that was given itself has any.
+    /// Each sample's words, or a row's categories by column. A saved profile has none.
     pub words: Vec<&'a [String]>,
     pub features: Option<Features>,
     /// Each sample's stratum, where samples are to be compared within strata.
@@ -80,7 +80,11 @@ impl Evidence<'_> {
         self.properties.iter().filter_map(clue).collect()
     }
 
-    pub fn measured(&self, name: String, values: Vec<f64>, with: &[(&str, f64)]) -> Clue {
+    /// A sample that lacks the measurement has NaN, and is left out of the clue.
+    pub fn measured(&self, name: String, all: Vec<f64>, with: &[(&str, f64)]) -> Clue {
+        let present =
+            |values: &[f64]| Vec::from_iter(values.iter().copied().filter(|value| !value.is_nan()));
+        let values = present(&all);
         let mut scores = logits(&values);
         for (other, weight) in with {
             let others = logits(self.property(other).unwrap_or_default());
@@ -89,11 +93,11 @@ impl Evidence<'_> {
                 .zip(others)
                 .for_each(|(sum, score)| *sum += weight * score);
         }
-        let reference = self.reference;
+        let reference = present(&all[..self.reference]).len();
         let (old, new) = values.split_at(reference);
         Clue {
             name,
-            z: self.rise(&scores),
+            z: self.rise(&with_gaps(&scores, &all)),
             separation: (2.0 * dominance(&scores, reference).chance - 1.0).abs(),
             means: [old, new].map(|side| spread(side).0),
             values,
@@ -181,6 +185,22 @@ impl Clue {
             separation: self.separation,
         }
     }
+}
+
+/// A score for each of the `values`, from those of the ones that are not NaN. A gap gets the mean,
+/// which speaks for neither side.
+pub fn with_gaps(scores: &[f64], values: &[f64]) -> Vec<f64> {
+    let (usual, mut scores) = (spread(scores).0, scores.iter().copied());
+    values
+        .iter()
+        .map(|value| {
+            if value.is_nan() {
+                usual
+            } else {
+                scores.next().unwrap_or(usual)
+            }
+        })
+        .collect()
 }
 
 /// The clues that stand out among this many, the largest first.

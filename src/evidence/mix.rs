@@ -34,7 +34,7 @@ impl Mix {
 pub fn beside_mix(
     evidence: &Evidence,
     mix: Option<Mix>,
-    find: fn(&Evidence) -> Vec<Found>,
+    find: impl Fn(&Evidence) -> Vec<Found>,
 ) -> Vec<Found> {
     let Some(mut mix) = mix else {
         return find(evidence);

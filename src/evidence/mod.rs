@@ -7,7 +7,7 @@ mod level;
 mod mix;
 
 pub use cause::{Affected, Cause, Histograms};
-pub use clue::{CAUSE_ALPHA, Clue, Evidence, Features, Found, Scale, strongest};
+pub use clue::{CAUSE_ALPHA, Clue, Evidence, Features, Found, Scale, strongest, with_gaps};
 pub use finding::Finding;
 pub use level::Level;
 pub use mix::{Mix, beside_mix};

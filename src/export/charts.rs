@@ -49,7 +49,8 @@ fn largest<'a>(values: impl IntoIterator<Item = &'a f64>) -> f64 {
     values.into_iter().fold(f64::MIN_POSITIVE, |a, &b| a.max(b))
 }
 
-pub(super) fn depth(layers: &[LayerDrift], grid: &Grid) -> String {
+/// Unless they are `deep`, the layers are columns or scales.
+pub(super) fn depth(layers: &[LayerDrift], grid: &Grid, deep: bool) -> String {
     let size = [2.0 * WIDTH, 170.0];
     let most = largest(layers.iter().map(|layer| &layer.scores.cosine));
     let bars = layers
@@ -75,7 +76,11 @@ pub(super) fn depth(layers: &[LayerDrift], grid: &Grid) -> String {
         ends(
             size[0],
             size[1],
-            ["input", "layers in order of depth", "output"]
+            if deep {
+                ["input", "layers in order of depth", "output"]
+            } else {
+                ["", "in the table's order", ""]
+            }
         ),
     );
     svg(size[0], size[1], "The cosine score of each layer", &body)

@@ -4,6 +4,7 @@ use super::charts;
 use super::markup::{each, item, list, table, wide};
 use crate::modality::Token;
 use crate::observe::Look;
+use crate::options::TaskName;
 use crate::report::{Grid, Report};
 use crate::words::escape;
 
@@ -124,7 +125,14 @@ fn groups(report: &Report, grid: &Grid) -> String {
 }
 
 fn layers(report: &Report, grid: &Grid) -> String {
-    let (chart, table) = (wide(&charts::depth(&report.layers, grid)), table(grid));
+    let (chart, table) = (
+        wide(&charts::depth(
+            &report.layers,
+            grid,
+            report.model.task != TaskName::Absent,
+        )),
+        table(grid),
+    );
     format!("{chart}<details><summary>All scores as a table</summary>{table}</details>")
 }
 

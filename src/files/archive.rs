@@ -30,13 +30,9 @@ pub fn entries(file: &File) -> Result<Vec<File>> {
             Ok(path) => composed(path),
             Err(_) => entry.name().map_err(damaged)?.into_owned(),
         };
-        let path = path.replace('\\', "/");
-        let hidden = path
-            .split('/')
-            .any(|part| !matches!(part, "." | "..") && is_clutter_name(part));
-        if path.ends_with('/') || entry.is_symlink() || hidden {
+        let Some(name) = entry_name(file, &path).filter(|_| !entry.is_symlink()) else {
             continue;
-        }
+        };
         let method = entry.compression();
         let deflated = method == CompressionMethod::DEFLATE;
         if entry.encrypted() || !(deflated || method == CompressionMethod::STORE) {
@@ -55,7 +51,6 @@ pub fn entries(file: &File) -> Result<Vec<File>> {
             crc: entry.crc32(),
             deflated,
         };
-        let name = format!("{}/{path}", file.name());
         files.push(File::new(name, entry.size(), source));
     }
     if unpacked > (file.size().saturating_mul(limits::ZIP_EXPANSION)).max(limits::ZIP_FREE_BYTES) {
@@ -71,6 +66,15 @@ pub fn entries(file: &File) -> Result<Vec<File>> {
         ));
     }
     Ok(files)
+}
+
+/// `None` for a folder and for clutter.
+pub(super) fn entry_name(archive: &File, path: &str) -> Option<String> {
+    let path = path.replace('\\', "/");
+    let hidden = path
+        .split('/')
+        .any(|part| !matches!(part, "." | "..") && is_clutter_name(part));
+    (!path.ends_with('/') && !hidden).then(|| format!("{}/{path}", archive.name()))
 }
 
 struct Entry {

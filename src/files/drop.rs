@@ -99,19 +99,26 @@ fn keep_one_of_each_hub_folder(files: &mut Vec<File>) {
     });
 }
 
-/// Whether there are image files among these, loose or in a zip.
-pub fn holds_images(files: &[File]) -> bool {
-    files.iter().any(|file| match Kind::of(file) {
-        Kind::Zip => {
-            archive::entries(file).is_ok_and(|all| all.iter().any(|it| Kind::of(it) == Kind::Image))
-        }
-        kind => kind == Kind::Image,
-    })
+/// By its first bytes.
+pub fn is_image(file: &File) -> bool {
+    file.range(0, 32).is_ok_and(|head| is_image_head(&head))
 }
 
-pub(super) fn is_image(file: &File) -> bool {
-    let format = file.range(0, 32).map(|head| image::guess_format(&head));
-    matches!(format, Ok(Ok(format)) if format.reading_enabled())
+pub fn is_image_head(head: &[u8]) -> bool {
+    // A PGM has no more than two letters to show, with which many a text begins.
+    matches!(image::guess_format(head), Ok(format) if format.reading_enabled() && format != image::ImageFormat::Pnm)
+        || is_heif(head)
+}
+
+/// HEIC or AVIF, by its first bytes.
+pub fn is_heif(head: &[u8]) -> bool {
+    let brand = head
+        .get(4..12)
+        .and_then(|start| start.strip_prefix(b"ftyp"));
+    matches!(
+        brand,
+        Some(b"avif" | b"avis" | b"heic" | b"heix" | b"hevc" | b"mif1" | b"msf1")
+    )
 }
 
 enum Saved {

@@ -22,7 +22,7 @@ pub struct Inventory {
     pub reports: Vec<String>,
     /// Each is one sample.
     pub images: Vec<String>,
-    /// Zips, arrays, tables and texts.
+    /// Archives, arrays, tables and texts.
     pub containers: Vec<String>,
     /// Nothing reads them.
     pub others: Vec<String>,
@@ -50,7 +50,7 @@ impl Inventory {
                 _ if describes && sorted.models.is_empty() => &mut found.companions,
                 Kind::Image => &mut found.images,
                 Kind::Unknown if is_image(file) => &mut found.images,
-                Kind::Unknown | Kind::Foreign(..) => &mut found.others,
+                Kind::Unknown | Kind::Foreign(..) | Kind::Video => &mut found.others,
                 _ => &mut found.containers,
             };
             list.push(file.name().into());

@@ -3,7 +3,7 @@
 use super::file::File;
 use crate::Error;
 
-pub const ARCHIVE: &str = "an archive other than a zip";
+pub const ARCHIVE: &str = "an archive other than a zip or a tar";
 pub const FRAMEWORK: &str = "a framework's own file";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -11,6 +11,11 @@ pub enum Kind {
     Model,
     Image,
     Zip,
+    /// A tar, compressed or not, or any one file under gzip.
+    Tape,
+    Parquet,
+    /// A browser turns it into frames before the engine sees it.
+    Video,
     Npy,
     Npz,
     Text,
@@ -23,10 +28,17 @@ pub enum Kind {
 
 impl Kind {
     pub fn of(file: &File) -> Self {
-        match file.extension().as_str() {
+        Self::named(file.base())
+    }
+
+    pub fn named(name: &str) -> Self {
+        let (_, extension) = name.rsplit_once('.').unwrap_or_default();
+        match extension.to_lowercase().as_str() {
             "onnx" => Self::Model,
             "jpg" | "jpeg" | "jpe" | "jfif" | "mpo" | "png" | "webp" | "bmp" | "gif" | "tif"
-            | "tiff" | "heic" | "heif" | "avif" | "jxl" => Self::Image,
+            | "tiff" | "heic" | "heif" | "hif" | "avif" | "jxl" | "btf" | "pbm" | "pgm" | "ppm"
+            | "pnm" => Self::Image,
+            "mp4" | "m4v" | "mov" | "webm" | "mkv" | "avi" => Self::Video,
             "zip" => Self::Zip,
             "npy" => Self::Npy,
             "npz" => Self::Npz,
@@ -34,10 +46,10 @@ impl Kind {
             "csv" | "tsv" | "tab" => Self::Table,
             "json" | "jsonl" | "ndjson" => Self::Json,
             "xlsx" | "xls" | "ods" | "numbers" => Self::Foreign("a spreadsheet", "Save it as CSV"),
-            "parquet" | "arrow" | "feather" => Self::Foreign("a columnar table", "Save it as CSV"),
-            "tar" | "gz" | "tgz" | "bz2" | "xz" | "7z" | "rar" => {
-                Self::Foreign(ARCHIVE, "Unpack it first")
-            }
+            "parquet" | "pq" => Self::Parquet,
+            "arrow" | "feather" => Self::Foreign("an Arrow table", "Save it as Parquet"),
+            "tar" | "gz" | "tgz" => Self::Tape,
+            "bz2" | "xz" | "zst" | "7z" | "rar" => Self::Foreign(ARCHIVE, "Unpack it first"),
             "pt" | "pth" | "ckpt" | "h5" | "keras" | "tflite" | "pb" | "pkl" => {
                 Self::Foreign(FRAMEWORK, "Export a model to ONNX, and save data as .npy")
             }
@@ -48,6 +60,16 @@ impl Kind {
 
 /// The refusal of a file in a format that is known and not read.
 pub fn foreign(file: &File) -> Option<Error> {
+    if Kind::of(file) == Kind::Video {
+        let quoted = format!("'file:{}'", file.name().replace('\'', r"'\''"));
+        return Some(Error::new(
+            file.name(),
+            "is a video, which only a browser reads, and only outside archives and folders of images",
+            format!(
+                "Give its frames, which `ffmpeg -i {quoted} -vf fps=1 -q:v 2 frame-%05d.jpg` makes"
+            ),
+        ));
+    }
     let Kind::Foreign(what, remedy) = Kind::of(file) else {
         return None;
     };

@@ -28,10 +28,14 @@ pub const TEXT_BYTES: u64 = 10 * MB;
 pub const WHOLE_BYTES: u64 = 500 * MB;
 /// The samples of one reference or target.
 pub const SAMPLES: usize = 100_000_000;
-/// Zips within zips, the outermost included.
+/// The columns in use of one Parquet row group, once they are read.
+pub const ROW_GROUP_BYTES: u64 = 2_000 * MB;
+/// The bands of one image.
+pub const BANDS: usize = 256;
+/// Archives within archives, the outermost included.
 pub const ZIP_DEPTH: usize = 3;
-/// The unpacked bytes of all zips within a zip, which are held in memory.
-pub const NESTED_ZIP_BYTES: u64 = 1_000 * MB;
+/// What is held in memory for one side: the content of gzip files, and zips within archives.
+pub const HELD_BYTES: u64 = 1_000 * MB;
 /// How many times its own size a zip may unpack to, once that is above [`ZIP_FREE_BYTES`].
 pub const ZIP_EXPANSION: u64 = 200;
 pub const ZIP_FREE_BYTES: u64 = 1_000 * MB;

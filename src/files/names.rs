@@ -43,17 +43,25 @@ pub fn natural(a: &str, b: &str) -> Ordering {
     runs(a).cmp(runs(b)).then_with(|| a.cmp(b))
 }
 
+fn place_among(names: &[&str], text: &str) -> Option<usize> {
+    let mut words = text.split(|sign: char| !sign.is_alphabetic());
+    words.find_map(|word| {
+        names
+            .iter()
+            .position(|known| word.len() >= 3 && known.starts_with(word))
+    })
+}
+
+/// The number from 1 of a month that a text in lower case names.
+pub fn month(text: &str) -> Option<usize> {
+    Some(place_among(&MONTHS, text)? + 1)
+}
+
 /// For a name such as `Mar`, `3 March 2024`, `sales_sept.csv` or `Tue`, one whose natural order is
 /// that of time: the year, the number of the month or weekday, then any other numbers.
 pub fn calendar_key(name: &str) -> Option<String> {
     let name = name.to_lowercase();
-    let place = |names: &[&str]| {
-        let mut words = name.split(|sign: char| !sign.is_alphabetic());
-        words.find_map(|word| {
-            (names.iter()).position(|known| word.len() >= 3 && known.starts_with(word))
-        })
-    };
-    let place = place(&MONTHS).or_else(|| place(&WEEKDAYS))?;
+    let place = place_among(&MONTHS, &name).or_else(|| place_among(&WEEKDAYS, &name))?;
     let numbers = name.split(|sign: char| !sign.is_ascii_digit());
     let (years, others): (Vec<&str>, Vec<&str>) = numbers
         .filter(|number| !number.is_empty())

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::order::{Job, Needs, Order, Side, Survey, Views};
+use super::order::{Job, Need, Needs, Order, Side, Survey, Views};
 use super::run::unfinished;
 use crate::analysis::check;
 use crate::profile::Profile;
@@ -43,6 +43,7 @@ impl Job for CheckJob {
             gradients: self.looks,
             reference: true,
             saved: true,
+            model: Need::UnlessReference,
             ..Needs::new(&self.options, Views::Checked)
         }
     }
@@ -67,7 +68,10 @@ impl Job for CheckJob {
 
     fn early(&self, target: &Profile) -> Option<Report> {
         // A fault here is one that the final analysis meets as well, and reports.
-        check(target, None, &self.options).ok()
+        target
+            .identity()
+            .has_model()
+            .then(|| check(target, None, &self.options).ok())?
     }
 
     fn finish(self) -> Result<Report> {

@@ -2,17 +2,17 @@
 
 use std::sync::Arc;
 
-use crate::data::{Body, Dataset, NO_PAIRS};
-use crate::files::{File, ModelFiles, holds_images, sort};
-use crate::modality::formats;
-use crate::model::{Onnx, Port};
+use crate::data::{Body, Dataset, NO_PAIRS, Reading, Unpacked};
+use crate::files::{File, Kind, ModelFiles, sort};
+use crate::modality::{formats, kind_of};
+use crate::model::{Bare, Onnx, Port};
 use crate::profile::Profile;
 use crate::task::is_embedding_name;
 use crate::{Error, Options, Result};
 
 /// All that one model's turn in a job reads.
 pub struct JobFiles {
-    pub model: ModelFiles,
+    pub model: Option<ModelFiles>,
     pub encoder: Option<ModelFiles>,
     pub target: Given,
     pub reference: Option<Given>,
@@ -42,48 +42,84 @@ pub(super) enum Held {
     Saved { name: String, profile: Arc<Profile> },
 }
 
-/// The target and the reference. They settle what the model leaves open of the kind of its samples.
+/// A side whose samples are not yet counted, since their kind may still be open.
+enum Listed {
+    Files(Unpacked),
+    Saved { name: String, profile: Arc<Profile> },
+}
+
+/// The target and the reference, with the kind of their samples. They settle what a model leaves open of that.
 pub(super) fn open(
-    onnx: &mut Onnx,
+    onnx: Option<&mut Onnx>,
     target: Given,
     reference: Option<Given>,
     options: &Options,
-) -> Result<(Opened, Option<Opened>)> {
-    let flat = matches!(onnx.port(), Port::Tensor { shape } if shape.len() == 2);
-    if flat && reference.iter().chain([&target]).any(Given::is_of_images) {
-        onnx.take_images();
-    }
+) -> Result<(Port, Opened, Option<Opened>)> {
+    let (reference, target) = (reference.map(Given::list).transpose()?, target.list()?);
+    let sides = || reference.iter().chain([&target]).map(|(.., listed)| listed);
     let mut options = options.clone();
     let without_pairs = |options: &mut Options| {
         options.columns.pair_column.get_or_insert(NO_PAIRS.into());
     };
-    // A model that embeds texts takes one at a time.
-    if onnx.output_names().all(is_embedding_name) {
-        without_pairs(&mut options);
-    }
+    let port = match onnx {
+        // The reason why no file shows a kind comes out when they are opened as a table.
+        None => Port::None(
+            sides()
+                .find_map(|side| side.kind(&options))
+                .unwrap_or(Bare::Numbers),
+        ),
+        Some(onnx) => {
+            let port = onnx.port();
+            if matches!(&port, Port::Tensor { shape } if matches!(shape.len(), 2 | 3))
+                && sides().any(|side| side.needs_pixels(&port, &options))
+            {
+                onnx.take_images();
+            }
+            // A model that embeds texts takes one at a time.
+            if onnx.output_names().all(is_embedding_name) {
+                without_pairs(&mut options);
+            }
+            onnx.port()
+        }
+    };
     let reference = reference
-        .map(|given| given.open(&onnx.port(), &options))
+        .map(|side| Opened::new(side, &port, &options))
         .transpose()?;
-    if matches!(onnx.port(), Port::Text { .. })
+    if matches!(port, Port::Text { .. } | Port::None(Bare::Texts))
         && reference.as_ref().is_some_and(Opened::has_single_texts)
     {
         without_pairs(&mut options);
     }
-    Ok((target.open(&onnx.port(), &options)?, reference))
+    let target = Opened::new(target, &port, &options)?;
+    Ok((port, target, reference))
+}
+
+impl Listed {
+    fn kind(&self, options: &Options) -> Option<Bare> {
+        match self {
+            Self::Files(set) => kind_of(set.files(), &options.columns),
+            Self::Saved { profile, .. } => Some(profile.identity().recipe.bare()),
+        }
+    }
+
+    /// Whether it holds images, and no array that a model of numbers takes as it is.
+    fn needs_pixels(&self, port: &Port, options: &Options) -> bool {
+        let is_ready = |set: &Unpacked| {
+            let reading = Reading::new(set.files(), &options.columns, None);
+            let mut arrays = set
+                .files()
+                .iter()
+                .filter(|file| matches!(Kind::of(file), Kind::Npy | Kind::Npz));
+            arrays.any(|array| formats(port).open(array, &reading).is_ok())
+        };
+        self.kind(options) == Some(Bare::Images)
+            && !matches!(self, Self::Files(set) if is_ready(set))
+    }
 }
 
 impl Given {
-    fn is_of_images(&self) -> bool {
-        sort(self.files.clone()).is_ok_and(|sorted| {
-            match (&sorted.data[..], sorted.profiles.get(..1)) {
-                ([], Some(_)) => Profile::from_files(&sorted.profiles)
-                    .is_ok_and(|it| it.identity().recipe.image().is_some()),
-                (data, _) => holds_images(data),
-            }
-        })
-    }
-
-    fn open(self, port: &Port, options: &Options) -> Result<Opened> {
+    /// With its id and its title.
+    fn list(self) -> Result<(u32, String, Listed)> {
         let (id, sorted) = (self.id, sort(self.files)?);
         let title = title(if sorted.data.is_empty() {
             &sorted.profiles
@@ -101,21 +137,14 @@ impl Given {
                     "Profile the samples too, and merge the two",
                 ));
             }
-            let data = Dataset::open(
-                sorted.data,
-                formats(port),
-                &options.columns,
-                options.grouping()?,
-            )?;
-            let held = Held::Samples(data.into());
-            return Ok(Opened { id, title, held });
+            return Ok((id, title, Listed::Files(sorted.data.into())));
         }
         if let Some(first) = sorted.profiles.first() {
-            let held = Held::Saved {
-                name: first.name().into(),
-                profile: Profile::from_files(&sorted.profiles)?.into(),
-            };
-            return Ok(Opened { id, title, held });
+            let (name, profile) = (
+                first.name().into(),
+                Profile::from_files(&sorted.profiles)?.into(),
+            );
+            return Ok((id, title, Listed::Saved { name, profile }));
         }
         let cause = match (sorted.models.is_empty(), sorted.reports.is_empty()) {
             (false, _) => "holds a model and no data",
@@ -128,6 +157,20 @@ impl Given {
 }
 
 impl Opened {
+    fn new(
+        (id, title, listed): (u32, String, Listed),
+        port: &Port,
+        options: &Options,
+    ) -> Result<Self> {
+        let held = match listed {
+            Listed::Files(set) => Held::Samples(
+                Dataset::open(set, formats(port), &options.columns, options.grouping()?)?.into(),
+            ),
+            Listed::Saved { name, profile } => Held::Saved { name, profile },
+        };
+        Ok(Self { id, title, held })
+    }
+
     pub fn samples(&self) -> Result<&Dataset> {
         match &self.held {
             Held::Samples(samples) => Ok(samples),

@@ -9,6 +9,7 @@
 //! ```
 
 mod attribute;
+mod camera;
 mod check;
 mod given;
 mod monitor;
@@ -22,10 +23,11 @@ mod windows;
 mod worker;
 
 pub use attribute::{AttributeJob, Attributed, AttributedRows};
+pub use camera::{Camera, Sighting};
 pub use check::CheckJob;
 pub use given::{Given, JobFiles};
 pub use monitor::{BaselineJob, Monitor};
-pub use order::{Contender, Job, Needs, Order, Side, Survey, Work};
+pub use order::{Contender, Job, Need, Needs, Order, Side, Survey, Work};
 pub use order::{Positions, Views};
 pub use profile::merge;
 pub use profile::{ProfileJob, SavedProfile};

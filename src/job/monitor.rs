@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::order::{Job, Needs, Order, Side, Survey, Views};
+use super::order::{Job, Need, Needs, Order, Side, Survey, Views};
 use super::run::unfinished;
 use crate::analysis::Watch;
 use crate::data::Raw;
 use crate::files::ModelFiles;
+use crate::model::Bare;
 use crate::observe::{Draft, Observer, Precedent, Setup};
 use crate::profile::{Plan, Profile};
 use crate::report::TimelineWindow;
@@ -30,6 +31,7 @@ impl Job for BaselineJob {
         Needs {
             saved: true,
             trusted: true,
+            model: Need::Never,
             ..Needs::new(&self.options, Views::Light)
         }
     }
@@ -52,6 +54,35 @@ impl Job for BaselineJob {
     }
 }
 
+/// For samples that arrive one at a time, with the reference as it can be used.
+pub(super) fn prepared(
+    model: Option<&ModelFiles>,
+    reference: Option<Profile>,
+    options: &Options,
+) -> Result<(Setup, Option<Profile>)> {
+    options.validate()?;
+    let (name, plan) = ("the reference", Plan::light(options));
+    let saved = reference.as_ref().map(Profile::identity);
+    let precedent = saved.map_or(Precedent::Convention, |identity| Precedent::Saved {
+        name,
+        identity,
+    });
+    let setup = match model {
+        Some(model) => Setup::new(Draft::read(model)?, options, plan, precedent)?,
+        None => Setup::bare(
+            saved.map_or(Bare::Images, |saved| saved.recipe.bare()),
+            options,
+            plan,
+            precedent,
+        )?,
+    };
+    let reference = reference.map(|saved| setup.upgraded(&saved).unwrap_or(saved));
+    if let Some(saved) = &reference {
+        saved.identity().require(name, &setup.identity)?;
+    }
+    Ok((setup, reference))
+}
+
 const WINDOW: usize = 20;
 
 pub struct Monitor {
@@ -66,14 +97,13 @@ pub struct Monitor {
 }
 
 impl Monitor {
-    /// Without a reference, the first 100 samples serve as one.
+    /// Without a reference, the first 100 samples serve as one. Without a model too, they are images.
     pub fn new(
-        model: &ModelFiles,
+        model: Option<&ModelFiles>,
         reference: Option<Profile>,
         window: Option<usize>,
         options: &Options,
     ) -> Result<Self> {
-        options.validate()?;
         let size = window.unwrap_or(WINDOW);
         if !(2..=options.subset).contains(&size) {
             let remedy = format!("Give 2 to {}", options.subset);
@@ -83,22 +113,7 @@ impl Monitor {
                 remedy,
             ));
         }
-        let name = "the reference";
-        let saved = reference.as_ref().map(Profile::identity);
-        let precedent = saved.map_or(Precedent::Convention, |identity| Precedent::Saved {
-            name,
-            identity,
-        });
-        let setup = Setup::new(
-            Draft::read(model)?,
-            options,
-            Plan::light(options),
-            precedent,
-        )?;
-        let reference = reference.map(|saved| setup.upgraded(&saved).unwrap_or(saved));
-        if let Some(saved) = &reference {
-            saved.identity().require(name, &setup.identity)?;
-        }
+        let (setup, reference) = prepared(model, reference, options)?;
         let observer = Observer::new(setup, None)?;
         let mut open = observer.profile();
         if let Some(noise) = observer.noise() {

@@ -61,6 +61,15 @@ pub struct Needs {
     pub trusted: bool,
     /// The survey cuts the target into windows.
     pub windows: Option<TimelineOptions>,
+    pub model: Need,
+}
+
+/// Whether a job can do without a model.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Need {
+    Always,
+    UnlessReference,
+    Never,
 }
 
 impl Needs {
@@ -74,6 +83,23 @@ impl Needs {
             saved: false,
             trusted: false,
             windows: None,
+            model: Need::Always,
+        }
+    }
+
+    /// Refuses a job that cannot go on without one.
+    pub(super) fn without_model(&self, reference: bool) -> Result<()> {
+        match self.model {
+            Need::Always => Err(Error::new("model", "it is missing", "Give an .onnx file")),
+            Need::UnlessReference if !reference => {
+                let cause = "has nothing to be compared with";
+                Err(Error::new(
+                    "the target",
+                    cause,
+                    "Give a reference, a model, or both",
+                ))
+            }
+            _ => Ok(()),
         }
     }
 }

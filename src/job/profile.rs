@@ -1,10 +1,10 @@
-//! Saves what a model makes of some data, and merges such profiles.
+//! Saves what is observed of some data, and merges such profiles.
 
 use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::order::{Job, Needs, Order, Side, Survey, Views};
+use super::order::{Job, Need, Needs, Order, Side, Survey, Views};
 use super::run::unfinished;
 use crate::analysis::save;
 use crate::files::File;
@@ -68,6 +68,7 @@ impl Job for ProfileJob {
     fn needs(&self, _: usize) -> Needs {
         Needs {
             trusted: true,
+            model: Need::Never,
             ..Needs::new(&self.options, Views::Saved(self.keep))
         }
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::order::{Contender, Job, Needs, Order, Side, Survey, left_out};
+use super::order::{Contender, Job, Need, Needs, Order, Side, Survey, Views, left_out};
 use super::run::unfinished;
 use super::windows::TimelineOptions;
 use crate::analysis::{Candidate, Contestant, TimelinePlan, Watch};
@@ -48,22 +48,24 @@ impl Job for TimelineJob {
     type Output = Timeline;
 
     fn models(&self) -> usize {
-        self.models.len()
+        self.models.len().max(1)
     }
 
     fn needs(&self, model: usize) -> Needs {
         Needs {
             reference: model == 0,
             windows: (model == 0).then(|| self.windows.clone()),
-            ..self.models[model].needs(&self.options)
+            model: Need::Never,
+            ..self.models.get(model).map_or_else(
+                || Needs::new(&self.options, Views::Light),
+                |model| model.needs(&self.options),
+            )
         }
     }
 
     fn orders(&mut self, model: usize, survey: Survey) -> Result<Vec<Order>> {
-        let (name, reference) = (
-            self.models[model].name.clone(),
-            survey.whole(Side::Reference),
-        );
+        let name = self.models.get(model).map(|model| model.name.clone());
+        let reference = survey.whole(Side::Reference);
         if let Some(plan) = survey.windows {
             (self.plan, self.samples) = (plan, survey.target.samples);
             if reference.is_none() {
@@ -72,12 +74,16 @@ impl Job for TimelineJob {
         }
         if survey.target.samples != self.samples {
             let cause = "takes another kind of sample than the first model";
-            return Err(Error::new(name, cause, "Give models of one kind"));
+            return Err(Error::new(
+                name.unwrap_or_default(),
+                cause,
+                "Give models of one kind",
+            ));
         }
-        self.contestants.push(Contestant {
+        self.contestants.extend(name.map(|name| Contestant {
             name,
             windows: Vec::new(),
-        });
+        }));
         let windows = self
             .plan
             .windows

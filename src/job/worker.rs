@@ -10,9 +10,13 @@ use super::windows::cut;
 use crate::data::{Cursor, Dataset};
 use crate::error::guard;
 use crate::modality::{Recipe, Sample};
+use crate::model::Port;
 use crate::observe::{Draft, Look, Observer, Precedent, Setup, look, perturb, probe};
 use crate::profile::{Against, MomentSums, Plan, Profile};
 use crate::{Error, Result};
+
+/// What a worker without a model takes: the engine, and a large photo.
+const BARE_BYTES: u64 = 200 << 20;
 
 struct Inputs {
     target: Opened,
@@ -71,7 +75,8 @@ impl Inputs {
 /// A worker whose model is read and not yet built. That is enough to tell how many are worth having.
 pub struct Recruit {
     needs: Needs,
-    draft: Draft,
+    draft: Option<Draft>,
+    port: Port,
     encoder: Option<Draft>,
     inputs: Inputs,
 }
@@ -79,9 +84,13 @@ pub struct Recruit {
 impl Recruit {
     pub fn new(needs: Needs, files: JobFiles) -> Result<Self> {
         needs.options.validate()?;
-        let mut draft = Draft::read(&files.model)?;
+        let mut draft = files.model.as_ref().map(Draft::read).transpose()?;
         let reference = files.reference.filter(|_| needs.reference);
-        let (target, reference) = open(&mut draft.onnx, files.target, reference, &needs.options)?;
+        if draft.is_none() {
+            needs.without_model(reference.is_some())?;
+        }
+        let onnx = draft.as_mut().map(|draft| &mut draft.onnx);
+        let (port, target, reference) = open(onnx, files.target, reference, &needs.options)?;
         if !needs.saved {
             target.samples()?;
         }
@@ -90,14 +99,16 @@ impl Recruit {
             inputs: Inputs { target, reference },
             needs,
             draft,
+            port,
         })
     }
 
     /// An estimate of the bytes that it will take.
     pub fn memory(&self) -> u64 {
+        let settings = self.inputs.built(&self.needs).settings();
         self.draft
-            .onnx
-            .memory(self.inputs.built(&self.needs).settings())
+            .as_ref()
+            .map_or(BARE_BYTES, |draft| draft.onnx.memory(settings))
     }
 
     /// On both sides.
@@ -109,11 +120,16 @@ impl Recruit {
         let Self {
             needs,
             draft,
+            port,
             encoder,
             mut inputs,
         } = self;
         let built = inputs.built(&needs);
-        let setup = Setup::new(draft, &needs.options, built, inputs.precedent(&needs)?)?;
+        let precedent = inputs.precedent(&needs)?;
+        let setup = match draft {
+            Some(draft) => Setup::new(draft, &needs.options, built, precedent)?,
+            None => Setup::bare(port.kind(), &needs.options, built, precedent)?,
+        };
         for side in inputs.reference.iter_mut().chain([&mut inputs.target]) {
             if let Held::Saved { profile, .. } = &mut side.held
                 && let Some(upgraded) = setup.upgraded(profile)
@@ -151,6 +167,8 @@ impl Worker {
         let serves = theirs.validate().is_ok()
             && [self.inputs.built(needs), with_gradients].contains(&self.built)
             && (self.needs.reference, self.needs.trusted) == (needs.reference, needs.trusted)
+            && (self.observer.setup.model.is_some()
+                || needs.without_model(self.inputs.reference.is_some()).is_ok())
             && (needs.saved || self.inputs.target.saved().is_none())
             && (&ours.recipe, &ours.columns, &ours.group, ours.task)
                 == (&theirs.recipe, &theirs.columns, &theirs.group, theirs.task);

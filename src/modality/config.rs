@@ -13,6 +13,7 @@ use crate::files::{composed, decode_text, json_object, key};
 const DEEPEST_LITERAL: isize = 6;
 
 /// A model's companion files and metadata, parsed.
+#[derive(Default)]
 pub struct Config {
     /// With the name of its file.
     pub(super) preprocessor: (&'static str, Value),

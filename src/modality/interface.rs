@@ -4,14 +4,14 @@ use std::any::Any;
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use ndarray::ArrayD;
+use ndarray::{Array2, ArrayD};
 
 use super::config::Config;
 use super::drawing::Drawing;
 use super::options::RecipeOptions;
 use crate::data::{Body, Origin, Raw};
 use crate::evidence::{Evidence, Found, Mix};
-use crate::model::{Input, Model, Port};
+use crate::model::{Input, Layer, Model, Moments, Port};
 use crate::{Error, Result};
 
 /// The steps of a recipe, which are also all that a profile knows of its kind of sample.
@@ -74,7 +74,19 @@ pub trait Modality {
         &[]
     }
 
+    /// Rows of features as numbers that can be compared by their size.
+    fn spread(&self, rows: Array2<f32>) -> Array2<f32> {
+        rows
+    }
+
     fn traits(&self) -> Traits;
+
+    /// What stands in for a model's layers where there is no model.
+    fn layers(&self) -> Vec<Layer>;
+
+    /// An input's moments in those layers, and a vector that stands for its content. Saved profiles
+    /// hold both, so they are fixed.
+    fn represent(&self, input: &Input) -> (Vec<Moments>, Vec<f32>);
 }
 
 /// What the analysis may rely on.
@@ -102,6 +114,8 @@ pub enum Habit {
     Whole,
     /// As Ultralytics does it.
     Yolo,
+    /// There is no model to suit.
+    Bare,
 }
 
 /// Where a recipe came from.
@@ -178,8 +192,12 @@ pub struct Prepared {
 }
 
 pub fn other_kind(name: &str) -> Error {
-    let cause = "is not the kind of sample that the model takes";
-    Error::new(name, cause, "Give the model its own kind of data")
+    let cause = "is not the kind of sample that the recipe takes";
+    Error::new(
+        name,
+        cause,
+        "Give one kind of data, and the kind that any model takes",
+    )
 }
 
 /// Plain measurements by name. Saved profiles hold them, so a definition is fixed with its name.

@@ -1,6 +1,7 @@
 //! Raw samples to the model's inputs. Each kind of sample has one module, which owns its formats,
 //! recipe, properties, causes and look. `recipe.rs` lists them.
 
+mod bare;
 mod config;
 mod drawing;
 pub mod image;
@@ -11,6 +12,7 @@ mod recipe;
 mod tensor;
 pub mod text;
 
+pub use bare::kind_of;
 pub use config::Config;
 pub use drawing::{Drawing, Token};
 pub use interface::{Content, Habit, Sample, Trial};

@@ -26,6 +26,8 @@ pub struct RecipeOptions {
     pub bgr: Option<bool>,
     /// What becomes of an image's transparency
     pub transparency: Option<Transparency>,
+    /// The stored value that counts as white in images of more than 8 bits
+    pub white: Option<f32>,
     /// Longer texts are cut to this many tokens
     pub max_tokens: Option<usize>,
 }
@@ -40,7 +42,7 @@ impl RecipeOptions {
         if *self == others {
             return Ok(());
         }
-        let cause = "is for images, which this model does not take";
+        let cause = "is for images, which these samples are not";
         Err(Error::new(
             "the recipe in the options",
             cause,
@@ -53,7 +55,7 @@ impl RecipeOptions {
         if self.max_tokens.is_none() {
             return Ok(());
         }
-        let cause = "is for texts, which this model does not take";
+        let cause = "is for texts, which these samples are not";
         Err(Error::new("--max-tokens", cause, "Leave it out"))
     }
 }
@@ -156,14 +158,14 @@ pub enum Scaling {
 impl Scaling {
     /// What most models with this many channels were trained with.
     pub fn conventional(channels: usize) -> Self {
-        if channels == 1 {
-            Self::Unit
-        } else {
+        if channels == 3 {
             Self::Imagenet
+        } else {
+            Self::Unit
         }
     }
 
-    /// The mean and standard deviation for each of 1 or 3 channels.
+    /// The mean and standard deviation for each channel.
     pub fn moments(self, channels: usize) -> (Vec<f32>, Vec<f32>) {
         const LEVEL: f32 = 1.0 / 255.0;
         let (mean, std) = match self {
@@ -175,8 +177,8 @@ impl Scaling {
             Self::Mnist => ([0.1307; 3], [0.3081; 3]),
         };
         match channels {
-            1 => (vec![mean[1]], vec![std[1]]),
-            _ => (mean.into(), std.into()),
+            3 => (mean.into(), std.into()),
+            _ => (vec![mean[1]; channels], vec![std[1]; channels]),
         }
     }
 

@@ -13,7 +13,7 @@ use super::options::RecipeOptions;
 use super::text::TextSteps;
 use super::{image, numbers, text};
 use crate::data::{Body, Formats, Raw};
-use crate::model::Port;
+use crate::model::{Bare, Port};
 use crate::{Error, Result};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -50,9 +50,11 @@ impl DerefMut for Steps {
 /// The files that a model's samples come in.
 pub fn formats(port: &Port) -> Box<dyn Formats> {
     match port {
-        Port::Image(port) => Box::new(image::Images(*port)),
-        Port::Text { .. } => Box::new(text::Texts),
-        Port::Tensor { shape } => Box::new(numbers::Tensors(shape.clone())),
+        Port::Image(port) => Box::new(image::Images(Some(*port))),
+        Port::None(Bare::Images) => Box::new(image::Images(None)),
+        Port::None(Bare::Numbers) => Box::new(numbers::Tensors(None)),
+        Port::Text { .. } | Port::None(Bare::Texts) => Box::new(text::Texts),
+        Port::Tensor { shape } => Box::new(numbers::Tensors(Some(shape.clone()))),
     }
 }
 
@@ -91,6 +93,15 @@ impl Recipe {
         let (mut steps, mut provenance) = (self.steps.clone(), self.provenance());
         steps.judge(&mut provenance, trial);
         Self::new(steps, provenance)
+    }
+
+    /// The kind of its samples.
+    pub fn bare(&self) -> Bare {
+        match self.steps {
+            Steps::Image(_) => Bare::Images,
+            Steps::Text(_) => Bare::Texts,
+            Steps::Tensor(_) => Bare::Numbers,
+        }
     }
 
     /// For what only images allow: perturbations.
@@ -184,24 +195,34 @@ impl Preparer {
             habit,
             saved,
         } = leads;
+        let open = image::Open {
+            examples,
+            habit,
+            saved: saved.and_then(Recipe::image),
+        };
+        let pairs = saved.is_some_and(|saved| saved.steps.traits().pairs)
+            || examples.iter().any(|raw| matches!(raw.body, Body::Pair(_)));
         Ok(match port {
-            Port::Image(port) => {
-                let size = saved.and_then(Recipe::image).map(|steps| steps.size);
-                let open = image::Open {
-                    examples,
-                    habit,
-                    size,
-                };
-                Self::of(Steps::Image, image::resolve(config, port, options, open)?)
+            Port::Image(port) => Self::of(
+                Steps::Image,
+                image::resolve(config, Some(*port), options, open)?,
+            ),
+            Port::None(Bare::Images) => {
+                Self::of(Steps::Image, image::resolve(config, None, options, open)?)
             }
             Port::Text { length } => {
-                let pairs = saved.is_some_and(|saved| saved.steps.traits().pairs)
-                    || examples.iter().any(|raw| matches!(raw.body, Body::Pair(_)));
                 Self::of(Steps::Text, text::resolve(config, *length, options, pairs)?)
+            }
+            Port::None(Bare::Texts) => {
+                Self::of(Steps::Text, text::resolve_bare(config, options, pairs)?)
             }
             Port::Tensor { shape } => Self::of(
                 Steps::Tensor,
                 numbers::resolve(config, shape, options, examples)?,
+            ),
+            Port::None(Bare::Numbers) => Self::of(
+                Steps::Tensor,
+                numbers::resolve_bare(config, options, examples)?,
             ),
         })
     }
@@ -235,7 +256,7 @@ impl Preparer {
         // Only data can show the length and the columns of a tensor.
         let Some(saved) = leads
             .saved
-            .filter(|_| !(unstated && matches!(port, Port::Tensor { .. })))
+            .filter(|_| !(unstated && matches!(port, Port::Tensor { .. } | Port::None(_))))
         else {
             return Ok(None);
         };

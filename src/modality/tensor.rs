@@ -32,7 +32,7 @@ pub fn checked_hash(
 ) -> Result<u128> {
     if tensor.shape() != shape {
         let (has, wanted) = (spell(tensor.shape()), spell(shape));
-        let cause = format!("has the shape {has}, where the model is set up for {wanted}");
+        let cause = format!("has the shape {has}, where the recipe is set up for {wanted}");
         return Err(Error::new(name, cause, "Give all samples one shape"));
     }
     let standard = tensor.as_standard_layout();

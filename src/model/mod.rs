@@ -29,5 +29,5 @@ pub use outputs::{
     Ending, Estimator, Marks, Of, Output, Outputs, Reading, Readout, Summarised, Suppression,
 };
 pub use pass::{Attribution, Layer, Moments, Pass, Refined, Settings};
-pub use port::{ImagePort, Input, Levels, Port, Tokens};
+pub use port::{Bare, ImagePort, Input, Levels, Port, Tokens};
 pub use run::{Model, PANICKED};

@@ -26,6 +26,16 @@ pub struct Layer {
 }
 
 impl Layer {
+    /// One with no stored statistics.
+    pub fn plain(name: impl Into<String>, channels: usize) -> Self {
+        Self {
+            name: name.into(),
+            channels,
+            stored: false,
+            dead: Vec::new(),
+        }
+    }
+
     /// The channels that a score may use, counted from `first`.
     pub fn live(&self, first: usize) -> impl Iterator<Item = usize> {
         let live = (0..self.channels).filter(|channel| self.dead.binary_search(channel).is_err());
@@ -41,6 +51,18 @@ pub struct Moments {
     pub variance: Vec<f32>,
     /// Present for layers with stored statistics when [`Settings::keep`] is set.
     pub refined: Option<Refined>,
+}
+
+impl Moments {
+    /// Of a layer with one position.
+    pub fn single(values: Vec<f32>) -> Self {
+        Self {
+            positions: 1,
+            variance: vec![0.0; values.len()],
+            mean: values,
+            refined: None,
+        }
+    }
 }
 
 /// Moments of ẑ, which is z after the layer's input was cut to low rank. A channel's refined cosine
@@ -62,7 +84,7 @@ pub struct Attribution {
 }
 
 /// All that one run learns of one sample. Every number is finite.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Pass {
     /// In the order of the model's layers.
     pub layers: Vec<Moments>,

@@ -14,6 +14,27 @@ pub enum Port {
     Tensor {
         shape: Vec<Option<usize>>,
     },
+    /// There is no model, and the data has shown what its samples are.
+    None(Bare),
+}
+
+impl Port {
+    pub fn kind(&self) -> Bare {
+        match self {
+            Self::Image(_) => Bare::Images,
+            Self::Text { .. } => Bare::Texts,
+            Self::Tensor { .. } => Bare::Numbers,
+            Self::None(kind) => *kind,
+        }
+    }
+}
+
+/// A kind of sample.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Bare {
+    Images,
+    Texts,
+    Numbers,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

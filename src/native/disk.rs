@@ -45,7 +45,7 @@ pub fn path_name(path: &Path) -> String {
 /// Where a job's files lie.
 #[derive(Clone)]
 pub struct Paths {
-    /// Each is an `.onnx` file, or a folder with a `model.onnx` or an `onnx/model.onnx`.
+    /// Each is an `.onnx` file, or a folder with a `model.onnx` or an `onnx/model.onnx`. There may be none.
     pub models: Vec<PathBuf>,
     /// Companions that do not lie beside their model.
     pub companions: Vec<PathBuf>,
@@ -75,7 +75,11 @@ impl Paths {
     pub fn files(&self, model: usize) -> Result<JobFiles> {
         let reference = (!self.reference.is_empty()).then(|| self.given(&self.reference, 1));
         Ok(JobFiles {
-            model: self.model(&self.models[model], &self.companions)?,
+            model: self
+                .models
+                .get(model)
+                .map(|path| self.model(path, &self.companions))
+                .transpose()?,
             encoder: self
                 .encoder
                 .as_ref()

@@ -12,7 +12,7 @@ use crate::{Error, Result};
 /// All that an analysis needs to know of the model, so that it can run without it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Identity {
-    /// The model's file name.
+    /// The model's file name. Empty where there is none.
     pub model: String,
     /// A hash of its files, in hexadecimal.
     pub fingerprint: String,
@@ -57,6 +57,29 @@ pub fn hexadecimal(fingerprint: u128) -> String {
 }
 
 impl Identity {
+    /// Of observations that no model made.
+    pub fn bare(recipe: Recipe) -> Self {
+        Self {
+            model: String::new(),
+            fingerprint: String::new(),
+            graph: None,
+            recognition: Some(Recognition {
+                task: TaskName::Absent,
+                reason: "no model was given".into(),
+            }),
+            layers: recipe.steps.layers(),
+            recipe,
+            classes: Vec::new(),
+            notes: Vec::new(),
+            undifferentiable: None,
+            encoder: None,
+        }
+    }
+
+    pub fn has_model(&self) -> bool {
+        self.task() != TaskName::Absent
+    }
+
     pub fn task(&self) -> TaskName {
         self.recognition
             .as_ref()
@@ -79,15 +102,17 @@ impl Identity {
         if self.fingerprint != other.fingerprint
             && (self.graph.is_none() || self.graph != other.graph)
         {
-            let named =
-                |identity: &Self| format!("{} ({:.8})", identity.model, identity.fingerprint);
+            let named = |identity: &Self| match identity.has_model() {
+                true => format!("{} ({:.8})", identity.model, identity.fingerprint),
+                false => "none".into(),
+            };
             return vec![format!("model {} against {}", named(self), named(other))];
         }
         let mut differences = self.recipe.differences(&other.recipe);
         if self.task() != other.task() {
             differences.push(format!("task {} against {}", self.task(), other.task()));
         }
-        if self.layers != other.layers {
+        if self.layers != other.layers && (self.has_model() || differences.is_empty()) {
             differences.push(format!(
                 "layers ({} with stored statistics against {}, as when only one had model.safetensors)",
                 self.stored_layers(),

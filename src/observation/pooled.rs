@@ -115,7 +115,7 @@ impl<'a> Pooled<'a> {
         let measured = self.matrix(|sample| &sample.properties).unwrap_or_default();
         let columns = measured.columns().into_iter();
         let columns = columns.map(|column| column.iter().map(|&value| value.into()).collect());
-        let features = self.features().zip(self.exact_features());
+        let features = self.cells().zip(self.exact_features());
         Evidence {
             splits,
             reference: self.reference,
@@ -137,8 +137,13 @@ impl<'a> Pooled<'a> {
         rows.filter(|rows| rows.ncols() == recipe.steps.shape().iter().product::<usize>())
     }
 
-    /// The same, as finely as both sides know them.
+    /// The cells as numbers that can be compared by their size.
     pub fn features(&self) -> Option<Array2<f32>> {
+        Some(self.identity.recipe.steps.spread(self.cells()?))
+    }
+
+    /// The inputs as finely as both sides know them.
+    fn cells(&self) -> Option<Array2<f32>> {
         let mut rows = self.exact_features()?;
         for (mut column, &width) in rows
             .columns_mut()

@@ -37,7 +37,7 @@ impl Earlier {
             TaskName::Numbers | TaskName::Embedding => {
                 reading.bare && reading.channel_axis == usual.channel_axis
             }
-            TaskName::Boxes | TaskName::Pixels => false,
+            TaskName::Boxes | TaskName::Pixels | TaskName::Absent => false,
         };
         let readout = (enough && !moved).then(|| reading.readout.clone());
         Self {

@@ -9,7 +9,7 @@ use crate::model::{Input, Model, Pass, Settings};
 use crate::observation::{Identity, Observation, Place, Probe, SampleId, hexadecimal};
 use crate::profile::{MomentSums, Profile};
 use crate::stats::project::sketch;
-use crate::{Result, task};
+use crate::{Error, Result, task};
 
 /// The width of a sketch. Attributions and encodings that are no longer than this stay as they are.
 const SKETCH: usize = 1_024;
@@ -32,6 +32,13 @@ impl Observer {
         *fingerprint = encoder
             .as_ref()
             .map(|draft| hexadecimal(draft.onnx.fingerprints().file));
+        if let Some(encoder) = encoder.as_ref().filter(|_| setup.model.is_none()) {
+            return Err(Error::new(
+                &encoder.name,
+                "is an encoder, which goes beside a model",
+                "Give it as the model",
+            ));
+        }
         let build = |draft: Draft| {
             Model::new(
                 draft.onnx,
@@ -81,15 +88,10 @@ impl Observer {
 
     /// What gives the index its scale. A model that fails on noise leaves it with a fixed one.
     pub fn noise(&self) -> Option<MomentSums> {
-        let Setup {
-            identity,
-            model,
-            plan,
-            ..
-        } = &self.setup;
+        let Setup { identity, plan, .. } = &self.setup;
         let mut sums = MomentSums::new(identity, plan.keep.is_some());
         for input in identity.recipe.steps.noise() {
-            if let Ok(pass) = model.forward(&input) {
+            if let Ok(pass) = self.setup.run(&input) {
                 sums.add(&pass.layers);
             }
         }

@@ -35,7 +35,10 @@ pub fn perturb(setup: &Setup, sample: Sample, perturbation: &Perturbation) -> Re
 /// Of a labelled image. Its content decides which perturbation it gets.
 pub fn probe(setup: &Setup, sample: &Sample) -> Option<Probe> {
     let identity = &setup.identity;
-    let steps = identity.recipe.image().filter(|_| sample.label.is_some())?;
+    let steps = identity
+        .recipe
+        .image()
+        .filter(|_| sample.label.is_some() && identity.has_model())?;
     let draw = sample.hash as u16 as usize;
     let shift = SHIFTS[draw % SHIFTS.len()];
     let strength = STRENGTHS[draw / SHIFTS.len() % STRENGTHS.len()] * shift.severe(steps);

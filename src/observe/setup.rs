@@ -1,15 +1,15 @@
-//! A built model with its recipe.
+//! A recipe, with the built model if there is one.
 
 use super::draft::Draft;
 use super::earlier::Earlier;
 use super::smoothgrad::smoothgrad;
 use crate::data::{Dataset, Raw};
 use crate::modality::{Config, Habit, Leads, Preparer, Recipe, Sample, Trial};
-use crate::model::{Fingerprints, Input, Model, Pass, Port};
+use crate::model::{Bare, Fingerprints, Input, Model, Pass, Port};
 use crate::observation::{Identity, Recognition, hexadecimal, turn};
 use crate::profile::{Plan, Profile};
 use crate::task::{Clues, recognise};
-use crate::{Error, Options, Result, task};
+use crate::{Error, Options, Result, TaskName, task};
 
 /// How many samples a recipe is judged on.
 const EXAMPLES: usize = 8;
@@ -30,8 +30,19 @@ pub enum Precedent<'a> {
     },
 }
 
+impl<'a> Precedent<'a> {
+    fn parts(self) -> (Vec<Raw>, Option<(&'a str, &'a Identity)>) {
+        match self {
+            Self::Convention => (Vec::new(), None),
+            Self::Samples { data, .. } => (examples(data), None),
+            Self::Saved { name, identity } => (Vec::new(), Some((name, identity))),
+        }
+    }
+}
+
 pub struct Setup {
-    pub model: Model,
+    /// Without one, the recipe has a fixed representation stand in.
+    pub model: Option<Model>,
     pub port: Port,
     pub preparer: Preparer,
     pub plan: Plan,
@@ -45,11 +56,7 @@ impl Setup {
     pub fn new(draft: Draft, options: &Options, plan: Plan, precedent: Precedent) -> Result<Self> {
         let Draft { name, onnx, config } = draft;
         let (port, fingerprints) = (onnx.port(), onnx.fingerprints());
-        let (examples, saved) = match precedent {
-            Precedent::Convention => (Vec::new(), None),
-            Precedent::Samples { data, .. } => (examples(data), None),
-            Precedent::Saved { name, identity } => (Vec::new(), Some((name, identity))),
-        };
+        let (examples, saved) = precedent.parts();
         let resolve = |habit| {
             let leads = Leads {
                 examples: &examples,
@@ -118,12 +125,63 @@ impl Setup {
         };
         Ok(Self {
             plan: plan.fitted(recipe),
-            model,
+            model: Some(model),
             port,
             preparer,
             identity,
             config,
             earlier,
+        })
+    }
+
+    /// For samples of this kind, without a model.
+    pub fn bare(kind: Bare, options: &Options, plan: Plan, precedent: Precedent) -> Result<Self> {
+        let (config, port, (examples, saved)) =
+            (Config::default(), Port::None(kind), precedent.parts());
+        let modelled = [
+            ("task", options.task.is_some()),
+            ("svd", options.svd.is_some()),
+            ("smoothgrad", options.smoothgrad.is_some()),
+        ];
+        if let Some((option, _)) = modelled.into_iter().find(|(_, given)| *given) {
+            return Err(Error::new(
+                option,
+                "is an option for a model, and none was given",
+                "Give one, or leave the option out",
+            ));
+        }
+        let leads = Leads {
+            examples: &examples,
+            habit: Habit::Bare,
+            saved: saved.map(|(_, saved)| &saved.recipe),
+        };
+        let preparer = match saved {
+            None => Preparer::resolve(&config, &port, &options.recipe, leads)?,
+            Some((profile, saved)) if saved.has_model() => {
+                let cause = format!("was made with the model {}", saved.model);
+                return Err(Error::new(
+                    profile,
+                    cause,
+                    "Give that model, or make the profile again without one",
+                ));
+            }
+            Some((profile, saved)) => {
+                Preparer::admit(&config, &port, &options.recipe, leads, profile, false)?;
+                Preparer::follow(&config, saved.recipe.clone())?
+            }
+        };
+        Ok(Self {
+            model: None,
+            plan: Plan {
+                attributions: None,
+                attributed: false,
+                ..plan.fitted(preparer.recipe())
+            },
+            identity: Identity::bare(preparer.recipe().clone()),
+            earlier: Earlier::default(),
+            port,
+            preparer,
+            config,
         })
     }
 
@@ -139,15 +197,15 @@ impl Setup {
 
     /// The recipe after the model has been tried on samples. One setup of a job does this for all.
     pub fn judged(&self, precedent: Precedent) -> Recipe {
-        let (examples, trusted) = match precedent {
-            Precedent::Samples { data, trusted } => (examples(data), trusted),
-            Precedent::Convention | Precedent::Saved { .. } => (Vec::new(), false),
+        let (Some(model), Precedent::Samples { data, trusted }) = (&self.model, precedent) else {
+            return self.identity.recipe.clone();
         };
+        let examples = examples(data);
         if examples.is_empty() {
             return self.identity.recipe.clone();
         }
         self.identity.recipe.judged(Trial {
-            model: &self.model,
+            model,
             port: &self.port,
             examples,
             trusted,
@@ -157,7 +215,11 @@ impl Setup {
     pub fn follow(&mut self, recipe: Recipe) -> Result<()> {
         if recipe != self.identity.recipe {
             self.preparer = Preparer::follow(&self.config, recipe.clone())?;
-            self.identity.notes = notes(&self.model, &recipe);
+            self.identity.notes = self
+                .model
+                .iter()
+                .flat_map(|model| notes(model, &recipe))
+                .collect();
             self.identity.recipe = recipe;
         }
         Ok(())
@@ -165,20 +227,39 @@ impl Setup {
 
     /// An error has the sample as its subject.
     pub fn forward(&self, sample: &Sample) -> Result<Pass> {
-        let pass = self.model.forward(&sample.input);
-        pass.map_err(|error| error.about(&sample.name))
+        self.run(&sample.input)
+            .map_err(|error| error.about(&sample.name))
+    }
+
+    pub(super) fn run(&self, input: &Input) -> Result<Pass> {
+        let Some(model) = &self.model else {
+            let (layers, embedding) = self.identity.recipe.steps.represent(input);
+            let numbers = layers
+                .iter()
+                .flat_map(|layer| layer.mean.iter().chain(&layer.variance));
+            return match numbers.chain(&embedding).all(|number| number.is_finite()) {
+                true => Ok(Pass {
+                    layers,
+                    embedding,
+                    ..Pass::default()
+                }),
+                false => Err(Error::new(
+                    "the sample",
+                    "has values too large to measure",
+                    "Scale them down",
+                )),
+            };
+        };
+        model.forward(input)
     }
 
     /// With the attribution, if the plan has any and this one can be had. A failed backward pass does
     /// not skip the sample, since whether a sample gets one depends on the order of the work.
     pub fn attributed(&self, sample: &Sample) -> Result<Pass> {
-        let Some(attributions) = self.plan.attributions else {
+        let Some((attributions, model)) = self.plan.attributions.zip(self.model.as_ref()) else {
             return self.forward(sample);
         };
-        let mut pass = self
-            .model
-            .run(&sample.input)
-            .or_else(|_| self.forward(sample))?;
+        let mut pass = model.run(&sample.input).or_else(|_| self.forward(sample))?;
         if let (Some(copies), Input::Tensor(input), Some(attribution)) = (
             attributions.smoothgrad,
             &sample.input,
@@ -188,7 +269,7 @@ impl Setup {
             let choice = task.answer(&pass.summary).choice;
             let agrees = |copy: &Pass| task.answer(&copy.summary).choice == choice;
             let seed = turn(sample.hash, None, self.plan.seed) as u64;
-            if let Some(smooth) = smoothgrad(&self.model, input, copies, seed, agrees) {
+            if let Some(smooth) = smoothgrad(model, input, copies, seed, agrees) {
                 attribution.values = smooth;
             }
         }
@@ -205,6 +286,10 @@ fn require_model(
     if saved.is_of(fingerprints) {
         return Ok(());
     }
+    if !saved.has_model() {
+        let remedy = format!("Leave out the model, or make the profile again with {model}");
+        return Err(Error::new(profile, "was made without a model", remedy));
+    }
     let cause = format!(
         "was made with another model, {} ({:.8})",
         saved.model, saved.fingerprint
@@ -215,6 +300,13 @@ fn require_model(
 
 /// That of a saved profile, which the options must agree with, or else that of the options.
 fn given_task(options: &Options, saved: Option<(&str, &Identity)>) -> Result<Option<Recognition>> {
+    if options.task == Some(TaskName::Absent) {
+        return Err(Error::new(
+            "task",
+            "none stands for no model",
+            "Leave out the model, or the task",
+        ));
+    }
     let asked = options.task.map(|task| Recognition {
         task,
         reason: "the options say so".into(),

@@ -78,7 +78,7 @@ impl Batches {
         }
         let batches = fixed::value(sums[0]).max(1.0);
         let start = if refined { 4 } else { 0 };
-        (sums[1..].chunks_exact(SUMS_PER_LAYER))
+        (sums[1..].as_chunks::<SUMS_PER_LAYER>().0.iter())
             .map(|layer| std::array::from_fn(|i| fixed::value(layer[start + i]) / batches))
             .collect()
     }

@@ -195,6 +195,7 @@ pub fn as_tallied(task: &dyn Task, row: &Observation, widths: &[u32]) -> Observa
         label: row.label.clone(),
         place: row.place.clone(),
         pixels: row.pixels.clone(),
+        words: row.words.clone(),
         summary: Reply::of(task, row)
             .summary(task, row.summary.len())
             .unwrap_or_else(outputs),
@@ -376,7 +377,7 @@ impl Tally {
                     .answers
                     .0
                     .keys()
-                    .all(|answer| answer.choice < self.choices)
+                    .all(|answer| answer.choice < self.choices.max(1))
         };
         self.choices <= MOST_LABELS && self.parts.iter().all(fits)
     }

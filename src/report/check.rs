@@ -103,6 +103,7 @@ pub struct Verdict {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null))]
 pub struct ModelInfo {
+    /// Empty where there is no model. The task is then `none`.
     pub name: String,
     /// What its output was read as.
     #[serde(default)]

@@ -22,7 +22,7 @@ pub use gaps::NotRun;
 pub use ranking::{RankedModel, Ranking, Rule};
 pub use saved::Saved;
 pub use scores::{Baseline, ChannelDrift, Interval, LayerDrift, ModelScores, Normal, Scores};
-pub use shown::{Figure, Grid, Line, Shown};
+pub use shown::{Figure, Grid, Line, Shown, Tone};
 pub use stress::{Drift, Followed, Stress, StressCurve, StressPoint};
 pub use timeline::{Timeline, TimelineWindow, WindowModel, WindowState};
 

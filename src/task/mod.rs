@@ -8,6 +8,7 @@ mod figures;
 mod gauged;
 mod interface;
 mod labels;
+mod none;
 mod numbers;
 mod pixels;
 mod recognise;
@@ -16,6 +17,7 @@ mod votes;
 
 pub use figures::{Accuracy, AccuracyLine, AccuracyPoint, Harm, Measure, Prediction, Quality};
 pub use interface::{Answer, Doubts, Drifted, Effects, Estimator, Task, Truth, UNKNOWABLE};
+pub use none::NEEDS_MODEL;
 pub use recognise::{Clues, Recognised, is_embedding_name, recognise};
 pub use votes::{Votes, agreement};
 
@@ -31,5 +33,6 @@ pub fn of(identity: &Identity) -> &'static dyn Task {
         TaskName::Boxes => &boxes::Boxes,
         TaskName::Pixels => &pixels::Pixels,
         TaskName::Embedding => &embedding::Embedding,
+        TaskName::Absent => &none::NoModel,
     }
 }

@@ -142,7 +142,7 @@ fn reading(task: TaskName, outputs: &Outputs) -> Option<Reading> {
             let main = outputs.all.iter().position(pooled).unwrap_or(main);
             Reading::bare(outputs, main, Embedding)
         }
-        TaskName::Boxes => return None,
+        TaskName::Boxes | TaskName::Absent => return None,
     })
 }
 

@@ -28,7 +28,7 @@ export interface HandleSet {
 }
 
 export interface Handles {
-    model: HandleSet;
+    model?: HandleSet;
     /** Which model, where the files hold several. */
     name?: string;
     encoder?: HandleSet;
@@ -59,7 +59,7 @@ extern "C" {
     #[wasm_bindgen(typescript_type = "Handles")]
     pub type Handles;
     #[wasm_bindgen(method, getter)]
-    fn model(this: &Handles) -> HandleSet;
+    fn model(this: &Handles) -> Option<HandleSet>;
     #[wasm_bindgen(method, getter)]
     fn name(this: &Handles) -> Option<String>;
     #[wasm_bindgen(method, getter)]
@@ -157,7 +157,10 @@ impl HandleSet {
 impl Handles {
     pub fn files(&self) -> Result<JobFiles> {
         Ok(JobFiles {
-            model: model_files(&self.model().handles(), self.name().as_deref())?,
+            model: self
+                .model()
+                .map(|set| model_files(&set.handles(), self.name().as_deref()))
+                .transpose()?,
             encoder: self
                 .encoder()
                 .map(|set| model_files(&set.handles(), None))

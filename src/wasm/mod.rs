@@ -22,6 +22,18 @@ fn start() {
     }));
 }
 
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(js_name = driftloupePart)]
+    fn instantiate_part(part: u32);
+}
+
+/// The build moves rarely used code to other files, and has it call this first. See `scripts/bindgen`.
+#[wasm_bindgen(js_name = loadPart)]
+pub fn load_part(part: u32) {
+    instantiate_part(part);
+}
+
 /// Thrown as a plain object, which tells it from the exceptions that end an instance.
 impl From<Error> for JsValue {
     fn from(error: Error) -> Self {

@@ -1,14 +1,75 @@
-//! The monitor: a model that takes samples one at a time.
+//! The monitor and the camera, which take samples one at a time.
 
-use ndarray::{Array3, ArrayD, s};
+use ndarray::ArrayD;
 use wasm_bindgen::prelude::*;
 
 use super::files::{Handle, model_files};
 use super::{parse, to_js};
-use crate::data::{Body, Raw};
-use crate::job::Monitor;
+use crate::data::{Body, Pixels, Raw};
+use crate::files::ModelFiles;
+use crate::job::{Camera, Monitor};
 use crate::profile::Profile;
 use crate::{Error, Result};
+
+fn given(
+    model: Option<Vec<Handle>>,
+    name: Option<&str>,
+    reference: Option<Vec<u8>>,
+) -> Result<(Option<ModelFiles>, Option<Profile>)> {
+    let reference = reference.map(|bytes| Profile::from_bytes("the reference", &bytes));
+    Ok((
+        model.map(|files| model_files(&files, name)).transpose()?,
+        reference.transpose()?,
+    ))
+}
+
+fn rgb(name: &str, width: usize, height: usize, rgba: Vec<u8>) -> Result<Pixels> {
+    let colours = rgba
+        .as_chunks()
+        .0
+        .iter()
+        .flat_map(|&[red, green, blue, _]| [red, green, blue]);
+    let wrong = |_| {
+        Error::new(
+            name,
+            "is not four bytes for each of its pixels",
+            "Give ImageData",
+        )
+    };
+    Pixels::from_shape_vec((height, width, 3), colours.collect()).map_err(wrong)
+}
+
+#[wasm_bindgen]
+pub struct Lookout(Camera);
+
+#[wasm_bindgen]
+impl Lookout {
+    #[wasm_bindgen(constructor)]
+    pub fn new(
+        options: &str,
+        model: Option<Vec<Handle>>,
+        name: Option<String>,
+        reference: Option<Vec<u8>>,
+    ) -> Result<Lookout> {
+        let (model, reference) = given(model, name.as_deref(), reference)?;
+        Camera::new(model.as_ref(), reference, &parse(options)?).map(Self)
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "Sighting")]
+    pub fn frame(
+        &mut self,
+        width: usize,
+        height: usize,
+        rgba: Vec<u8>,
+        seconds: f64,
+    ) -> Result<JsValue> {
+        to_js(
+            &self
+                .0
+                .frame(rgb("the frame", width, height, rgba)?, seconds)?,
+        )
+    }
+}
 
 #[wasm_bindgen]
 pub struct Stream(Monitor);
@@ -18,19 +79,12 @@ impl Stream {
     #[wasm_bindgen(constructor)]
     pub fn new(
         options: &str,
-        model: Vec<Handle>,
+        model: Option<Vec<Handle>>,
         reference: Option<Vec<u8>>,
         window: &str,
     ) -> Result<Stream> {
-        let reference = reference.map(|bytes| Profile::from_bytes("the reference", &bytes));
-        let model = model_files(&model, None)?;
-        Monitor::new(
-            &model,
-            reference.transpose()?,
-            parse(window)?,
-            &parse(options)?,
-        )
-        .map(Self)
+        let (model, reference) = given(model, None, reference)?;
+        Monitor::new(model.as_ref(), reference, parse(window)?, &parse(options)?).map(Self)
     }
 
     fn push(&mut self, name: String, body: Body) -> Result<JsValue> {
@@ -55,18 +109,7 @@ impl Stream {
         height: usize,
         rgba: Vec<u8>,
     ) -> Result<JsValue> {
-        let wrong = |_| {
-            Error::new(
-                &name,
-                "is not four bytes for each of its pixels",
-                "Give ImageData",
-            )
-        };
-        let pixels = Array3::from_shape_vec((height, width, 4), rgba).map_err(wrong)?;
-        let rgb = pixels
-            .slice(s![.., .., ..3])
-            .as_standard_layout()
-            .into_owned();
+        let rgb = rgb(&name, width, height, rgba)?;
         self.push(name, Body::Pixels(rgb))
     }
 

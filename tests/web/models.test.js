@@ -31,7 +31,7 @@ for (const name of readdirSync(cases).filter((name) => existsSync(join(cases, na
     let worst = 0;
     for (const view of Object.keys(expected.scores)) {
       const svd = view === "plain" ? undefined : Number(view.replace("keep_", ""));
-      const { layers } = await check({ model, target: data, svd, workers: 1 });
+      const { layers } = await check({ model, target: data, svd, task: "classes", workers: 1 });
       for (const { name, scores } of expected.layers.filter(({ scores }) => scores[view])) {
         const found = layers.find((layer) => layer.name === name);
         for (const kind of ["cosine", "wasserstein"]) {
@@ -41,7 +41,7 @@ for (const name of readdirSync(cases).filter((name) => existsSync(join(cases, na
     }
     assert.ok(worst < (rough ? 0.4 : 1e-3), `scores are off by ${worst}`);
 
-    const { samples, skipped } = await attribute({ model, data, of: "logit", workers: 1 });
+    const { samples, skipped } = await attribute({ model, data, of: "logit", task: "classes", workers: 1 });
     assert.deepEqual(skipped, []);
     const products = floats(path("gradient_x_input.npy"));
     const similarities = samples.map(({ values }, at) => {

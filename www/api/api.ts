@@ -29,9 +29,12 @@ export interface JobOptions extends Options, Controls {
   model: Sources;
 }
 
-export interface CheckOptions extends JobOptions {
+/** For a job that can do without a model. It then finds drift and its causes, and cannot judge harm. */
+export interface DataOptions extends Options, Controls, Partial<Pick<JobOptions, "model">> {}
+
+export interface CheckOptions extends DataOptions {
   target: Sources;
-  /** Data that the model is known to suit, or its profile. */
+  /** Data that is known to be good, or its profile. A check without a model needs one. */
   reference?: Sources;
   /** A second model, for the tests `mmd:encoder` and `ks:encoder`. */
   encoder?: Sources;
@@ -39,7 +42,7 @@ export interface CheckOptions extends JobOptions {
   onScores?: (scores: EarlyScores) => void;
 }
 
-export interface ProfileOptions extends JobOptions, Keep {
+export interface ProfileOptions extends DataOptions, Keep {
   data: Sources;
   encoder?: Sources;
 }
@@ -64,7 +67,7 @@ export interface RankOptions extends Options, Controls {
   target: Sources;
 }
 
-export interface TimelineJobOptions extends JobOptions, TimelineOptions {
+export interface TimelineJobOptions extends DataOptions, TimelineOptions {
   data: Sources;
   /** Without one, the first windows serve. */
   reference?: Sources;
@@ -72,7 +75,7 @@ export interface TimelineJobOptions extends JobOptions, TimelineOptions {
   candidates?: Iterable<Sources>;
 }
 
-export interface MonitorOptions extends JobOptions {
+export interface MonitorOptions extends DataOptions {
   /** Without one, the first samples serve. */
   reference?: Sources;
   /** The samples in a window. */
@@ -102,11 +105,11 @@ export interface Api {
   toCsv(result: Saved): Promise<string>;
 }
 
-type Given = { model: Sources; target: Sources; reference?: Sources; encoder?: Sources };
+type Given = { model?: Sources; target: Sources; reference?: Sources; encoder?: Sources };
 
 async function inputsOf(run: Run, given: Given, targetName = "target"): Promise<Inputs> {
   const [model, target, reference, encoder] = await Promise.all([
-    run.files("model", given.model),
+    given.model == null ? undefined : run.files("model", given.model),
     run.files(targetName, given.target),
     given.reference == null ? undefined : run.files("reference", given.reference),
     given.encoder == null ? undefined : run.files("encoder", given.encoder),
@@ -201,13 +204,19 @@ export function api(platform: Platform): Api {
       once(given, async (run, { model, data, reference, candidates = [], by, window, period, ...options }) => {
         const target = await run.files("data", data);
         const before = reference == null ? undefined : await run.files("reference", reference);
-        const all = [model, ...listed(candidates as Sources)];
-        const [models, inputs] = await contendersOf(run, all, { target, reference: before });
-        return run.perform({ timeline: { options, windows: { by, window, period }, models } }, inputs);
+        const [all, sides] = [
+          [...(model == null ? [] : [model]), ...listed(candidates as Sources)],
+          { target, reference: before },
+        ];
+        const [models, inputs] = await contendersOf(run, all, sides);
+        return run.perform(
+          { timeline: { options, windows: { by, window, period }, models } },
+          all.length > 0 ? inputs : [sides],
+        );
       }),
     async monitor(given) {
       const settings = await once(given, async (run, { model, reference, window, ...options }) => {
-        const files = await run.files("model", model);
+        const files = model == null ? undefined : await run.files("model", model);
         const before = reference == null ? undefined : await run.files("reference", reference);
         const observed =
           before && run.perform<Uint8Array>({ baseline: { options } }, [{ model: files, target: before }]);

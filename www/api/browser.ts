@@ -1,9 +1,16 @@
 import type { Reply } from "../worker/protocol.ts";
+import type { EngineFile } from "./engine.ts";
 import type { Platform } from "./platform.ts";
 import { download } from "./sources.ts";
+import { unroll } from "./video.ts";
 
-// Bundlers recognise this form, and copy both files into the app that imports the package.
-const engine = new URL(/* @vite-ignore */ "./driftloupe.wasm", import.meta.url);
+// Bundlers recognise this form, and copy these files into the app that imports the package.
+const FILES: Record<EngineFile, URL> = {
+  "driftloupe.wasm": new URL(/* @vite-ignore */ "./driftloupe.wasm", import.meta.url),
+  "driftloupe-text.wasm": new URL(/* @vite-ignore */ "./driftloupe-text.wasm", import.meta.url),
+  "driftloupe-formats.wasm": new URL(/* @vite-ignore */ "./driftloupe-formats.wasm", import.meta.url),
+  "driftloupe-operators.wasm": new URL(/* @vite-ignore */ "./driftloupe-operators.wasm", import.meta.url),
+};
 const worker = new URL(/* @vite-ignore */ "./worker.js", import.meta.url);
 
 let relay: string | undefined;
@@ -26,7 +33,11 @@ export const browser: Platform = {
     return (deviceMemory * 2 ** 30) / 2;
   },
 
-  async compile() {
+  parts: [],
+  unroll,
+
+  async compile(file) {
+    const engine = FILES[file];
     const response = await fetch(engine);
     if (!response.ok) throw new Error(`status ${response.status} for ${engine}`);
     // Streaming needs this type, which some static hosts do not send.

@@ -26,9 +26,15 @@ function copyOf(sample: StreamSample): StreamSample {
   return { width: sample.width, height: sample.height, data: new Uint8Array(sample.data) };
 }
 
+/** Whether it is a file that begins as a TIFF, a HEIC or an AVIF does. */
+async function needsFormats(sample: StreamSample): Promise<boolean> {
+  const isFile = sample instanceof Blob || sample instanceof Uint8Array;
+  return isFile && /^(II|MM|....ftyp)/s.test(await new Blob([sample.slice(0, 8) as BlobPart]).text());
+}
+
 export async function startMonitor(
   platform: Platform,
-  { options, model, reference, window }: { options: Options; model: FileSet; reference?: Uint8Array; window?: number },
+  { options, model, reference, window }: { options: Options; model?: FileSet; reference?: Uint8Array; window?: number },
   signal?: AbortSignal,
 ): Promise<Monitor> {
   signal?.throwIfAborted();
@@ -44,6 +50,7 @@ export async function startMonitor(
     throw error;
   });
   let pushed = 0;
+  let turn: Promise<unknown> = Promise.resolve();
   return {
     async push(sample, name = `sample ${pushed + 1}`) {
       if (!isSample(sample)) {
@@ -51,7 +58,14 @@ export async function startMonitor(
         throw new DriftloupeError({ subject: name, cause: "this is not a sample", remedy });
       }
       pushed++;
-      return thread.call("push", name, copyOf(sample));
+      const copy = copyOf(sample);
+      // A stream's state cannot be built again, so the decoders must be there before a file needs them.
+      const sent = turn.then(async () => {
+        if (await needsFormats(copy)) await thread.supply("driftloupe-formats.wasm");
+        return { finding: thread.call("push", name, copy) };
+      });
+      turn = sent.catch(() => undefined);
+      return (await sent).finding;
     },
     close,
   };

@@ -36,7 +36,7 @@ interface Loading {
 function blame({ name, model }: Turn, error: unknown): never {
   if (!(error instanceof Crash)) throw error;
   throw new DriftloupeError({
-    subject: name ?? model.entries[0]?.name ?? "the model",
+    subject: name ?? model?.entries[0]?.name ?? "the model",
     cause: `could not be prepared to run (${error.detail})`,
     remedy: "Export the model again. If it is very large, use the command line, which has more memory",
   });

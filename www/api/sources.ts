@@ -66,7 +66,8 @@ export async function resolve(
     const size = content instanceof Blob ? content.size : content.length;
     return [{ name, size, content: await platform.share(content) }];
   });
-  return (await Promise.all(entries)).flat();
+  const all = (await Promise.all(entries)).flat();
+  return isModel ? all : platform.unroll(all, signal);
 }
 
 function lastPart({ pathname }: URL): string {
@@ -86,6 +87,9 @@ const EXTENSIONS: Record<string, string> = {
   "text/csv": "csv",
   "text/plain": "txt",
   "application/json": "json",
+  "video/mp4": "mp4",
+  "video/webm": "webm",
+  "video/quicktime": "mov",
   "application/x-ndjson": "jsonl",
 };
 
@@ -97,7 +101,13 @@ async function nameOf(url: URL, response: Response, blob: Blob, isModel: boolean
   if (named) return named;
   const head = await blob.slice(0, 6).text();
   const byType = isModel ? "onnx" : EXTENSIONS[blob.type.split(";")[0] ?? ""];
-  const extension = head.startsWith("PK\x03\x04") ? "zip" : head.endsWith("NUMPY") ? "npy" : byType;
+  const extension = head.startsWith("PK\x03\x04")
+    ? "zip"
+    : head.endsWith("NUMPY")
+      ? "npy"
+      : head.startsWith("PAR1")
+        ? "parquet"
+        : byType;
   return [own || "download", extension].filter(Boolean).join(".");
 }
 
@@ -157,5 +167,7 @@ export async function download(
     const found = (await Promise.all(files)).flat();
     return found.filter(({ name }, i) => found.findIndex((first) => first.name === name) === i);
   };
-  return (await Promise.all([model ?? fetchFile(platform, url, beside ? "model" : "data", signal), companions()])).flat();
+  return (
+    await Promise.all([model ?? fetchFile(platform, url, beside ? "model" : "data", signal), companions()])
+  ).flat();
 }

@@ -2,6 +2,8 @@
 
 /** The build fills these in. `STAMP` changes whenever a file does, which makes browsers install this script anew. */
 declare const FILES: string[];
+/** Those among them that are kept only once they have been needed. */
+declare const PARTS: string[];
 declare const STAMP: string;
 
 // TypeScript's types for workers cannot be loaded together with those for pages.
@@ -24,7 +26,12 @@ let downUntil = 0;
 
 async function answer(request: Request, url: string): Promise<Response> {
   const stored = await caches.match(url, { cacheName, ignoreVary: true });
-  if (!stored) return fetch(request);
+  if (!stored) {
+    const response = await fetch(request);
+    // A full disk costs the offline copy, and not this answer.
+    if (response.ok) await (await caches.open(cacheName)).put(url, response.clone()).catch(() => undefined);
+    return response;
+  }
   if (Date.now() < downUntil) return stored;
   const late = new Promise<undefined>((resolve) => setTimeout(resolve, PATIENCE_MS));
   const response = await Promise.race([fetch(request).catch(() => undefined), late]);
@@ -35,7 +42,8 @@ async function answer(request: Request, url: string): Promise<Response> {
 
 async function store(): Promise<void> {
   const cache = await caches.open(cacheName);
-  await cache.addAll(Array.from(own, (url) => new Request(url, { cache: "no-cache" })));
+  const first = Array.from(own).filter((url) => !PARTS.some((part) => url.endsWith(part)));
+  await cache.addAll(first.map((url) => new Request(url, { cache: "no-cache" })));
   await skipWaiting();
 }
 

@@ -3,6 +3,7 @@ import { availableParallelism, totalmem } from "node:os";
 import { join, normalize, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Worker } from "node:worker_threads";
+import { PARTS } from "../api/engine.ts";
 import { DriftloupeError, messageOf } from "../api/error.ts";
 import type { Platform } from "../api/platform.ts";
 import { download, type Entry } from "../api/sources.ts";
@@ -27,8 +28,11 @@ export const node: Platform = {
   cores: availableParallelism(),
   memory: Math.min(totalmem(), process.constrainedMemory() || Infinity) / 2,
 
-  async compile() {
-    return WebAssembly.compile(await readFile(new URL(/* @vite-ignore */ "./driftloupe.wasm", import.meta.url)));
+  parts: PARTS,
+  unroll: async (entries) => entries,
+
+  async compile(file) {
+    return WebAssembly.compile(await readFile(new URL(/* @vite-ignore */ file, import.meta.url)));
   },
 
   spawn({ reply, crash }) {

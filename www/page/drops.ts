@@ -120,6 +120,9 @@ function placeData(slots: Slots, drop: Drop): Placed {
   const sets = reference.length > 0 ? [] : setsOf(target, images).filter(([, files]) => hasSamples(files));
   if (sets.length >= 2 && sets.length <= MOST_SETS) return { slots, question: whichIsTheReference(sets, drop) };
   let question = hasSamples(stray) ? offer(stray, "it lies in the model's folder") : undefined;
+  // Without a model, a second set is what the first is checked against.
+  const second = drop.origin === "user" && !slots.model && slots.target && !slots.reference && reference.length === 0;
+  if (second && hasSamples(target)) return { slots, question: whichOfTwo(slots, target, drop) };
   let placed = hasSamples(target) ? put(slots, "target", target, drop) : slots;
   const inTarget = (entry: Entry): boolean => entry.name.includes("/") && topOf(entry) === topOf(target[0]);
   if (slots.reference && reference.some(inTarget)) question = offer(reference, "there is a reference already");
@@ -143,7 +146,7 @@ function isStray(name: string, slots: Slots, { found }: Drop): boolean {
 
 /** A folder or a file of many samples, that was dropped itself or lies directly in a dropped folder. */
 function isNamedReference(name: string, image: boolean): boolean {
-  return /^([^/]+\/)?reference\//i.test(name) || (!image && /^([^/]+\/)?reference\.\w+$/i.test(name));
+  return /^([^/]+\/)?reference(\.\w+)?\//i.test(name) || (!image && /^([^/]+\/)?reference\.\w+$/i.test(name));
 }
 
 /** What was dropped side by side, or the parts of one folder where their names tell that they differ. */
@@ -165,6 +168,20 @@ function setsOf(entries: Entry[], images: Set<string>): [string, Entry[]][] {
   return Array.from(isSplit ? inner : outer);
 }
 
+const WHICH = "Which is the reference, the data known to be good?";
+
+function whichOfTwo({ target: first }: Slots, second: Entry[], drop: Drop): Question {
+  const asTarget = (slots: Slots): Slots => put(slots, "target", second, drop);
+  return {
+    text: `${WHICH} The other is checked against it.`,
+    answers: [
+      { label: title(first?.files.entries ?? []), apply: (slots) => asTarget(slots.with({ reference: first })) },
+      { label: title(second), apply: (slots) => put(slots, "reference", second, drop) },
+      { label: "Neither: replace the target", apply: asTarget },
+    ],
+  };
+}
+
 function whichIsTheReference(sets: [string, Entry[]][], drop: Drop): Question {
   const allBut = (left?: Entry[]): Entry[] => sets.flatMap(([, files]) => (files === left ? [] : files));
   const choices = sets.map(([label, files]) => ({
@@ -172,7 +189,7 @@ function whichIsTheReference(sets: [string, Entry[]][], drop: Drop): Question {
     apply: (slots: Slots) => put(put(slots, "reference", files, drop), "target", allBut(files), drop),
   }));
   return {
-    text: "Which is the reference, the data known to be good? The rest is checked against it.",
+    text: `${WHICH} The rest is checked against it.`,
     answers: [
       ...choices,
       { label: "None: check them together", apply: (slots) => put(slots, "target", allBut(), drop) },

@@ -206,7 +206,8 @@ export class DriftLoupe extends LitElement implements DriftLoupeElement {
 
   protected override render(): TemplateResult {
     const page = this.#space.page();
-    const start = this.poster && this.model && !page.live && !page.progress ? () => this.#start() : undefined;
+    const start =
+      this.poster && (this.model || this.target) && !page.live && !page.progress ? () => this.#start() : undefined;
     return html`<div class="shell stack" tabindex="-1">${shellView(page, this.#samples, start)}</div>`;
   }
 }

@@ -13,6 +13,7 @@ const PATHS = {
   check: "M10.5 4a6.5 6.5 0 1 0 0 13a6.5 6.5 0 0 0 0-13M15.5 15.5 21 21",
   stress: "M3 12h3l3-7 5 14 3-7h4",
   rank: "M4 6h16M4 12h11M4 18h6",
+  camera: "M3 7h12v10H3zM15 11l6-3.5v9L15 13",
   timeline: "M3 4v16h18M6 16h5l3-3 2 1 4-7",
 };
 

@@ -16,6 +16,7 @@ import type {
   Scores,
   Shift,
   Side,
+  Sighting,
   Stress,
   StressOptions,
   Timeline,
@@ -29,6 +30,8 @@ export interface Results {
   stress: Stress;
   rank: Ranking;
   timeline: Timeline;
+  /** It is watched, and leaves no result. */
+  camera: never;
 }
 
 export type ViewName = keyof Results;
@@ -62,6 +65,15 @@ export interface Slid {
   /** Of an earlier position while `busy`. */
   point?: Line;
   busy: boolean;
+}
+
+/** A camera that is on. */
+export interface Watched {
+  picture: HTMLVideoElement;
+  /** Of the latest frame. */
+  sighting?: Sighting;
+  /** The last minutes, the latest last. */
+  changes: { seconds: number; change: number; alarm: boolean }[];
 }
 
 /** What was typed into a field. */
@@ -104,6 +116,7 @@ export interface Page extends Readonly<State> {
   /** The saved report that is on screen. */
   readonly saved?: Saved;
   readonly slider?: Readonly<Slid>;
+  readonly camera?: Readonly<Watched>;
   /** A saved report or profile has no samples to look at. */
   hasSamples(side: Side): boolean;
   /** Resolves to `null` for a sample that cannot be shown. */
@@ -117,6 +130,8 @@ export interface Page extends Readonly<State> {
   adjust(options: Pick<PageOptions, "stress" | "timeline">, typed?: Typed): void;
   /** Without a strength, a little way along the shift's curve. */
   slide(shift: Shift, strength?: number): void;
+  /** Asks for the camera, or gives it back. */
+  watch(on: boolean): void;
   /** Takes files for each named slot. Those under `any` are sorted by what they are. */
   take(files: Files, addModels?: boolean): void;
   /** Runs a one-click sample. */

@@ -5,17 +5,18 @@ import type { Look, Report, Saved } from "../engine/driftloupe.js";
 import type { Inputs } from "../worker/protocol.ts";
 import type { Export, Page } from "./page.ts";
 
-/** What the user must still give, beyond a model and a target. */
+/** What the user must still give, beyond what makes the page live. */
 export function lacking({ view, slots }: Pick<Page, "view" | "slots">): string | undefined {
-  return view === "rank" && slots.models.length < 2
-    ? "Add more models to learn which suits the target best."
-    : undefined;
+  if (view === "stress" && !slots.model) return "Add a model to see how it bears noise, blur and other faults.";
+  if (view !== "rank" || slots.models.length >= 2) return undefined;
+  return `Add ${slots.model ? "more " : ""}models to learn which suits the target best.`;
 }
 
 export function result(run: Run, page: Page, inputs: Inputs, onEarly: (report: Report) => void): Promise<Saved> {
   const { view, slots, options, stress, timeline } = page;
   if (view === "check") return check(run, inputs, options, onEarly);
   if (view === "stress") return run.perform({ stress: { options, stress } }, [inputs]);
+  if (!slots.model) return run.perform({ timeline: { options, windows: timeline, models: [] } }, [inputs]);
   // The chosen model comes first, and the recipe in the settings is its own.
   const all = slots.models.toSorted((a, b) => Number(b === slots.model) - Number(a === slots.model));
   const { recipe, ...shared } = options;
@@ -36,7 +37,7 @@ export function download(name: string, content: string | Uint8Array): void {
 
 export async function exported(run: Run, page: Page, what: Exclude<Export, "json">): Promise<void> {
   const { view, results, options, picks } = page;
-  const inputs = page.slots.inputs();
+  const inputs = page.slots.inputs(view);
   if (what === "csv") return download(`drift-${view}.csv`, await run.ask("csv", json(results[view])));
   if (what === "html") {
     const looks: Look[] = [];

@@ -3,6 +3,7 @@ import { fileSet } from "../api/run.ts";
 import type { Entry } from "../api/sources.ts";
 import type { FileSet, Inputs } from "../worker/protocol.ts";
 import { baseName, folderOf } from "./format.ts";
+import type { ViewName } from "./page.ts";
 
 export type SlotName = "model" | "target" | "reference" | "encoder";
 
@@ -51,13 +52,13 @@ export class Slots {
     return [...this.models, this.target, this.reference].some((part) => part?.origin === origin);
   }
 
-  /** What a job takes, once there is enough for one. */
-  inputs(): Inputs | undefined {
+  /** What a job takes, once there is enough for one. A timeline needs only a target. */
+  inputs(view: ViewName): Inputs | undefined {
     const { model, target, reference, encoder } = this;
-    if (!model || !target) return undefined;
+    if (!target || !(model || reference || view === "timeline")) return undefined;
     return {
-      model: model.files,
-      name: model.name,
+      model: model?.files,
+      name: model?.name,
       target: target.files,
       reference: reference?.files,
       encoder: encoder?.files,

@@ -33,7 +33,7 @@ export function idle(state: State): State {
 /** After a change of options. The current result stays on screen until its successor comes. */
 export function staled(state: State, others: State["results"]): State {
   const current = state.results[state.view];
-  const stale = current !== undefined && state.slots.inputs() !== undefined;
+  const stale = current !== undefined && state.slots.inputs(state.view) !== undefined;
   return { ...state, results: { ...others, [state.view]: current }, stale, refusal: undefined };
 }
 
@@ -57,7 +57,8 @@ function isSame(a?: Model, b?: Model): boolean {
 export function refilled(before: State, slots: Slots, usual?: PageOptions): State {
   const leavesSample = before.slots.model?.origin === "sample" && slots.model?.origin !== "sample";
   const start = leavesSample ? blank(usual) : before;
-  const same = isSame(before.slots.model, slots.model);
+  // What was set for a check without a model does not suit one.
+  const same = isSame(before.slots.model, slots.model) && !(slots.model && before.results.check?.model.task === "none");
   const lost = slots.lost(before.slots);
   const names = new Intl.ListFormat("en").format(lost);
   return {

@@ -1,5 +1,6 @@
-// The four views: what each draws.
+// The views: what each draws.
 import type { Page, Results, ViewName } from "./page.ts";
+import { cameraView } from "./views/camera.ts";
 import { checkView } from "./views/check.ts";
 import { modelAdders, rankingView } from "./views/ranking.ts";
 import { stressControls, stressView } from "./views/stress.ts";
@@ -16,6 +17,7 @@ export const TABS: { [View in ViewName]: Tab<Results[View]> } = {
   stress: { title: "Stress test", controls: stressControls, draw: stressView },
   rank: { title: "Ranking", controls: modelAdders, draw: rankingView },
   timeline: { title: "Timeline", controls: timelineControls, draw: timelineView },
+  camera: { title: "Camera", draw: (_, page) => cameraView(page) },
 };
 
 export function draw<View extends ViewName>(view: View, result: Results[View], page: Page): unknown {

@@ -6,8 +6,9 @@ import { Session } from "../api/session.ts";
 import type { Entry } from "../api/sources.ts";
 import { Crash } from "../api/thread.ts";
 import type { PageOptions } from "../drift-loupe.ts";
-import type { Options, Report, Saved, Shift, Side } from "../engine/driftloupe.js";
+import type { Inventory, Options, Report, Saved, Shift, Side } from "../engine/driftloupe.js";
 import type { Inputs } from "../worker/protocol.ts";
+import { Camera } from "./camera.ts";
 import { holding, type Placed, place } from "./drops.ts";
 import { Intake } from "./intake.ts";
 import { Looks } from "./looks.ts";
@@ -15,7 +16,7 @@ import type { Export, Files, Page, State, Typed, ViewName } from "./page.ts";
 import { download, exported, lacking, result } from "./requests.ts";
 import { Runner } from "./runner.ts";
 import { Slider } from "./slider.ts";
-import type { Origin } from "./slots.ts";
+import type { Origin, SlotName } from "./slots.ts";
 import { blank, emptied, idle, preset, refilled, showing, staled } from "./state.ts";
 
 export interface Host {
@@ -39,6 +40,7 @@ export class Workspace {
     this.#host.emit("progress", progress);
   });
   #slider?: Slider;
+  #camera?: Camera;
   #state: Readonly<State> = blank();
   /** What the element's attributes give. A fresh start goes back to both. */
   #poster?: Saved;
@@ -50,7 +52,7 @@ export class Workspace {
 
   /** As things stand now. */
   page(): Page {
-    const [state, inputs] = [this.#state, this.#state.slots.inputs()];
+    const [state, inputs] = [this.#state, this.#state.slots.inputs(this.#state.view)];
     const hasSamples = (side: Side): boolean => inputs !== undefined && state.slots[side]?.saved === false;
     return {
       ...state,
@@ -58,6 +60,7 @@ export class Workspace {
       live: inputs !== undefined,
       saved: inputs ? undefined : state.results[state.view],
       slider: this.#slider?.state,
+      camera: this.#camera?.state,
       hasSamples,
       look: (side, position) =>
         inputs && hasSamples(side) ? this.#looks.get(inputs, state.options, side, position) : undefined,
@@ -67,6 +70,7 @@ export class Workspace {
       refuse: (typed, message) => this.#set({ refusal: { ...typed, message } }),
       adjust: (options, typed) => this.#become(staled({ ...this.#state, ...options }, this.#state.results), typed),
       slide: (shift, strength) => this.#slide(shift, strength),
+      watch: (on) => (on ? this.#watch() : this.#cancel()),
       take: (files, addModels) => this.#take(files, "user", addModels),
       sample: (files, view, options) => this.#take(files, "sample", false, { ...preset(options), view }),
       edit: (slots) => this.#place({ slots }),
@@ -97,6 +101,7 @@ export class Workspace {
   #become(next: State, typed?: Typed): void {
     const before = this.#state;
     this.#runner.cancel();
+    this.#unwatch();
     this.#looks.forget();
     this.#state = { ...next, progress: undefined, early: undefined };
     // Where the run failed before the field was changed, its text may be one step of the remedy.
@@ -133,7 +138,7 @@ export class Workspace {
   }
 
   /** Starts anew on the files of the element's attributes. */
-  async start(given: Files, view = this.#poster?.driftloupe ?? "check"): Promise<void> {
+  async start(given: Files, view: ViewName = this.#poster?.driftloupe ?? "check"): Promise<void> {
     this.#replace(emptied(this.#state, showing({ ...blank(this.#usual), view }, this.#poster)));
     if (Object.keys(given).length > 0) await this.#take(given, "page", false, { view });
   }
@@ -147,7 +152,11 @@ export class Workspace {
       signal.throwIfAborted();
       if (report) return this.#display(report);
       let placed: Placed = { slots: this.#state.slots };
-      for (const drop of drops) placed = place(placed.slots, { ...drop, add, origin });
+      // The camera is its own target.
+      const usual = ({ models }: Inventory): SlotName | undefined =>
+        this.#state.view === "camera" && models.length === 0 ? "reference" : undefined;
+      for (const drop of drops)
+        placed = place(placed.slots, { ...drop, slot: drop.slot ?? usual(drop.found), add, origin });
       this.#place(placed, also);
     });
     this.#host.changed();
@@ -178,7 +187,8 @@ export class Workspace {
   #refresh(trial?: Trial): void {
     this.#set({ problem: undefined });
     const page = this.page();
-    const [{ model }, inputs] = [page.slots, page.slots.inputs()];
+    const [{ model }, inputs] = [page.slots, page.slots.inputs(page.view)];
+    if (page.view === "camera") return;
     if (inputs && (page.stale || !page.results[page.view]) && !lacking(page)) {
       this.#perform((run, signal) => this.#compute(run, page, inputs, signal), trial);
     } else if (model && !inputs) {
@@ -216,6 +226,36 @@ export class Workspace {
       .catch((error) => signal.aborted || this.fail(error));
   }
 
+  #watch(): void {
+    this.#unwatch();
+    const [camera, { slots, options }] = [new Camera(), this.#state];
+    const seen = (turned: boolean): void => {
+      this.#host.changed();
+      if (turned) this.#host.emit("alarm", camera.state.sighting);
+    };
+    const end = (problem?: Error): void => {
+      if (camera !== this.#camera) return;
+      this.#cancel();
+      if (problem) this.fail(problem);
+    };
+    this.#camera = camera;
+    this.#set({ problem: undefined });
+    this.#runner.run(
+      (run) => camera.prepare(run, slots, options),
+      (problem) => {
+        if (problem) return end(problem);
+        this.#stop();
+        this.#session.rest();
+        camera.watch(seen).then(() => end(), end);
+      },
+    );
+  }
+
+  #unwatch(): void {
+    this.#camera?.stop();
+    this.#camera = undefined;
+  }
+
   #save(what: Export): void {
     const page = this.page();
     if (what === "json") download(`drift-${page.view}.json`, `${JSON.stringify(page.results[page.view], null, 2)}\n`);
@@ -250,6 +290,7 @@ export class Workspace {
 
   #cancel(): void {
     this.#intake.cancel();
+    this.#unwatch();
     this.#stop();
     const { slots, results } = this.#state;
     if (this.#poster && !slots.has("user") && !Object.values(results).some(Boolean)) this.page().reset();
@@ -258,6 +299,7 @@ export class Workspace {
   /** Ends all workers. The state stays, and any later job starts new ones. */
   close(): void {
     this.#intake.cancel();
+    this.#unwatch();
     this.#stop();
     this.#looks.forget();
     this.#session.close();

@@ -1,8 +1,10 @@
 import type { Fault } from "../api/error.ts";
 import { methods, type ToHandle } from "./methods.ts";
+import { Lacking } from "./parts.ts";
 import type { Reply, Request } from "./protocol.ts";
 
 function failure(thrown: unknown): Reply {
+  if (thrown instanceof Lacking) return { lacks: thrown.part };
   if (!(thrown instanceof Error)) return { fault: thrown as Fault };
   // Rust has no way to report a failed allocation other than by a trap.
   const trapped = thrown instanceof WebAssembly.RuntimeError && thrown.message.includes("unreachable");

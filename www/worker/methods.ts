@@ -1,8 +1,10 @@
 // What a worker can be asked. One holds the job itself, and each of the others a model with its data.
 import { build } from "../api/build.ts";
+import type { Modules } from "../api/engine.ts";
 import type { Fault } from "../api/error.ts";
 import type { Entry } from "../api/sources.ts";
 import * as engine from "../engine/driftloupe.js";
+import { offerParts } from "./parts.ts";
 import { withPrefetched } from "./prefetch.ts";
 import type { FileSet, StreamSample, Turn } from "./protocol.ts";
 
@@ -25,20 +27,26 @@ export function methods(toHandle: ToHandle) {
   let labourer: engine.Labourer | undefined;
   let held: { files: string; extent: engine.Extent; byName: Record<engine.Side, ByName> } | undefined;
   let stream: engine.Stream | undefined;
+  let lookout: engine.Lookout | undefined;
   let desk: engine.Desk | undefined;
+  const given: Modules = {};
 
   return {
-    async start(module: WebAssembly.Module, callersBuild: string): Promise<void> {
+    async start(modules: Modules, callersBuild: string): Promise<void> {
       if (callersBuild !== build) {
         const cause = "was updated after this page was opened";
         throw { subject: "driftloupe", cause, remedy: "Reload the page" } satisfies Fault;
       }
-      await engine.default({ module_or_path: module });
+      Object.assign(given, modules);
+      offerParts(given, () => exports as unknown as WebAssembly.ModuleImports);
+      const exports = await engine.default({ module_or_path: modules["driftloupe.wasm"] as WebAssembly.Module });
       desk = new engine.Desk();
     },
 
+    supply: (modules: Modules) => void Object.assign(given, modules),
+
     open({ request, number, name, model, target, reference, encoder }: Turn): engine.Extent {
-      const files = JSON.stringify([name, model.id, target.id, reference?.id, encoder?.id]);
+      const files = JSON.stringify([name, model?.id, target.id, reference?.id, encoder?.id]);
       if (held?.files === files && labourer?.serve(request, number)) return held.extent;
       // Freed first, so that two models are never in memory at once.
       labourer?.free();
@@ -47,7 +55,7 @@ export function methods(toHandle: ToHandle) {
       const sides = { target: set(target), reference: reference && set(reference) };
       recruit = new engine.Recruit(request, number, {
         name,
-        model: set(model),
+        model: model && set(model),
         encoder: encoder && set(encoder),
         ...sides,
       });
@@ -79,9 +87,16 @@ export function methods(toHandle: ToHandle) {
     look: (work: string, position: number) => present(labourer).look(work, position),
     count: () => present(labourer).count(),
 
-    stream(options: string, model: FileSet, reference: Uint8Array | undefined, window: string): void {
-      stream = new engine.Stream(options, handles(model), reference, window);
+    stream(options: string, model: FileSet | undefined, reference: Uint8Array | undefined, window: string): void {
+      stream = new engine.Stream(options, model && handles(model), reference, window);
     },
+
+    watch(options: string, model: FileSet | undefined, name: string | undefined, reference?: Uint8Array): void {
+      lookout = new engine.Lookout(options, model && handles(model), name, reference);
+    },
+
+    frame: ({ width, height, data }: Pick<ImageData, "width" | "height" | "data">, seconds: number) =>
+      present(lookout).frame(width, height, new Uint8Array(data.buffer), seconds),
 
     async push(name: string, sample: StreamSample): Promise<engine.TimelineWindow | null> {
       const open = present(stream);

@@ -1,3 +1,4 @@
+import type { Part } from "../api/engine.ts";
 import type { Fault } from "../api/error.ts";
 import type { Entry } from "../api/sources.ts";
 import type { methods } from "./methods.ts";
@@ -9,8 +10,8 @@ export interface Request {
   args: unknown[];
 }
 
-/** A worker answers every request, in order. After a `crash`, its engine is in no known state. */
-export type Reply = { value: unknown } | { fault: Fault } | { crash: string };
+/** A worker answers every request, in order. After a `crash`, or if it `lacks` a part, its engine is in no known state. */
+export type Reply = { value: unknown } | { fault: Fault } | { crash: string } | { lacks: Part };
 
 /** Files under a number, by which a worker knows that it has opened them before. */
 export interface FileSet {
@@ -20,7 +21,7 @@ export interface FileSet {
 
 /** The files of one model's turn in a job. */
 export interface Inputs {
-  model: FileSet;
+  model?: FileSet;
   /** Which model, where the files hold several. */
   name?: string;
   target: FileSet;

@@ -1,6 +1,9 @@
-//! Writes the stripped engine, its JavaScript bindings and their types into a folder.
+//! Writes the stripped engine with its parts, its JavaScript bindings and their types into a folder.
 
+mod constants;
+mod parts;
 mod shrink;
+mod split;
 
 use std::fs;
 use std::path::Path;
@@ -22,5 +25,14 @@ fn main() -> Result<()> {
         .demangle(false)
         .generate(folder)?;
     let engine = Path::new(folder).join("driftloupe_bg.wasm");
-    Ok(fs::write(&engine, shrink::shrink(&fs::read(&engine)?)?)?)
+    let bound = fs::read(&engine)?;
+    let (whole, names) = shrink::shrink(&bound)?;
+    let (first, others) = split::split(&whole, &names, &fs::read(wasm)?)?;
+    for ((name, _), part) in parts::PARTS.iter().zip(others) {
+        fs::write(
+            Path::new(folder).join(format!("driftloupe-{name}.wasm")),
+            part,
+        )?;
+    }
+    Ok(fs::write(&engine, first)?)
 }

@@ -8,7 +8,7 @@ use std::convert::Infallible;
 use anyhow::Result;
 use wasm_encoder::reencode::{Error, Reencode};
 use wasm_encoder::{CodeSection, FunctionSection, Module};
-use wasmparser::{FunctionBody, KnownCustom, Name, Parser, Payload, TypeRef};
+use wasmparser::{FunctionBody, KnownCustom, Name, NameSectionReader, Parser, Payload, TypeRef};
 
 struct Defined<'a> {
     name: &'a str,
@@ -26,14 +26,37 @@ struct Shrinker<'a> {
     kept: Vec<(u32, Vec<u8>)>,
 }
 
-/// Orders functions by name, merges equal ones, and drops the names.
-pub fn shrink(wasm: &[u8]) -> Result<Vec<u8>> {
+/// Orders functions by name, merges equal ones, and takes the names out. Each function that is left
+/// has those of all that it stands for.
+pub fn shrink(wasm: &[u8]) -> Result<(Vec<u8>, Vec<Vec<&str>>)> {
     let mut shrinker = Shrinker::read(wasm)?;
     // Merging functions can make their callers equal in turn.
     while shrinker.merge()? {}
     let mut module = Module::new();
     shrinker.parse_core_module(&mut module, Parser::new(0), wasm)?;
-    Ok(module.finish())
+    let mut names = vec![Vec::new(); shrinker.kept.len()];
+    for (function, &index) in shrinker
+        .defined
+        .iter()
+        .zip(&shrinker.indices[shrinker.imported..])
+    {
+        names[index as usize - shrinker.imported].push(function.name);
+    }
+    Ok((module.finish(), names))
+}
+
+/// The names of the functions, by index.
+pub fn functions(sections: NameSectionReader<'_>) -> Result<HashMap<usize, &str>> {
+    let mut found = HashMap::new();
+    for section in sections {
+        if let Name::Function(names) = section? {
+            for naming in names {
+                let naming = naming?;
+                found.insert(naming.index as usize, naming.name);
+            }
+        }
+    }
+    Ok(found)
 }
 
 impl<'a> Shrinker<'a> {
@@ -55,17 +78,10 @@ impl<'a> Shrinker<'a> {
                     body,
                 }),
                 Payload::CustomSection(section) => {
-                    let KnownCustom::Name(sections) = section.as_known() else {
-                        continue;
-                    };
-                    for section in sections {
-                        let Name::Function(names) = section? else {
-                            continue;
-                        };
-                        for naming in names {
-                            let naming = naming?;
-                            if let Some(at) = (naming.index as usize).checked_sub(this.imported) {
-                                this.defined[at].name = naming.name;
+                    if let KnownCustom::Name(sections) = section.as_known() {
+                        for (index, name) in functions(sections)? {
+                            if let Some(at) = index.checked_sub(this.imported) {
+                                this.defined[at].name = name;
                             }
                         }
                     }

@@ -106,6 +106,11 @@ impl Watch {
         self.skipped.extend(window.skipped().0);
         self.skipped.truncate(NAMED_SKIPS);
         self.notes.clone_from(&identity.notes);
+        if !identity.has_model() {
+            self.estimator = Err(task::NEEDS_MODEL.into());
+            self.notes
+                .push("Without a model, it cannot be judged whether a drift does harm.".into());
+        }
         if !self.given && identity.stored_layers() > 0 {
             self.baseline = Baseline::Stored;
         }

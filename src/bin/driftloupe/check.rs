@@ -16,15 +16,14 @@ use crate::{jobs, summary, terminal};
 
 #[derive(clap::Args)]
 #[command(
-    override_usage = "driftloupe check <MODEL> <TARGET>... [--reference <DATA>...] [OPTIONS]"
+    override_usage = "driftloupe check <MODEL> <TARGET>... [--reference <DATA>...] [OPTIONS]\n       driftloupe check <TARGET> --reference <DATA>... [OPTIONS]"
 )]
 pub struct Args {
-    /// An .onnx file, with its companions beside it
-    model: PathBuf,
-    /// Folders, zips, images, texts, tables, arrays or a profile
-    #[arg(required = true)]
-    target: Vec<PathBuf>,
-    /// Data that the model is known to suit, or its profile
+    /// An .onnx file with its companions beside it, then the target: folders, archives, images, texts,
+    /// tables, arrays or a profile. With one path alone there is no model
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Data that is known to be good, or its profile
     #[arg(long, short, value_name = "DATA", num_args = 1..)]
     reference: Vec<PathBuf>,
     /// Exit with 1 only for drift of at least this level
@@ -67,13 +66,14 @@ pub fn run(args: Args) -> Result<Gate> {
         .csv
         .map(|path| Output::new(&path, Kind::Other))
         .transpose()?;
-    if let ([], [first, second]) = (&args.reference[..], &args.target[..]) {
+    let (model, target) = jobs::model_and_data(args.paths)?;
+    if let ([], [first, second]) = (&args.reference[..], &target[..]) {
         let (first, second) = (path_name(first), path_name(second));
         terminal::remark(&format!(
             "{first} and {second} are both the target. To compare them, put --reference between them."
         ));
     }
-    let mut paths = jobs::paths(vec![args.model], args.target, &args.reading);
+    let mut paths = jobs::paths(model, target, &args.reading);
     (paths.reference, paths.encoder) = (args.reference, args.observing.encoder);
     let Finished {
         output: report,

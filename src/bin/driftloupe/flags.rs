@@ -17,15 +17,19 @@ pub fn choice<T>() -> impl TypedValueParser<Value = T>
 where
     T: VariantArray + EnumMessage + Serialize + DeserializeOwned + Clone + Send + Sync,
 {
-    let values = T::VARIANTS.iter().filter_map(|variant| {
-        let value = PossibleValue::new(serde_json::to_value(variant).ok()?.as_str()?.to_owned());
-        Some(
-            variant
-                .get_documentation()
-                .into_iter()
-                .fold(value, PossibleValue::help),
-        )
-    });
+    let values = T::VARIANTS
+        .iter()
+        .filter(|variant| variant.get_message().is_none())
+        .filter_map(|variant| {
+            let value =
+                PossibleValue::new(serde_json::to_value(variant).ok()?.as_str()?.to_owned());
+            Some(
+                variant
+                    .get_documentation()
+                    .into_iter()
+                    .fold(value, PossibleValue::help),
+            )
+        });
     PossibleValuesParser::new(values).try_map(|name| serde_json::from_value(name.into()))
 }
 
@@ -78,6 +82,9 @@ struct RecipeFlags {
     /// What becomes of an image's transparency
     #[arg(long, value_parser = choice::<Transparency>())]
     transparency: Option<Transparency>,
+    /// The stored value that counts as white in images of more than 8 bits [default: the greatest of their type]
+    #[arg(long, value_name = "VALUE")]
+    white: Option<f32>,
     /// Longer texts are cut to this many tokens
     #[arg(long, value_name = "N")]
     max_tokens: Option<usize>,
@@ -95,7 +102,10 @@ struct ColumnFlags {
     /// The column that holds the classes
     #[arg(long, value_name = "NAME")]
     label_column: Option<String>,
-    /// The columns that hold the model's features, in its order
+    /// The column that holds each sample's date or time
+    #[arg(long, value_name = "NAME")]
+    time_column: Option<String>,
+    /// The columns to compare, or those that hold the model's features, in its order
     #[arg(long, value_name = "NAME,…", value_delimiter = ',')]
     feature_columns: Option<Vec<String>>,
     /// What one text of a .txt file is [default: a file where there are 10 or more small ones]
@@ -207,12 +217,14 @@ impl Flags for Reading {
             std: recipe.std,
             bgr: recipe.bgr,
             transparency: recipe.transparency,
+            white: recipe.white,
             max_tokens: recipe.max_tokens,
         };
         options.columns = Columns {
             text_column: columns.text_column,
             pair_column: columns.pair_column,
             label_column: columns.label_column,
+            time_column: columns.time_column,
             feature_columns: columns.feature_columns,
             text_per: columns.text_per,
         };

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use driftloupe::files::Kind;
 use driftloupe::job::{Contender, Job};
 use driftloupe::native::{Finished, Paths, is_model, path_name};
 use driftloupe::{Error, Result, native};
@@ -14,6 +15,38 @@ pub fn paths(models: Vec<PathBuf>, target: Vec<PathBuf>, reading: &Reading) -> P
     paths.companions.clone_from(&reading.companion);
     paths.admit = output::protect;
     paths
+}
+
+/// The model, if the first of these paths stands for one, and the data. A lone path is data, and so
+/// is a file that only data can be.
+pub fn model_and_data(mut paths: Vec<PathBuf>) -> Result<(Vec<PathBuf>, Vec<PathBuf>)> {
+    let is_data = |path: &PathBuf| {
+        matches!(
+            Kind::named(&path_name(path)),
+            Kind::Image
+                | Kind::Npy
+                | Kind::Npz
+                | Kind::Text
+                | Kind::Table
+                | Kind::Json
+                | Kind::Parquet
+        )
+    };
+    match &paths[..] {
+        [model] if is_model(model) => Err(Error::new(
+            path_name(model),
+            "is a model, and no data follows it",
+            "Give the target after it, and before --reference",
+        )),
+        [_] => Ok((Vec::new(), paths)),
+        all if all.first().is_some_and(is_data) && !all.iter().any(|path| is_model(path)) => {
+            Ok((Vec::new(), paths))
+        }
+        _ => {
+            let data = paths.split_off(1);
+            Ok((paths, data))
+        }
+    }
 }
 
 pub fn contenders(paths: &Paths) -> Vec<Contender> {

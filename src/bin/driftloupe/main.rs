@@ -12,15 +12,17 @@ mod summary;
 mod terminal;
 mod timeline;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
-use clap::{Arg, ArgAction, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{Arg, ArgAction, ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use driftloupe::guard;
+use driftloupe::native::is_model;
 use driftloupe::report::Gate;
 use driftloupe::{Error, Result};
 
-/// Finds out whether the data that an ONNX model sees has drifted, how much, where and why
+/// Finds out whether data, and what an ONNX model makes of it, has drifted, how much, where and why
 #[derive(Parser)]
 #[command(version, after_help = EXIT_CODES)]
 struct Cli {
@@ -39,7 +41,7 @@ enum Command {
     /// Tell whether a target has drifted from a reference, or from the model's stored statistics
     #[command(after_help = EXIT_CODES)]
     Check(check::Args),
-    /// Save what a model makes of some data, to check against later
+    /// Save what is observed of some data, to check against later
     Profile(profile::Args),
     /// Join shards, or the profiles of different data, into one profile
     Merge(profile::MergeArgs),
@@ -73,18 +75,34 @@ fn run(cli: Cli) -> Result<Gate> {
 /// `--reference` takes every path after it, so that a shell's `good/*` stays together. Where that
 /// leaves no target, the paths can be told apart only if each argument has just one.
 fn parse() -> std::result::Result<Cli, clap::Error> {
+    // How many paths stand by themselves, and whether the first is a model.
+    let paths = |matches: &ArgMatches| {
+        let mut paths = matches
+            .subcommand()?
+            .1
+            .try_get_many::<PathBuf>("paths")
+            .ok()??;
+        Some((paths.len(), is_model(paths.next()?)))
+    };
+    let loose = Cli::command().try_get_matches();
+    let lacks_target = match &loose {
+        Ok(matches) => paths(matches) == Some((1, true)),
+        Err(error) => error.kind() == ErrorKind::MissingRequiredArgument,
+    };
     let one_path = |arg: Arg| match arg.get_id().as_str() {
-        "reference" => arg.num_args(1),
+        "reference" | "paths" => arg.num_args(1),
         _ if arg.is_positional() => arg.num_args(1).action(ArgAction::Set),
         _ => arg,
     };
-    Cli::try_parse().or_else(|error| {
-        if error.kind() != ErrorKind::MissingRequiredArgument {
-            return Err(error);
-        }
-        let strict = Cli::command().mut_subcommands(|command| command.mut_args(one_path));
-        Cli::from_arg_matches(&strict.try_get_matches().map_err(|_| error)?)
-    })
+    let strict = lacks_target.then(|| {
+        Cli::command()
+            .mut_subcommands(|command| command.mut_args(one_path))
+            .try_get_matches()
+    });
+    let strict = strict
+        .and_then(|strict| strict.ok())
+        .filter(|strict| matches!(paths(strict), None | Some((1, false) | (2, true))));
+    Cli::from_arg_matches(&strict.map_or(loose, Ok)?)
 }
 
 fn main() -> ExitCode {

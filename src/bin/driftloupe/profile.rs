@@ -13,12 +13,12 @@ use crate::output::{Kind, Output};
 use crate::{jobs, output, summary, terminal};
 
 #[derive(clap::Args)]
+#[command(override_usage = "driftloupe profile [MODEL] <DATA>... --output <FILE> [OPTIONS]")]
 pub struct Args {
-    /// An .onnx file, with its companions beside it
-    model: PathBuf,
-    /// Folders, zips, images, texts, tables or arrays
-    #[arg(required = true)]
-    data: Vec<PathBuf>,
+    /// An .onnx file with its companions beside it, then folders, archives, images, texts, tables or
+    /// arrays. With one path alone there is no model
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
     /// Where to save the profile
     #[arg(long, short, value_name = "FILE")]
     output: PathBuf,
@@ -67,7 +67,8 @@ pub fn run(args: Args) -> Result<Gate> {
         with_rows: args.with_rows,
         with_group_names: args.with_group_names,
     };
-    let mut paths = jobs::paths(vec![args.model], args.data, &args.reading);
+    let (model, data) = jobs::model_and_data(args.paths)?;
+    let mut paths = jobs::paths(model, data, &args.reading);
     paths.encoder = args.observing.encoder;
     save(
         &jobs::run(ProfileJob::new(options, keep, args.shard), &paths)?.output,

@@ -2,6 +2,7 @@
 
 use driftloupe::Report;
 use driftloupe::Skipped;
+use driftloupe::TaskName;
 use driftloupe::profile::Profile;
 use driftloupe::report::{Figure, Grid, Line, Shown};
 
@@ -127,12 +128,16 @@ pub fn report(report: &Report) -> String {
             table(grid, grid.rows.iter().take(SHOWN))
         });
     }
-    text += &part("layers", Some("Most moved layers"), &|grid| {
-        let scores = report.layers.iter().map(|layer| layer.scores.cosine);
-        let mut rows: Vec<(f64, &Line)> = scores.zip(&grid.rows).collect();
-        rows.sort_by(|a, b| b.0.total_cmp(&a.0));
-        table(grid, rows.into_iter().take(SHOWN).map(|(_, row)| row))
-    });
+    text += &part(
+        "layers",
+        (report.model.task != TaskName::Absent).then_some("Most moved layers"),
+        &|grid| {
+            let scores = report.layers.iter().map(|layer| layer.scores.cosine);
+            let mut rows: Vec<(f64, &Line)> = scores.zip(&grid.rows).collect();
+            rows.sort_by(|a, b| b.0.total_cmp(&a.0));
+            table(grid, rows.into_iter().take(SHOWN).map(|(_, row)| row))
+        },
+    );
 
     text += &remarks(&report.notes, shown);
     for (name, side) in report.sides() {

@@ -12,27 +12,26 @@ use crate::{jobs, summary, terminal};
 
 #[derive(clap::Args)]
 #[command(
-    override_usage = "driftloupe timeline <MODEL> <DATA>... [--reference <DATA>...] [OPTIONS]"
+    override_usage = "driftloupe timeline [MODEL] <DATA>... [--reference <DATA>...] [OPTIONS]"
 )]
 pub struct Args {
-    /// An .onnx file, with its companions beside it. It decides the alarms
-    model: PathBuf,
-    /// The stream: folders, zips, images, texts, tables or arrays
-    #[arg(required = true)]
-    data: Vec<PathBuf>,
+    /// An .onnx file, which decides the alarms, then the stream: folders, archives, images, texts, tables
+    /// or arrays. With one path alone there is no model
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
     /// What to test against, or its profile [default: the stream's first windows]
     #[arg(long, short, value_name = "DATA", num_args = 1..)]
     reference: Vec<PathBuf>,
     /// Another model, so that each window names the best. May be repeated
     #[arg(long, value_name = "MODEL")]
     candidate: Vec<PathBuf>,
-    /// What puts the samples in order and into windows
-    #[arg(long, default_value = "name", value_parser = choice::<By>())]
-    by: By,
+    /// What puts the samples in order and into windows [default: a column of times, or else name]
+    #[arg(long, value_parser = choice::<By>())]
+    by: Option<By>,
     /// Samples in each window [default: 20, or as many as make 100 windows]
     #[arg(long, value_name = "N")]
     window: Option<usize>,
-    /// A window for each such period of the capture dates
+    /// A window for each such period of the dates
     #[arg(long, value_parser = choice::<Period>())]
     period: Option<Period>,
     /// Exit with 1 only for an alarm of at least this level
@@ -49,8 +48,12 @@ pub fn run(args: Args) -> Result<Gate> {
         window: args.window,
         period: args.period,
     };
-    let models = [vec![args.model], args.candidate].concat();
-    let mut paths = jobs::paths(models, args.data, &args.deciding.reading);
+    let (model, data) = jobs::model_and_data(args.paths)?;
+    let mut paths = jobs::paths(
+        [model, args.candidate].concat(),
+        data,
+        &args.deciding.reading,
+    );
     paths.reference = args.reference;
     let timeline = jobs::run(
         TimelineJob::new(options, windows, jobs::contenders(&paths)),

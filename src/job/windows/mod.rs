@@ -8,9 +8,9 @@ use jiff::civil::DateTime;
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::{TimelinePlan, WindowPlan};
-use crate::data::{Dataset, captured};
+use crate::data::{Dataset, When, captured};
 use crate::error::Skipped;
-use crate::files::calendar_key;
+use crate::files::{Kind, calendar_key};
 use crate::observe::Observer;
 use crate::profile::Losses;
 use crate::{Error, Result};
@@ -26,7 +26,6 @@ const MAX_WINDOWS: usize = 10_000;
     Debug,
     Clone,
     Copy,
-    Default,
     PartialEq,
     Eq,
     Serialize,
@@ -38,9 +37,8 @@ const MAX_WINDOWS: usize = 10_000;
 #[serde(rename_all = "lowercase")]
 pub enum By {
     /// Equal windows in name order
-    #[default]
     Name,
-    /// In order of the capture date in each photo's EXIF data
+    /// In order of the times in a table or a sidecar, or else of each photo's capture date
     Date,
     /// A window for each subfolder, zip, array or table
     Folder,
@@ -70,11 +68,11 @@ pub enum Period {
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct TimelineOptions {
-    /// What puts the samples in order and into windows
-    pub by: By,
+    /// What puts the samples in order and into windows. By default, a column of times, or else their names
+    pub by: Option<By>,
     /// Samples in each window. By default 20, or as many as make 100 windows
     pub window: Option<usize>,
-    /// A window for each such period of the capture dates
+    /// A window for each such period of the dates
     pub period: Option<Period>,
 }
 
@@ -101,15 +99,32 @@ pub fn cut(
     };
     let (mut notes, mut in_time, mut losses) = (data.notes().to_vec(), true, Losses::default());
     data.skipped().iter().for_each(|error| losses.add(error));
-    let windows = match (options.by, options.period) {
-        (By::Folder, _) => folders(&names(), || has_class_folders(data, observer))?,
-        (_, Some(period)) => calendar(&dates(data, &mut skipped)?, period),
-        (By::Date, None) => {
-            // Named by both ends, since a window may only start on a clean day.
-            let stamps = stamped(&dates(data, &mut skipped)?, "%F %T");
-            equal(&stamps, size, |first, last| format!("{first} to {last}"))
+    let dated = match (options.by, options.period) {
+        (Some(By::Folder), _) => None,
+        (Some(By::Date), _) | (_, Some(_)) => Some(dates(data)?),
+        (None, None) if data.is_timed() => dates(data)
+            .inspect_err(|error| {
+                notes.push(format!(
+                    "The windows follow the rows, and not their times: {error}"
+                ))
+            })
+            .ok(),
+        _ => None,
+    };
+    let dated = dated.map(|(dates, undated)| {
+        skipped.extend(undated);
+        dates
+    });
+    let windows = match (dated, options.period) {
+        (Some(dates), Some(period)) => calendar(&dates, period),
+        // Named by both ends, since a window may only start on a clean day.
+        (Some(dates), None) => equal(&stamped(&dates, "%F %T"), size, |first, last| {
+            format!("{first} to {last}")
+        }),
+        _ if options.by == Some(By::Folder) => {
+            folders(&names(), || has_class_folders(data, observer))?
         }
-        (By::Name, None) => {
+        _ => {
             let mut stamps = names();
             if has_class_folders(data, observer) {
                 in_time = across_classes(&mut stamps, seed);
@@ -122,7 +137,8 @@ pub fn cut(
                 .iter_mut()
                 .filter(|window| window.name[..root].ends_with('/'))
             {
-                window.name.drain(..root);
+                window.name =
+                    moment(&window.name, root).unwrap_or_else(|| window.name[root..].into());
             }
             windows
         }
@@ -141,6 +157,21 @@ pub fn cut(
         in_time,
         notes,
     })
+}
+
+/// For a frame such as `clip.mp4/01:05.2.jpg`, the minute and second. The video is named too, unless
+/// that lies within the `root` of all names.
+fn moment(name: &str, root: usize) -> Option<String> {
+    let (video, frame) = name
+        .rsplit_once('/')
+        .filter(|(video, _)| Kind::named(video) == Kind::Video)?;
+    let (minute, second) = frame.split_once('.')?.0.split_once(':')?;
+    let time = format!("{}:{second}", minute.parse::<u32>().ok()?);
+    Some(
+        video
+            .get(root..)
+            .map_or(time.clone(), |video| format!("{time} in {video}")),
+    )
 }
 
 fn window(name: &str, stamps: &[Stamp]) -> WindowPlan {
@@ -225,29 +256,53 @@ fn date_folders(name: &str, classes: bool) -> Option<Range<usize>> {
     Some(length(&folders[..year])..length(&folders[..year + 2 + usize::from(day)]) - 1)
 }
 
-/// Each dated sample's time and position, in order of time.
-fn dates(data: &Dataset, skipped: &mut Vec<Skipped>) -> Result<Vec<(DateTime, usize)>> {
-    let remedy = "Give photos as the camera saved them, or cut by name or folder";
-    let (mut reader, mut stamps) = (data.reader(), Vec::new());
+/// A sample's time and position.
+type Dated = (DateTime, usize);
+
+/// The samples that have a date in order of time, and the others.
+fn dates(data: &Dataset) -> Result<(Vec<Dated>, Vec<Skipped>)> {
+    let remedy = "Give photos as the camera saved them or a column named timestamp, or cut by name or folder";
+    let (mut reader, mut skipped) = (data.reader(), Vec::new());
+    // With the day first, and with the month first.
+    let mut readings: [Vec<Dated>; 2] = Default::default();
+    let mut times = Vec::new();
     for position in 0..data.len() {
-        let date = reader.read(position).and_then(|raw| {
-            let undated = || Error::new(&raw.name, "has no capture date", remedy);
-            captured(&raw.body).ok_or_else(undated)
+        let time = reader.read(position).and_then(|raw| {
+            let undated = || Error::new(&raw.name, "has no date", remedy);
+            raw.origin
+                .time
+                .or_else(|| captured(&raw.body).map(When::from))
+                .ok_or_else(undated)
         });
-        match date {
-            Ok(date) => stamps.push((date, position)),
+        match time {
+            Ok(time) => times.push((time, position)),
             Err(error) => skipped.push((&error).into()),
         }
     }
-    if stamps.is_empty() {
-        return Err(Error::new(
-            "the stream",
-            "no sample has a capture date",
-            remedy,
-        ));
+    for (order, dates) in readings.iter_mut().enumerate() {
+        dates.extend(
+            times
+                .iter()
+                .filter_map(|&(When(time), position)| Some((time[order]?, position))),
+        );
     }
-    stamps.sort();
-    Ok(stamps)
+    let mut dates =
+        match readings.map(|dates| Some(dates).filter(|dates| dates.len() == times.len())) {
+            _ if times.is_empty() => {
+                return Err(Error::new("the stream", "no sample has a date", remedy));
+            }
+            [Some(dates), None] | [None, Some(dates)] => dates,
+            [Some(dates), Some(others)] if dates == others => dates,
+            _ => {
+                return Err(Error::new(
+                    "the stream",
+                    "its dates do not show whether the day or the month comes first",
+                    "Write them as 2026-03-01",
+                ));
+            }
+        };
+    dates.sort();
+    Ok((dates, skipped))
 }
 
 fn stamped(dates: &[(DateTime, usize)], format: &str) -> Vec<Stamp> {
@@ -256,7 +311,7 @@ fn stamped(dates: &[(DateTime, usize)], format: &str) -> Vec<Stamp> {
     dates.iter().map(stamp).collect()
 }
 
-/// A week starts on a Monday, and is named by its first photo.
+/// A week starts on a Monday, and is named by its first sample.
 fn calendar(dates: &[(DateTime, usize)], period: Period) -> Vec<WindowPlan> {
     let (shared, name) = match period {
         Period::Hour => ("%F %H", "%F %H:00"),

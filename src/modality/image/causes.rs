@@ -1,8 +1,9 @@
 //! The causes that an image can have. One cause moves several properties, so each is judged by
 //! what only it would do.
 
+use super::properties::BANDS;
 use crate::evidence::{Clue, Evidence, Found, Scale, strongest};
-use crate::words::{figures, percent, percents, wholes};
+use crate::words::{capital, figures, percent, percents, wholes};
 
 /// Each cause's own property, and those that move with it, with signed weights.
 const CLUES: [(&str, &[(&str, f64)]); 9] = [
@@ -20,8 +21,72 @@ const CLUES: [(&str, &[(&str, f64)]); 9] = [
 const MOVED: f64 = 2.0;
 /// A change of log contrast that goes this far beyond what the brightness implies is its own cause.
 const OWN_CONTRAST: f64 = 0.2;
+const NAMED_BANDS: usize = 4;
 
-pub(super) fn causes(evidence: &Evidence) -> Vec<Found> {
+/// How the levels of properties are put to a reader.
+#[derive(Clone, Copy)]
+pub(super) struct Unit {
+    /// The stored value that one of them stands for.
+    pub step: f64,
+    /// They are those of 8-bit images.
+    pub bytes: bool,
+}
+
+impl Unit {
+    /// A clue about levels, in stored values.
+    fn stored(self, clue: &Clue) -> Clue {
+        let mut clue = clue.clone();
+        clue.values
+            .iter_mut()
+            .chain(&mut clue.means)
+            .for_each(|level| *level *= self.step);
+        clue
+    }
+
+    fn levels(self, clue: &Clue) -> [String; 2] {
+        if self.step == 1.0 {
+            wholes(clue.means)
+        } else {
+            figures(clue.means)
+        }
+    }
+}
+
+/// The bands whose level has moved, unless all have. The first few explain most of what follows from it.
+fn bands(evidence: &Evidence, unit: Unit) -> Vec<Found> {
+    let all: Vec<Clue> = BANDS
+        .iter()
+        .map_while(|[level, _]| evidence.clue(level, &[]))
+        .collect();
+    let (count, moved) = (all.len(), strongest(all.clone(), all.len()));
+    let named = moved
+        .iter()
+        .take(if moved.len() < count { NAMED_BANDS } else { 0 })
+        .map(|clue| {
+            let (clue, band) = (
+                unit.stored(clue),
+                capital(clue.name.trim_end_matches(" level")),
+            );
+            let [old, new] = unit.levels(&clue);
+            let summary = format!(
+                "{band} of {count} is {}: mean level {new} against {old}.",
+                clue.word("darker", "brighter")
+            );
+            clue.cause(
+                "band",
+                summary,
+                (&format!("{band}: mean level"), Scale::Linear),
+                count,
+            )
+        });
+    named.collect()
+}
+
+pub(super) fn causes(evidence: &Evidence, unit: Unit) -> Vec<Found> {
+    let bands = bands(evidence, unit);
+    if !bands.is_empty() {
+        return bands;
+    }
     let clues = CLUES
         .iter()
         .filter_map(|(name, with)| evidence.clue(name, with));
@@ -75,7 +140,7 @@ pub(super) fn causes(evidence: &Evidence) -> Vec<Found> {
     {
         clues.swap(brightness, contrast);
     }
-    clues.iter().map(describe).collect()
+    clues.iter().map(|clue| describe(clue, unit)).collect()
 }
 
 /// More light alone would not lower the contrast.
@@ -101,11 +166,29 @@ fn own_contrast(contrast: &Clue, clues: &[Clue]) -> bool {
     !(gain.min(0.0) - OWN_CONTRAST..gain.max(0.0) + OWN_CONTRAST).contains(&contrast.rise())
 }
 
-fn describe(clue: &Clue) -> Found {
+fn describe(clue: &Clue, unit: Unit) -> Found {
+    let mut stored = if clue.name == "brightness" {
+        unit.stored(clue)
+    } else {
+        clue.clone()
+    };
+    if ["contrast", "noise"].contains(&&*clue.name) {
+        stored
+            .values
+            .iter_mut()
+            .chain(&mut stored.means)
+            .for_each(|log| *log += unit.step.ln());
+    }
+    let clue = &stored;
+    let (range, axis) = if unit.bytes {
+        (", of 255", "Mean level, 0 to 255")
+    } else {
+        ("", "Mean level")
+    };
     // Most properties are logarithms.
     let (by, sizes) = (by(clue.rise()), clue.means.map(f64::exp));
     let [old, new] = match clue.name.as_str() {
-        "brightness" => wholes(clue.means),
+        "brightness" => unit.levels(clue),
         "resolution" => wholes(sizes),
         _ => figures(sizes),
     };
@@ -115,10 +198,10 @@ fn describe(clue: &Clue) -> Found {
         "brightness" => cause(
             "brightness",
             format!(
-                "The images are {}: mean level {new} against {old}, of 255.",
+                "The images are {}: mean level {new} against {old}{range}.",
                 clue.word("darker", "brighter")
             ),
-            ("Mean level, 0 to 255", Scale::Linear),
+            (axis, Scale::Linear),
         ),
         "contrast" => cause(
             "contrast",

@@ -1,57 +1,36 @@
 //! Image files to pixels as Pillow gives them, and pixels back to small JPEGs.
 
 use std::io::Cursor;
+use std::ops::RangeInclusive;
 
 use image::codecs::jpeg::JpegEncoder;
 use image::metadata::Orientation;
 use image::{DynamicImage, ExtendedColorType, ImageDecoder, ImageError, ImageFormat, ImageReader};
-use ndarray::{Axis, s};
+use ndarray::Array3;
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
+use super::stored::{Decoded, Stored, Values, damaged, too_large};
+use super::{heif, tiff};
 use crate::data::Pixels;
-use crate::files::limits;
+use crate::files::{is_heif, limits};
 use crate::modality::options::Transparency;
 use crate::{Error, Result};
 
 const CONVERT: &str = "Convert it to JPEG, PNG, WebP, TIFF, BMP or GIF";
 
-/// The first frame in 8 bits, opaque, and not yet turned upright.
-pub(super) struct Decoded {
-    pub pixels: Pixels,
-    pub orientation: Orientation,
-}
-
-impl Decoded {
-    /// Its height and width once it is turned.
-    pub fn upright_size(&self) -> [usize; 2] {
-        use Orientation::*;
-        let (height, width, _) = self.pixels.dim();
-        match self.orientation {
-            Rotate90 | Rotate270 | Rotate90FlipH | Rotate270FlipH => [width, height],
-            _ => [height, width],
-        }
-    }
-}
-
-impl From<Pixels> for Decoded {
-    fn from(pixels: Pixels) -> Self {
-        Self {
-            pixels,
-            orientation: Orientation::NoTransforms,
-        }
-    }
-}
-
 /// The format by a file's first 32 bytes, since extensions are often wrong.
-pub(super) fn format(name: &str, head: &[u8]) -> Result<ImageFormat> {
+/// `None` for HEIC and AVIF.
+pub(super) fn format(name: &str, head: &[u8]) -> Result<Option<ImageFormat>> {
     let brand = head.get(4..12).and_then(|b| b.strip_prefix(b"ftyp"));
     let unread = match (image::guess_format(head), brand) {
-        (Ok(format), _) if format.reading_enabled() => return Ok(format),
-        (_, Some(b"avif" | b"avis")) => "an AVIF image",
-        (_, Some(b"heic" | b"heix" | b"hevc" | b"mif1" | b"msf1")) => "a HEIC (HEIF) image",
+        (Ok(format), _) if format.reading_enabled() => return Ok(Some(format)),
+        _ if is_heif(head) => return Ok(None),
+        _ if head.starts_with(b"II+\0") || head.starts_with(b"MM\0+") => {
+            return Ok(Some(ImageFormat::Tiff));
+        }
         (_, Some(_)) => "a video",
         _ if head.starts_with(b"\xff\x0a") || head.get(4..8) == Some(b"JXL ") => "a JPEG XL image",
         _ if head.get(4..8) == Some(b"jP  ") => "a JPEG 2000 image",
@@ -73,21 +52,37 @@ pub(super) fn format(name: &str, head: &[u8]) -> Result<ImageFormat> {
     Err(Error::new(name, cause, CONVERT))
 }
 
-pub(super) fn decode(name: &str, bytes: &[u8], transparency: Transparency) -> Result<Decoded> {
-    match format(name, bytes)? {
-        ImageFormat::Jpeg => jpeg(name, bytes),
-        format => other(name, bytes, format, transparency),
+/// By its first bytes. A PNG's 25th is its bit depth.
+pub(super) fn may_be_deep(bytes: &[u8]) -> bool {
+    match format("", bytes) {
+        Ok(Some(ImageFormat::Png)) => bytes.get(24) == Some(&16),
+        Ok(Some(ImageFormat::Tiff | ImageFormat::Pnm)) => true,
+        _ => false,
     }
 }
 
-fn damaged(name: &str, error: impl ToString) -> Error {
-    let error = error.to_string();
-    let cause = format!("is truncated or damaged ({})", error.trim());
-    Error::new(name, cause, "Copy or save it again")
+/// The first frame in 8 bits, opaque, and grey or RGB.
+pub(super) fn decode(name: &str, bytes: &[u8], transparency: Transparency) -> Result<Decoded> {
+    read(name, bytes, transparency, None)?.narrow(name, transparency)
+}
+
+/// As the file has it. A TIFF of as many grey pages as `bands` allows has those as its bands.
+pub(super) fn read(
+    name: &str,
+    bytes: &[u8],
+    transparency: Transparency,
+    bands: Option<RangeInclusive<usize>>,
+) -> Result<Stored> {
+    match format(name, bytes)? {
+        None => heif::read(name, bytes, transparency == Transparency::White),
+        Some(ImageFormat::Jpeg) => jpeg(name, bytes),
+        Some(ImageFormat::Tiff) if let Some(stored) = tiff::read(name, bytes, bands)? => Ok(stored),
+        Some(format) => other(name, bytes, format),
+    }
 }
 
 /// Not through `image`, which fills the missing part of a truncated file with grey.
-fn jpeg(name: &str, bytes: &[u8]) -> Result<Decoded> {
+fn jpeg(name: &str, bytes: &[u8]) -> Result<Stored> {
     let options = DecoderOptions::default()
         .set_strict_mode(false)
         .set_max_width(usize::MAX)
@@ -111,29 +106,20 @@ fn jpeg(name: &str, bytes: &[u8]) -> Result<Decoded> {
     let exif = decoder.exif().cloned().unwrap_or_default();
     let values = decoder.decode().map_err(|e| damaged(name, e))?;
     let shape = (height, width, colours.num_components());
-    Ok(Decoded {
-        pixels: Pixels::from_shape_vec(shape, values).map_err(|e| damaged(name, e))?,
+    Ok(Stored {
         orientation: Orientation::from_exif_chunk(&exif).unwrap_or(Orientation::NoTransforms),
+        ..Pixels::from_shape_vec(shape, values)
+            .map_err(|e| damaged(name, e))?
+            .into()
     })
 }
 
-fn other(
-    name: &str,
-    bytes: &[u8],
-    format: ImageFormat,
-    transparency: Transparency,
-) -> Result<Decoded> {
+fn other(name: &str, bytes: &[u8], format: ImageFormat) -> Result<Stored> {
     let refuse = |error: ImageError| match error {
         ImageError::Unsupported(error) => {
             Error::new(name, format!("cannot be decoded ({error})"), CONVERT)
         }
-        ImageError::Limits(_) => {
-            let cause = format!(
-                "is too large: the limit is {} MB decoded",
-                limits::DECODED_BYTES / limits::MB
-            );
-            Error::new(name, cause, "Save it at a smaller size")
-        }
+        ImageError::Limits(_) => too_large(name),
         error => damaged(name, error),
     };
     let mut budget = image::Limits::default();
@@ -147,43 +133,19 @@ fn other(
     let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
     let channels = decoder.color_type().channel_count().into();
     let image = DynamicImage::from_decoder(decoder).map_err(refuse)?;
+    let shape = (height as usize, width as usize, channels);
     let values = match usize::from(image.color().bytes_per_pixel()) / channels {
-        1 => image.into_bytes(),
-        2 => (image.as_bytes().as_chunks().0.iter())
-            .map(|&wide| ((u32::from(u16::from_ne_bytes(wide)) + 128) / 257) as u8)
-            .collect(),
-        _ => (image.as_bytes().as_chunks().0.iter())
-            .map(|&float| (f32::from_ne_bytes(float) * 255.0 + 0.5) as u8)
-            .collect(),
+        1 => Array3::from_shape_vec(shape, image.into_bytes()).map(Values::Bytes),
+        2 => Array3::from_shape_vec(shape, bytemuck::pod_collect_to_vec(image.as_bytes()))
+            .map(Values::Words),
+        _ => Array3::from_shape_vec(shape, bytemuck::pod_collect_to_vec(image.as_bytes()))
+            .map(|values| Values::Reals(values, 1.0)),
     };
-
-    let pixels = Pixels::from_shape_vec((height as usize, width as usize, channels), values);
-    Ok(Decoded {
-        pixels: opaque(pixels.map_err(|e| damaged(name, e))?, transparency),
+    Ok(Stored {
+        values: values.map_err(|e| damaged(name, e))?,
+        alpha: channels % 2 == 0,
         orientation,
     })
-}
-
-/// Drops the alpha channel of an image with 2 or 4 channels.
-pub(super) fn opaque(pixels: Pixels, transparency: Transparency) -> Pixels {
-    let (height, width, channels) = pixels.dim();
-    if channels % 2 == 1 {
-        return pixels;
-    }
-    if transparency == Transparency::Drop {
-        return pixels
-            .slice(s![.., .., ..channels - 1])
-            .as_standard_layout()
-            .into_owned();
-    }
-    let alpha = pixels.index_axis(Axis(2), channels - 1);
-    let mut flat = Pixels::zeros((height, width, channels - 1));
-    for (mut to, from) in flat.axis_iter_mut(Axis(2)).zip(pixels.axis_iter(Axis(2))) {
-        ndarray::azip!((to in &mut to, &from in &from, &alpha in &alpha) {
-            *to = 255 - ((u16::from(255 - from) * u16::from(alpha) + 127) / 255) as u8;
-        });
-    }
-    flat
 }
 
 pub(super) fn encode_jpeg(pixels: &Pixels, quality: u8) -> Option<Vec<u8>> {

@@ -2,24 +2,31 @@
 
 mod causes;
 mod decode;
+mod examples;
+mod faults;
 mod fields;
 mod formats;
 mod guess;
+mod heif;
 mod look;
 mod overlay;
 mod perturb;
 mod prepare;
 mod processors;
 mod properties;
+mod pyramid;
 mod resize;
 mod resolve;
 mod statement;
 mod steps;
+mod stored;
+mod tiff;
 
+pub(super) use examples::Open;
+pub use faults::{CameraFault, Gauges, Usual};
 pub use formats::Images;
 pub use overlay::overlay;
 pub use perturb::{Perturbation, Shift};
-pub(super) use resolve::Open;
 pub use steps::{ImageSteps, Padding, Picture, Sizing};
 
 use ndarray::{Array3, ArrayD};
@@ -34,9 +41,9 @@ use super::interface::{
 };
 use super::options::{RecipeOptions, Transparency};
 use crate::Result;
-use crate::data::Pixels;
 use crate::evidence::{Evidence, Mix, beside_mix};
-use crate::model::{ImagePort, Input, Levels, Port};
+use crate::files::limits;
+use crate::model::{ImagePort, Input, Layer, Levels, Moments, Port};
 use crate::words::{joined, spell};
 
 /// The pixels of a noise image are about as bright and as varied as ImageNet's.
@@ -49,7 +56,7 @@ const BLANK: f64 = 1.0;
 
 pub(super) fn resolve(
     config: &Config,
-    port: &ImagePort,
+    port: Option<ImagePort>,
     options: &RecipeOptions,
     open: Open,
 ) -> Result<Resolved<ImageSteps>> {
@@ -83,7 +90,7 @@ impl Modality for ImageSteps {
             ("fit", word(&self.fit)),
             ("interpolation", word(&self.interpolation)),
             ("crop", spell(&self.size)),
-            ("colours", self.colours().into()),
+            ("colours", self.colours()),
             ("mean", numbers(&self.mean)),
             ("std", numbers(&self.std)),
         ]
@@ -102,6 +109,13 @@ impl Modality for ImageSteps {
                 self.padding
                     .map_or("of the mean colour".into(), |it| it.to_string()),
                 self.padding.is_none(),
+            ),
+            (
+                "depth",
+                self.white.map_or("8 bits".into(), |white| {
+                    format!("full, with white at {white}")
+                }),
+                self.white.is_none(),
             ),
             (
                 "transparency",
@@ -125,6 +139,7 @@ impl Modality for ImageSteps {
             std: Some(self.std.clone()),
             bgr: Some(self.bgr),
             transparency: Some(self.transparency),
+            white: self.white,
             ..RecipeOptions::default()
         }
     }
@@ -149,12 +164,36 @@ impl Modality for ImageSteps {
     }
 
     fn properties(&self) -> Vec<&'static str> {
-        let pixels = Pixels::zeros((1, 1, if self.channels() == 3 { 3 } else { 1 }));
-        names_of(properties::measure(&Picture::whole(pixels, (1, 1))))
+        let pixel = Array3::zeros((1, 1, self.channels().clamp(1, limits::BANDS)));
+        names_of(properties::measure(&self.picture(pixel, (1, 1))))
     }
 
     fn causes(&self, evidence: &Evidence, mix: Option<Mix>) -> Causes {
-        beside_mix(evidence, mix, causes::causes).into()
+        let white = self.white.unwrap_or(255.0);
+        let step = if white < 255.0 {
+            white / (255.0 * self.fineness())
+        } else {
+            1.0
+        };
+        let unit = causes::Unit {
+            step: step.into(),
+            bytes: white == 255.0,
+        };
+        beside_mix(evidence, mix, |evidence| causes::causes(evidence, unit)).into()
+    }
+
+    fn layers(&self) -> Vec<Layer> {
+        pyramid::layers(self.channels())
+    }
+
+    fn represent(&self, input: &Input) -> (Vec<Moments>, Vec<f32>) {
+        let Input::Tensor(input) = input else {
+            return Default::default();
+        };
+        let image = self.as_image(input.view());
+        image
+            .map(|image| pyramid::represent(image, 255.0 * self.fineness()))
+            .unwrap_or_default()
     }
 
     fn draw(&self, sample: &Sample, attribution: Option<&ArrayD<f32>>) -> Drawing {

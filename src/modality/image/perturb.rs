@@ -156,7 +156,7 @@ impl Perturbation {
         self.shift == Shift::Fgsm && self.changes(sample)
     }
 
-    /// Changes the image that the model sees, and rounds it to 8 bits as a saved file would be.
+    /// Changes the image that the model sees, and rounds an 8-bit one as a saved file would be.
     /// `gradient` is that of the top class's probability. The sample keeps its name and its hash.
     pub fn apply(
         &self,
@@ -178,7 +178,7 @@ impl Perturbation {
         let unpadded = picture.unpadded();
         let (padded, picture) = (picture, unpadded.as_ref().unwrap_or(picture));
         let inside = s![padded.inside[0].clone(), padded.inside[1].clone(), ..];
-        let mut image = picture.pixels.mapv(f32::from);
+        let mut image = picture.levels();
         let (height, width, channels) = image.dim();
         match self.shift {
             Shift::Rotation => image = warp(&image, strength, 1.0, [0.0; 2]),
@@ -191,7 +191,7 @@ impl Perturbation {
             Shift::Brightness => image += strength,
             Shift::Darkness => image *= 1.0 - strength,
             Shift::Contrast => {
-                let sum: u64 = picture.pixels.iter().map(|&v| u64::from(v)).sum();
+                let sum: f64 = image.iter().map(|&v| f64::from(v)).sum();
                 let mean = sum as f32 / image.len() as f32;
                 image.mapv_inplace(|v| mean + (v - mean) * (1.0 - strength));
             }
@@ -213,9 +213,17 @@ impl Perturbation {
             }
             Shift::Jpeg => {
                 let quality = (100.0 - strength).round() as u8;
-                let pixels = recompress(&picture.pixels, quality).ok_or_else(|| {
-                    Error::new(&sample.name, "does not fit a JPEG", "Use a smaller size")
-                })?;
+                let fits =
+                    matches!(channels, 1 | 3).then(|| image.mapv(|level| level.round() as u8));
+                let pixels = fits
+                    .and_then(|pixels| recompress(&pixels, quality))
+                    .ok_or_else(|| {
+                        Error::new(
+                            &sample.name,
+                            "does not fit a JPEG",
+                            "Choose another perturbation",
+                        )
+                    })?;
                 image = pixels.mapv(f32::from);
             }
             Shift::Fgsm => {
@@ -229,9 +237,12 @@ impl Perturbation {
                 });
             }
         }
-        let mut changed = padded.clone();
-        (changed.pixels.slice_mut(inside))
-            .zip_mut_with(&image, |to, from| *to = from.round_ties_even() as u8);
+        let mut levels = padded.levels();
+        levels.slice_mut(inside).assign(&image);
+        let changed = Picture {
+            inside: padded.inside.clone(),
+            ..steps.picture(levels, padded.original)
+        };
         Ok(Sample {
             input: Input::Tensor(steps.input_of(&changed)),
             content: Arc::new(changed),

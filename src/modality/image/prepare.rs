@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
-use super::decode::{Decoded, decode, opaque};
+use super::decode::read;
 use super::properties::measure;
-use super::resize::fit;
+use super::resize::{fit, fit_deep};
 use super::steps::{ImageSteps, Picture};
+use super::stored::Stored;
 use crate::data::Body;
 use crate::error::Loss;
 use crate::files::limits;
@@ -27,12 +28,23 @@ impl ImageSteps {
     pub(super) fn validate(&self, subject: &str) -> Result<()> {
         check_shape(subject, &self.shape())?;
         let (mean, std) = (&self.mean, &self.std);
-        if !matches!((mean.len(), std.len()), (1, 1) | (3, 3)) {
+        let most = if self.white.is_some() {
+            limits::BANDS
+        } else {
+            3
+        };
+        if mean.len() != std.len()
+            || !(1..=most).contains(&mean.len())
+            || mean.len() == 2 && self.white.is_none()
+        {
             let cause = format!("has {} means and {} deviations", mean.len(), std.len());
             return Err(Error::new(
                 subject,
                 cause,
-                "Images have 1 or 3 channels; give others as .npy",
+                format!(
+                    "Give one of each for every channel, of which images have up to {}",
+                    limits::BANDS
+                ),
             ));
         }
         if !mean.iter().all(|m| m.is_finite()) || !std.iter().all(|s| (1e-9..1e9).contains(s)) {
@@ -43,6 +55,13 @@ impl ImageSteps {
                 "Give finite means and deviations above 0",
             ));
         }
+        if let Some(white) = self.white.filter(|white| !(1e-9..1e12).contains(white)) {
+            return Err(Error::new(
+                subject,
+                format!("has white at {white}"),
+                "Give a number above 0",
+            ));
+        }
         if !self.resize.iter().all(|side| (1..=1 << 20).contains(side)) {
             let cause = format!("resizes to {}", spell(&self.resize));
             return Err(Error::new(subject, cause, "Give a usual size and crop"));
@@ -50,11 +69,21 @@ impl ImageSteps {
         Ok(())
     }
 
-    fn resized(&self, name: &str, decoded: Decoded) -> Result<Prepared> {
-        let odd = || Error::new(name, "cannot be resized", "Save it at a more usual size");
-        let picture = fit(decoded, self).ok_or_else(odd)?;
+    fn resized(&self, name: &str, stored: Stored) -> Result<Prepared> {
+        let picture = match self.white {
+            Some(white) => fit_deep(
+                stored.wide(name, self.channels(), white, self.transparency)?,
+                self,
+            ),
+            None => fit(stored.narrow(name, self.transparency)?, self),
+        };
+        let picture = picture
+            .ok_or_else(|| Error::new(name, "cannot be resized", "Save it at a more usual size"))?;
         let (width, height) = picture.original;
-        let bytes = picture.pixels.as_slice().unwrap_or_default();
+        let bytes = match &picture.deep {
+            Some(deep) => bytemuck::cast_slice(deep.levels.as_slice().unwrap_or_default()),
+            None => picture.pixels.as_slice().unwrap_or_default(),
+        };
         Ok(Prepared {
             hash: xxh3_128_with_seed(bytes, u64::from(width) << 32 | u64::from(height)),
             input: Input::Tensor(self.input_of(&picture)),
@@ -66,19 +95,22 @@ impl ImageSteps {
 impl Prepare for ImageSteps {
     fn prepare(&self, name: &str, body: Body) -> Result<Prepared> {
         match body {
-            Body::Encoded(bytes) => self.resized(name, decode(name, &bytes, self.transparency)?),
-            Body::Pixels(pixels) if (1..=4).contains(&pixels.dim().2) => {
+            Body::Encoded(bytes) => {
+                let stack = self.white.map(|_| self.channels()..=self.channels());
+                self.resized(name, read(name, &bytes, self.transparency, stack)?)
+            }
+            Body::Pixels(pixels) if pixels.dim().2 > 0 => {
                 limits::check_image(name, pixels.dim().1 as u64, pixels.dim().0 as u64)?;
-                self.resized(name, opaque(pixels, self.transparency).into())
+                self.resized(name, pixels.into())
             }
             Body::Tensor(tensor) => {
                 let hash = checked_hash(name, &tensor, &self.shape(), |_| Loss::Sample)?;
-                let pixels = self.pixels(tensor.view()).ok_or_else(|| other_kind(name))?;
-                let original = (pixels.dim().1 as u32, pixels.dim().0 as u32);
+                let levels = self.levels(tensor.view()).ok_or_else(|| other_kind(name))?;
+                let original = (levels.dim().1 as u32, levels.dim().0 as u32);
                 Ok(Prepared {
                     hash,
                     input: Input::Tensor(tensor),
-                    content: Arc::new(Picture::whole(pixels, original)),
+                    content: Arc::new(self.picture(levels, original)),
                 })
             }
             _ => Err(other_kind(name)),

@@ -2,10 +2,13 @@
 //!
 //! Energies and shares are logarithms, so that a gain or a blur moves every image by about as much.
 
+use std::sync::LazyLock;
+
 use ndarray::{Array1, Array2, Axis, Slice, Zip};
 
 use super::steps::Picture;
 use crate::data::Pixels;
+use crate::files::limits;
 use crate::modality::interface::Properties;
 use crate::stats::planes::{average, mean, pairs, rms, shrink, step};
 
@@ -16,15 +19,27 @@ const TILE: usize = 4;
 const JPEG_BLOCK: usize = 8;
 
 pub(super) fn measure(picture: &Picture) -> Properties {
-    let planes: Vec<Array2<f32>> = (picture.pixels.axis_iter(Axis(2)))
-        .map(|plane| plane.mapv(f32::from))
-        .collect();
-    let grey = match &planes[..] {
+    let mut planes: Vec<Array2<f32>> = match &picture.deep {
+        Some(deep) => deep
+            .levels
+            .axis_iter(Axis(2))
+            .map(|plane| &plane * deep.fineness)
+            .collect(),
+        None => picture
+            .pixels
+            .axis_iter(Axis(2))
+            .map(|plane| plane.mapv(f32::from))
+            .collect(),
+    };
+    let mut grey = match &planes[..] {
         [red, green, blue] => Zip::from(red)
             .and(green)
             .and(blue)
             .map_collect(|r, g, b| (r + g + b) / 3.0),
-        _ => planes.first().cloned().unwrap_or_default(),
+        [first, others @ ..] => {
+            others.iter().fold(first.clone(), |sum, plane| sum + plane) / planes.len() as f32
+        }
+        [] => Array2::default((0, 0)),
     };
     let contrast = rms(&(&grey - mean(&grey)));
     let (width, height) = (
@@ -38,21 +53,65 @@ pub(super) fn measure(picture: &Picture) -> Properties {
         ("contrast", log(contrast)),
     ];
     let detail = Detail::of(&grey);
-    named.extend(tones(&picture.pixels));
+    named.extend(tones(
+        &picture.pixels,
+        picture.deep.as_ref().map(|_| &planes[..]),
+    ));
+    let bands = bands(&planes);
+    if picture.deep.is_some() {
+        // Where the light lies, and its colour, make sense only above zero.
+        let least = planes
+            .iter()
+            .flatten()
+            .fold(0.0, |least, level| level.min(least));
+        planes
+            .iter_mut()
+            .chain([&mut grey])
+            .for_each(|plane| *plane -= least);
+    }
     named.extend(texture(&grey, &detail, contrast));
     named.extend(layout(&grey, &detail, contrast));
     if let [red, green, blue] = &planes[..] {
         named.extend(colour([red, green, blue], &grey, &detail));
     }
+    named.extend(bands);
     named
 }
 
-/// What the histogram of levels shows: exposure, clipping and requantisation.
-fn tones(pixels: &Pixels) -> Properties {
+/// The names of each band's level and contrast.
+pub(super) static BANDS: LazyLock<Vec<[String; 2]>> = LazyLock::new(|| {
+    let names = |band| ["level", "contrast"].map(|what| format!("band {band} {what}"));
+    (1..=limits::BANDS).map(names).collect()
+});
+
+/// Of an image that is neither grey nor RGB.
+fn bands(planes: &[Array2<f32>]) -> Properties {
+    let each = planes
+        .iter()
+        .zip(&*BANDS)
+        .filter(|_| !matches!(planes.len(), 1 | 3));
+    let each = each.flat_map(|(plane, [level, contrast])| {
+        [
+            (&**level, mean(plane)),
+            (&**contrast, log(rms(&(plane - mean(plane))))),
+        ]
+    });
+    each.collect()
+}
+
+/// What the histogram of levels shows: exposure, clipping and requantisation. The quantiles are those
+/// of the `deep` planes, where there are any.
+fn tones(pixels: &Pixels, deep: Option<&[Array2<f32>]>) -> Properties {
     let mut counts = [0u32; 256];
     pixels.for_each(|&level| counts[usize::from(level)] += 1);
     let total = pixels.len() as f32;
-    let quantile = |share: f32| {
+    let mut deep: Vec<f32> = deep.into_iter().flatten().flatten().copied().collect();
+    let mut quantile = |share: f32| {
+        if let Some(last) = deep.len().checked_sub(1) {
+            return *deep
+                .select_nth_unstable_by(((share * last as f32) as usize).min(last), f32::total_cmp)
+                .1;
+        }
         let mut below = 0;
         let reached = counts.iter().position(|count| {
             below += count;

@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use fast_image_resize::images::{TypedImage, TypedImageRef};
-use fast_image_resize::pixels::{U8, U8x3};
+use fast_image_resize::pixels::{F32, U8, U8x3};
 use fast_image_resize::{FilterType, PixelTrait, ResizeAlg, ResizeOptions, Resizer};
 use image::metadata::Orientation;
-use ndarray::{ArrayView3, Axis, Slice, s};
+use ndarray::{Array3, ArrayView3, Axis, Slice, s};
 
-use super::decode::Decoded;
 use super::steps::{ImageSteps, Picture, Sizing};
+use super::stored::Decoded;
 use crate::data::Pixels;
 use crate::modality::options::{Fit, Interpolation};
 
@@ -110,8 +110,85 @@ fn scaled_size(from: [usize; 2], steps: &ImageSteps) -> [usize; 2] {
     size.map(|side| side.clamp(1, 1 << 30))
 }
 
+/// What pixels are made of.
+trait Level: bytemuck::Pod {
+    fn of(level: u8) -> Self;
+
+    /// The source is in standard layout.
+    fn scaled(
+        source: ArrayView3<Self>,
+        axis: Axis,
+        span: &Span,
+        filter: Interpolation,
+    ) -> Option<Array3<Self>>;
+}
+
+impl Level for u8 {
+    fn of(level: u8) -> Self {
+        level
+    }
+
+    fn scaled(
+        source: ArrayView3<u8>,
+        axis: Axis,
+        span: &Span,
+        filter: Interpolation,
+    ) -> Option<Pixels> {
+        match source.dim().2 {
+            1 => convolve::<U8, _>(source, axis, span, filter),
+            _ => convolve::<U8x3, _>(source, axis, span, filter),
+        }
+    }
+}
+
+impl Level for f32 {
+    fn of(level: u8) -> Self {
+        level.into()
+    }
+
+    fn scaled(
+        source: ArrayView3<f32>,
+        axis: Axis,
+        span: &Span,
+        filter: Interpolation,
+    ) -> Option<Array3<f32>> {
+        let mut shape = source.raw_dim();
+        shape[axis.index()] = span.kept.len();
+        let mut result = Array3::zeros(shape);
+        for (mut to, from) in result
+            .axis_chunks_iter_mut(Axis(2), 1)
+            .zip(source.axis_chunks_iter(Axis(2), 1))
+        {
+            to.assign(&convolve::<F32, _>(
+                from.as_standard_layout().view(),
+                axis,
+                span,
+                filter,
+            )?);
+        }
+        Some(result)
+    }
+}
+
 /// The upright picture that the model sees.
-pub(super) fn fit(image: Decoded, steps: &ImageSteps) -> Option<Picture> {
+pub(super) fn fit(mut image: Decoded, steps: &ImageSteps) -> Option<Picture> {
+    if steps.channels() == 1 && image.pixels.dim().2 == 3 {
+        image.pixels = grey(&image.pixels);
+    }
+    fitted(image, steps, Picture::whole)
+}
+
+pub(super) fn fit_deep(image: Decoded<f32>, steps: &ImageSteps) -> Option<Picture> {
+    fitted(image, steps, |levels, original| {
+        steps.picture(levels, original)
+    })
+}
+
+fn fitted<T: Level>(
+    image: Decoded<T>,
+    steps: &ImageSteps,
+    picture: impl Fn(Array3<T>, (u32, u32)) -> Picture,
+) -> Option<Picture> {
     use Orientation::*;
     // Turning the small result is far cheaper than turning the photo.
     let (swapped, mirrored) = match image.orientation {
@@ -126,9 +203,6 @@ pub(super) fn fit(image: Decoded, steps: &ImageSteps) -> Option<Picture> {
     };
     let stored = |axis: usize| Axis(axis ^ usize::from(swapped));
     let mut pixels = image.pixels;
-    if steps.channels() == 1 && pixels.dim().2 == 3 {
-        pixels = grey(&pixels);
-    }
     let upright = [0, 1].map(|axis| pixels.len_of(stored(axis)));
     let scaled = scaled_size(upright, steps);
     // Pillow rounds to 8 bits between its passes, and makes the horizontal one first.
@@ -147,11 +221,12 @@ pub(super) fn fit(image: Decoded, steps: &ImageSteps) -> Option<Picture> {
     for axis in (0..2).filter(|&axis| mirrored[axis]) {
         pixels.invert_axis(Axis(axis));
     }
-    Some(padded(
-        pixels,
-        (upright[1] as u32, upright[0] as u32),
-        steps,
-    ))
+    let (pixels, inside) = padded(pixels, steps);
+    let mut picture = picture(pixels, (upright[1] as u32, upright[0] as u32));
+    if steps.padding.is_some() {
+        picture.inside = inside;
+    }
+    Some(picture)
 }
 
 fn grey(pixels: &Pixels) -> Pixels {
@@ -165,16 +240,16 @@ fn grey(pixels: &Pixels) -> Pixels {
         })
 }
 
-/// In the model's size and channels, and in standard layout.
-fn padded(pixels: Pixels, original: (u32, u32), steps: &ImageSteps) -> Picture {
+/// In the model's size and channels and in standard layout, with the rows and columns that it fills.
+fn padded<T: Level>(pixels: Array3<T>, steps: &ImageSteps) -> (Array3<T>, [Range<usize>; 2]) {
     let shape = (steps.size[0], steps.size[1], steps.channels());
     if pixels.dim() == shape && pixels.is_standard_layout() {
-        return Picture::whole(pixels, original);
+        return (pixels, steps.size.map(|side| 0..side));
     }
-    let mut picture = Picture::whole(Pixels::zeros(shape), original);
-    for (channel, mut plane) in picture.pixels.axis_iter_mut(Axis(2)).enumerate() {
+    let mut canvas = Array3::from_elem(shape, T::of(0));
+    for (channel, mut plane) in canvas.axis_iter_mut(Axis(2)).enumerate() {
         let mean = (steps.mean[steps.colour_of(channel)] * 255.0).round() as u8;
-        plane.fill(steps.padding.and_then(|it| it.level).unwrap_or(mean));
+        plane.fill(T::of(steps.padding.and_then(|it| it.level).unwrap_or(mean)));
     }
     let corner = steps.padding.is_some_and(|padding| padding.corner);
     let [rows, columns] = [0, 1].map(|axis| {
@@ -186,14 +261,10 @@ fn padded(pixels: Pixels, original: (u32, u32), steps: &ImageSteps) -> Picture {
         };
         start..start + length
     });
-    (picture
-        .pixels
-        .slice_mut(s![rows.clone(), columns.clone(), ..]))
-    .assign(&pixels);
-    if steps.padding.is_some() {
-        picture.inside = [rows, columns];
-    }
-    picture
+    canvas
+        .slice_mut(s![rows.clone(), columns.clone(), ..])
+        .assign(&pixels);
+    (canvas, [rows, columns])
 }
 
 pub(super) fn shrink(pixels: &Pixels, side: usize) -> Option<Pixels> {
@@ -209,24 +280,25 @@ pub(super) fn shrink(pixels: &Pixels, side: usize) -> Option<Pixels> {
     scale(narrow, Axis(0), &span(height), Interpolation::Bilinear)
 }
 
-fn scale(mut pixels: Pixels, axis: Axis, span: &Span, filter: Interpolation) -> Option<Pixels> {
+fn scale<T: Level>(
+    mut pixels: Array3<T>,
+    axis: Axis,
+    span: &Span,
+    filter: Interpolation,
+) -> Option<Array3<T>> {
     if pixels.len_of(axis) == span.length {
         pixels.slice_axis_inplace(axis, Slice::from(span.kept.clone()));
         return Some(pixels);
     }
-    let source = pixels.as_standard_layout();
-    match source.dim().2 {
-        1 => convolve::<U8>(source.view(), axis, span, filter),
-        _ => convolve::<U8x3>(source.view(), axis, span, filter),
-    }
+    T::scaled(pixels.as_standard_layout().view(), axis, span, filter)
 }
 
-fn convolve<P: PixelTrait>(
-    source: ArrayView3<u8>,
+fn convolve<P: PixelTrait, T: Level>(
+    source: ArrayView3<T>,
     axis: Axis,
     span: &Span,
     filter: Interpolation,
-) -> Option<Pixels> {
+) -> Option<Array3<T>> {
     let (height, width, channels) = source.dim();
     let mut spans = [Span::whole(height), Span::whole(width)];
     spans[axis.index()] = span.clone();
@@ -242,9 +314,17 @@ fn convolve<P: PixelTrait>(
     };
     let options = (ResizeOptions::new().resize_alg(algorithm)).crop(left, top, wide, tall);
     let [rows, columns] = spans.map(|span| span.kept.len());
-    let mut result = Pixels::zeros((rows, columns, channels));
-    let from = TypedImageRef::<P>::from_buffer(width as u32, height as u32, source.to_slice()?);
-    let to = TypedImage::<P>::from_buffer(columns as u32, rows as u32, result.as_slice_mut()?);
+    let mut result = Array3::from_elem((rows, columns, channels), T::of(0));
+    let from = TypedImageRef::<P>::from_buffer(
+        width as u32,
+        height as u32,
+        bytemuck::cast_slice(source.to_slice()?),
+    );
+    let to = TypedImage::<P>::from_buffer(
+        columns as u32,
+        rows as u32,
+        bytemuck::cast_slice_mut(result.as_slice_mut()?),
+    );
     let resized = Resizer::new().resize_typed(&from.ok()?, &mut to.ok()?, &options);
     resized.ok().map(|()| result)
 }

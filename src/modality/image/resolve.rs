@@ -1,10 +1,9 @@
 //! Makes one recipe of the options, the model's files and the convention, in that order.
 
-use super::decode::decode;
+use super::examples::{Examples, Open};
 use super::fields::Statement;
 use super::statement::{statements, yolo};
-use super::steps::{ImageSteps, Sizing};
-use crate::data::{Body, Raw};
+use super::steps::ImageSteps;
 use crate::modality::config::Config;
 use crate::modality::interface::{Habit, Provenance};
 use crate::modality::options::{Fit, Interpolation, RecipeOptions, Scaling, Transparency};
@@ -18,30 +17,17 @@ type Moments = (Vec<f32>, Vec<f32>);
 const OPTIONS: &str = "the options";
 const CONVENTION: &str = "convention";
 
-/// What settles the parts that nothing states.
-#[derive(Clone, Copy)]
-pub struct Open<'a> {
-    pub examples: &'a [Raw],
-    pub habit: Habit,
-    /// What a saved profile's examples gave.
-    pub size: Option<[usize; 2]>,
-}
-
 pub(super) fn steps(
     config: &Config,
-    port: &ImagePort,
+    port: Option<ImagePort>,
     options: &RecipeOptions,
     open: Open,
 ) -> Result<(ImageSteps, Provenance)> {
     let mut sources = Sources::new(options, config, open.habit)?;
-    let examples = open.examples;
-    let shared =
-        || shared_size(examples, port.channels_last).or(open.size.filter(|&size| size != [224; 2]));
+    let examples = Examples::new(open, port);
+    let (port, shared) = (examples.port, || examples.shared_size());
     // Ready tensors cannot be resized, so they outrank a configuration.
-    let ready = !examples.is_empty()
-        && examples
-            .iter()
-            .all(|raw| matches!(raw.body, Body::Tensor(_)));
+    let ready = examples.are_ready();
     let fixed = port
         .size
         .map(<[usize; 2]>::from)
@@ -53,7 +39,7 @@ pub(super) fn steps(
         .then(|| sources.find(|it| it.sizing))
         .flatten()
         .map(|(_, sizing)| sizing);
-    let fixed = fixed.or_else(|| largest(sizing?, examples).or(open.size));
+    let fixed = fixed.or_else(|| examples.largest(sizing?));
     let (size, resize) = sources.geometry(fixed, port.channels, shared)?;
     let ((mean, std), guessed) = sources.moments(port.channels, port.levels)?;
     let caffe = options.scaling == Some(Scaling::Caffe);
@@ -76,9 +62,10 @@ pub(super) fn steps(
         transparency: sources
             .first(|stated| stated.transparency)
             .unwrap_or(Transparency::Drop),
+        white: sources.first(|stated| stated.white).or(examples.white()),
     };
     let mut provenance = Provenance {
-        guessed,
+        guessed: guessed && open.habit != Habit::Bare,
         ..Provenance::stated(sources.origin(guessed))
     };
     if port.levels == Levels::ScaledInside && steps.std == Scaling::Bytes.moments(port.channels).1 {
@@ -105,39 +92,6 @@ pub(super) fn steps(
     Ok((steps, provenance))
 }
 
-/// The box that holds each of these images once it is sized, as a batch of them would.
-fn largest(sizing: Sizing, examples: &[Raw]) -> Option<[usize; 2]> {
-    let sizes = examples
-        .iter()
-        .filter_map(upright_size)
-        .map(|size| sizing.apply(size));
-    sizes.reduce(|most, size| [0, 1].map(|axis| most[axis].max(size[axis])))
-}
-
-fn upright_size(raw: &Raw) -> Option<[usize; 2]> {
-    match &raw.body {
-        Body::Pixels(pixels) => Some([pixels.dim().0, pixels.dim().1]),
-        Body::Encoded(bytes) => Some(decode("", bytes, Transparency::Drop).ok()?.upright_size()),
-        _ => None,
-    }
-}
-
-/// The height and width of ready tensors, or of small images that all have the same.
-fn shared_size(examples: &[Raw], channels_last: bool) -> Option<[usize; 2]> {
-    let size = |raw: &Raw| match &raw.body {
-        Body::Tensor(tensor) => {
-            let sides = tensor.shape().get(usize::from(!channels_last)..)?;
-            sides.first_chunk().copied()
-        }
-        _ => upright_size(raw).filter(|size| size[0].max(size[1]) <= 256),
-    };
-    let first = size(examples.first()?)?;
-    examples
-        .iter()
-        .all(|raw| size(raw) == Some(first))
-        .then_some(first)
-}
-
 /// The statements in order of trust, and which of them have been used.
 struct Sources {
     statements: Vec<(&'static str, Statement)>,
@@ -161,6 +115,13 @@ impl Sources {
                 .any(|(_, it)| it.options.size.is_some()) => {}
             Habit::Centre => {}
             Habit::Whole => statements.push((CONVENTION, whole.into())),
+            Habit::Bare => {
+                let plain = RecipeOptions {
+                    scaling: Some(Scaling::Unit),
+                    ..whole
+                };
+                statements.push((CONVENTION, plain.into()));
+            }
             Habit::Yolo => statements.push((CONVENTION, yolo())),
         }
         Ok(Self {

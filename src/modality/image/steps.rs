@@ -9,14 +9,27 @@ use serde::{Deserialize, Serialize};
 use crate::data::Pixels;
 use crate::modality::options::{Fit, Interpolation, Transparency};
 
+/// Floats are measured as if they had this many levels up to their white.
+const FLOAT_LEVELS: f32 = 4095.0;
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct Picture {
-    /// Resized and cropped for the model, with its number of channels. Never BGR.
+    /// Resized and cropped for the model, grey or RGB. Of a deep picture, they are only for the eye.
     pub pixels: Pixels,
+    pub deep: Option<Deep>,
     /// Width and height of the upright original. A ready tensor has its own.
     pub original: (u32, u32),
     /// The rows and columns within any [`Padding`].
     pub inside: [Range<usize>; 2],
+}
+
+/// All the bands of a picture at full depth.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Deep {
+    /// In levels of 255, neither rounded nor clipped.
+    pub levels: Array3<f32>,
+    /// See [`ImageSteps::fineness`].
+    pub fineness: f32,
 }
 
 impl Picture {
@@ -24,18 +37,50 @@ impl Picture {
         let inside = [0..pixels.dim().0, 0..pixels.dim().1];
         Self {
             pixels,
+            deep: None,
             original,
             inside,
         }
     }
 
+    /// Its pixels are its first bands, from their least value to their greatest.
+    pub(super) fn deep(deep: Deep, original: (u32, u32)) -> Self {
+        let shown = deep
+            .levels
+            .slice(s![.., .., ..if deep.levels.dim().2 < 3 { 1 } else { 3 }]);
+        let (least, most) = shown.fold((f32::MAX, f32::MIN), |(least, most), &level| {
+            (least.min(level), most.max(level))
+        });
+        let pixels = Array3::from_shape_fn(shown.dim(), |at| {
+            ((shown[at] - least) / (most - least) * 255.0 + 0.5) as u8
+        });
+        Self {
+            deep: Some(deep),
+            ..Self::whole(pixels, original)
+        }
+    }
+
+    /// Height × width × channels, in levels of 255.
+    pub(super) fn levels(&self) -> Array3<f32> {
+        self.deep
+            .as_ref()
+            .map_or_else(|| self.pixels.mapv(f32::from), |deep| deep.levels.clone())
+    }
+
     /// Without its padding, if it has any.
     pub(super) fn unpadded(&self) -> Option<Self> {
-        let part = self
-            .pixels
-            .slice(s![self.inside[0].clone(), self.inside[1].clone(), ..]);
-        (part.dim() != self.pixels.dim())
-            .then(|| Self::whole(part.as_standard_layout().into_owned(), self.original))
+        let inside = s![self.inside[0].clone(), self.inside[1].clone(), ..];
+        let part = self.pixels.slice(inside);
+        (part.dim() != self.pixels.dim()).then(|| match &self.deep {
+            Some(deep) => Self::deep(
+                Deep {
+                    levels: deep.levels.slice(inside).to_owned(),
+                    ..*deep
+                },
+                self.original,
+            ),
+            None => Self::whole(part.as_standard_layout().into_owned(), self.original),
+        })
     }
 }
 
@@ -124,6 +169,10 @@ pub struct ImageSteps {
     pub padding: Option<Padding>,
     #[serde(default = "on_white")]
     pub transparency: Transparency,
+    /// Images keep their full depth, and this stored value stands for 255 in all but 8-bit files.
+    /// Without it, they are cut to 8 bits.
+    #[serde(default)]
+    pub white: Option<f32>,
 }
 
 impl ImageSteps {
@@ -131,11 +180,34 @@ impl ImageSteps {
         self.mean.len()
     }
 
-    pub(super) fn colours(&self) -> &'static str {
+    pub(super) fn colours(&self) -> String {
         match (self.channels(), self.bgr) {
-            (1, _) => "grey",
-            (_, true) => "BGR",
-            (_, false) => "RGB",
+            (1, _) => "grey".into(),
+            (3, true) => "BGR".into(),
+            (3, false) => "RGB".into(),
+            (bands, _) => format!("in {bands} bands"),
+        }
+    }
+
+    /// How many of the steps in which properties are measured make one level of 255.
+    pub(super) fn fineness(&self) -> f32 {
+        self.white.map_or(
+            1.0,
+            |white| if white < 255.0 { FLOAT_LEVELS } else { white } / 255.0,
+        )
+    }
+
+    /// A picture of these levels, which only a deep recipe does not round.
+    pub(super) fn picture(&self, levels: Array3<f32>, original: (u32, u32)) -> Picture {
+        match self.white {
+            Some(_) => Picture::deep(
+                Deep {
+                    levels,
+                    fineness: self.fineness(),
+                },
+                original,
+            ),
+            None => Picture::whole(levels.mapv(|level| level.round_ties_even() as u8), original),
         }
     }
 
@@ -173,7 +245,10 @@ impl ImageSteps {
     }
 
     pub(super) fn input_of(&self, picture: &Picture) -> ArrayD<f32> {
-        let mut input = self.input(&picture.pixels);
+        let mut input = match &picture.deep {
+            Some(deep) => self.normalise(deep.levels.view(), |level| level / 255.0),
+            None => self.input(&picture.pixels),
+        };
         if self.padding.is_some_and(|padding| padding.level.is_none()) {
             for (side, inside) in picture.inside.iter().enumerate() {
                 let axis = Axis(side + usize::from(!self.channels_last));
@@ -205,18 +280,16 @@ impl ImageSteps {
         Some(image)
     }
 
-    /// The pixels that come nearest to giving an input, if it has the right shape.
-    pub(super) fn pixels(&self, input: ArrayViewD<f32>) -> Option<Pixels> {
-        let image = self.as_image(input)?;
-        let mut pixels = Pixels::zeros(image.dim());
-        for (colour, mut plane) in pixels.axis_iter_mut(Axis(2)).enumerate() {
+    /// The levels that give an input, if it has the right shape.
+    pub(super) fn levels(&self, input: ArrayViewD<f32>) -> Option<Array3<f32>> {
+        let mut levels = self.as_image(input)?.as_standard_layout().into_owned();
+        for (colour, mut plane) in levels.axis_iter_mut(Axis(2)).enumerate() {
             let (mean, std) = (
                 self.mean[self.colour_of(colour)],
                 self.std[self.colour_of(colour)],
             );
-            let level = |to: &mut u8, from: &f32| *to = ((from * std + mean) * 255.0 + 0.5) as u8;
-            plane.zip_mut_with(&image.index_axis(Axis(2), colour), level);
+            plane.mapv_inplace(|value| (value * std + mean) * 255.0);
         }
-        Some(pixels)
+        Some(levels)
     }
 }

@@ -1,7 +1,12 @@
 //! The columns of a table that changed, and how.
 
+use ndarray::ArrayView1;
+
+use super::categories::Column;
+use super::cells::is_gap;
 use super::steps::NumberSteps;
-use crate::evidence::{Cause, Clue, Evidence, Features, Found, Scale};
+use crate::data::Nature;
+use crate::evidence::{Cause, Clue, Evidence, Features, Found, Scale, with_gaps};
 use crate::modality::interface::Causes;
 use crate::stats::ranks::{fractions, quantile};
 use crate::stats::shares::Share;
@@ -21,11 +26,25 @@ const STUCK: f64 = 0.9;
 const WIDER: f64 = 1.4;
 /// A column whose spread changed by this factor is broken.
 const BROKEN: f64 = 2.5;
+/// A share that moved this much has changed markedly, and so have numbers this far apart in rank.
+const MARKED: f64 = 0.25;
 
-/// One side's values of a column.
-struct Values<'a>(&'a [f64]);
+/// One side's values of a column, without its gaps.
+struct Values(Vec<f64>);
 
-impl Values<'_> {
+impl Values {
+    /// The reference's and the target's.
+    fn sides(values: &[f64], reference: usize) -> [Self; 2] {
+        <[_; 2]>::from(values.split_at(reference)).map(|side| {
+            Self(
+                side.iter()
+                    .copied()
+                    .filter(|value| !value.is_nan())
+                    .collect(),
+            )
+        })
+    }
+
     fn quantile(&self, share: f64) -> f64 {
         quantile(self.0.iter().copied(), share)
     }
@@ -52,7 +71,7 @@ impl Values<'_> {
 
     /// Each different value with its count, in rising order.
     fn counted(&self) -> Vec<(f64, usize)> {
-        let mut sorted = self.0.to_vec();
+        let mut sorted = self.0.clone();
         sorted.sort_by(f64::total_cmp);
         sorted
             .chunk_by(|a, b| a == b)
@@ -63,7 +82,6 @@ impl Values<'_> {
 
 /// The ways in which a column has surely changed.
 struct Change {
-    place: usize,
     clue: Clue,
     moved: bool,
     widened: bool,
@@ -73,47 +91,86 @@ struct Change {
 
 pub(super) fn causes(steps: &NumberSteps, evidence: &Evidence, features: &Features) -> Causes {
     let Features { shared, exact } = features;
-    let looked_at = 3 * shared.ncols();
-    let mut changes: Vec<Change> = (0..shared.ncols())
-        .filter_map(|place| {
-            let values = shared
-                .column(place)
-                .iter()
-                .map(|&cell| cell.into())
-                .collect();
-            change(evidence, place, values, looked_at)
-        })
-        .collect();
-    changes.sort_by(|a, b| b.clue.z.abs().total_cmp(&a.clue.z.abs()));
-    let name = |change: &Change| {
-        let column = steps.column(change.place);
-        match column == (change.place + 1).to_string() {
-            true => column,
-            false => format!("“{column}”"),
+    let (among, table) = (shared.ncols(), !steps.natures.is_empty());
+    let name = |place: usize| {
+        let column = steps.column(place);
+        if column == (place + 1).to_string() {
+            column
+        } else {
+            format!("“{column}”")
         }
     };
-    // A tally is tested in its bins, and the other side's numbers are given as they are.
-    let (mut found, mut broken) = (Vec::new(), false);
-    for change in &changes {
-        let values: Vec<f64> = exact
-            .column(change.place)
-            .iter()
-            .map(|&cell| cell.into())
-            .collect();
-        let (how, is_broken) = describe(change, &values, evidence.reference);
-        broken |= is_broken;
-        if found.len() < SHOWN {
-            let name = format!("Feature {}", name(change));
-            let summary = format!("{name} {how}.");
-            found.push(
-                change
-                    .clue
-                    .cause("input", summary, (&name, Scale::Linear), looked_at),
-            );
+    let values = |cells: ArrayView1<f32>| {
+        Vec::from_iter(cells.iter().map(|&cell| {
+            if table && is_gap(cell) {
+                f64::NAN
+            } else {
+                cell.into()
+            }
+        }))
+    };
+    let (mut changes, mut broken) = (Vec::<(usize, Found)>::new(), false);
+    for place in 0..among {
+        let title = format!(
+            "{} {}",
+            if table { "Column" } else { "Feature" },
+            name(place)
+        );
+        let column = Column {
+            evidence,
+            place,
+            name: title.clone(),
+            values: shared.column(place),
+            among,
+        };
+        let nature = steps.natures.get(place).copied().unwrap_or(Nature::Number);
+        let gaps = table.then(|| {
+            column.gaps(if nature == Nature::Number {
+                "number"
+            } else {
+                "value"
+            })
+        });
+        let cells = match nature {
+            // A tally is tested in its bins, and the other side's numbers are given as they are.
+            Nature::Number => {
+                change(evidence, values(shared.column(place)), 3 * among).map(|change| {
+                    let (how, is_broken) =
+                        describe(&change, &values(exact.column(place)), evidence.reference);
+                    (
+                        change.clue.cause(
+                            "input",
+                            format!("{title} {how}."),
+                            (&title, Scale::Linear),
+                            3 * among,
+                        ),
+                        is_broken,
+                    )
+                })
+            }
+            _ => column.categories().map(|found| (found, false)),
+        };
+        for (found, is_broken) in gaps
+            .flatten()
+            .map(|found| (found, false))
+            .into_iter()
+            .chain(cells)
+        {
+            // With no model to ask, one such column must not be lost in the mean over many.
+            broken |= is_broken || table && found.separation >= MARKED;
+            changes.push((place, found));
         }
     }
-    if let Some(rest) = changes.get(SHOWN..).filter(|rest| !rest.is_empty()) {
-        let names: Vec<String> = rest.iter().take(LISTED).map(name).collect();
+    changes.sort_by(|a, b| b.1.z.total_cmp(&a.1.z));
+    let mut rest = Vec::new();
+    for (place, _) in changes.split_off(SHOWN.min(changes.len())) {
+        if !rest.contains(&place) && changes.iter().all(|(shown, _)| *shown != place) {
+            rest.push(place);
+        }
+    }
+    let mut found: Vec<Found> = changes.into_iter().map(|(_, found)| found).collect();
+    if !rest.is_empty() {
+        let names: Vec<String> = rest.iter().copied().take(LISTED).map(name).collect();
         let end = if rest.len() > LISTED {
             " and others"
         } else {
@@ -121,7 +178,8 @@ pub(super) fn causes(steps: &NumberSteps, evidence: &Evidence, features: &Featur
         };
         let (count, plural) = (rest.len(), if rest.len() == 1 { "" } else { "s" });
         let summary = format!(
-            "{count} more feature{plural} changed: {}{end}.",
+            "{count} more {}{plural} changed: {}{end}.",
+            if table { "column" } else { "feature" },
             names.join(", ")
         );
         let cause = Cause::plain("input", summary);
@@ -134,13 +192,19 @@ pub(super) fn causes(steps: &NumberSteps, evidence: &Evidence, features: &Featur
     Causes { found, broken }
 }
 
-fn change(evidence: &Evidence, place: usize, values: Vec<f64>, looked_at: usize) -> Option<Change> {
+/// A gap is NaN among the `values`.
+fn change(evidence: &Evidence, values: Vec<f64>, looked_at: usize) -> Option<Change> {
     let Evidence {
         reference, splits, ..
     } = *evidence;
-    let mut clue = evidence.measured(String::new(), values, &[]);
+    let [old, new] = Values::sides(&values, reference);
+    if old.0.is_empty() || new.0.is_empty() {
+        return None;
+    }
+    let mut clue = evidence.measured(String::new(), values.clone(), &[]);
     // The normal curve flatters a rare value, so the permutations must agree.
     let sure = |scores: &[f64]| {
+        let scores = &with_gaps(scores, &values);
         let z = evidence.rise(scores);
         let rare = Clue::p_value_of(z, looked_at) <= ALPHA && {
             let rises: Vec<f64> = splits
@@ -160,12 +224,11 @@ fn change(evidence: &Evidence, place: usize, values: Vec<f64>, looked_at: usize)
             .map(|rank| (rank - 0.5).powi(2))
             .collect::<Vec<_>>(),
     );
-    let [old, new] = <[_; 2]>::from(clue.values.split_at(reference)).map(Values);
     let before = old.counted();
     let gain = |&(value, count): &(f64, usize)| {
         let found = before.binary_search_by(|known| known.0.total_cmp(&value));
         count as f64 / new.0.len() as f64
-            - found.map_or(0.0, |at| before[at].1 as f64) / reference as f64
+            - found.map_or(0.0, |at| before[at].1 as f64) / old.0.len() as f64
     };
     let (value, _) = new
         .counted()
@@ -184,7 +247,7 @@ fn change(evidence: &Evidence, place: usize, values: Vec<f64>, looked_at: usize)
             cell == value || cell == before[0].0 || cell == before[before.len() - 1].0
         }) && before.len() <= 2;
     let piled = (chosen || two_valued).then(|| sure(&is_value)).flatten();
-    let row = reference + new.0.iter().position(|&cell| cell == value)?;
+    let row = reference + values[reference..].iter().position(|&cell| cell == value)?;
     let shares = shares.map(Share::value);
     let notable = two_valued || shares[1] - shares[0] >= FREQUENT || moved.or(widened).is_none();
     clue.z = [moved, widened, piled]
@@ -192,7 +255,6 @@ fn change(evidence: &Evidence, place: usize, values: Vec<f64>, looked_at: usize)
         .flatten()
         .reduce(f64::max)?;
     Some(Change {
-        place,
         clue,
         moved: moved.is_some(),
         widened: widened.is_some(),
@@ -202,7 +264,7 @@ fn change(evidence: &Evidence, place: usize, values: Vec<f64>, looked_at: usize)
 
 /// What follows the column's name, and whether that is a broken column.
 fn describe(change: &Change, values: &[f64], reference: usize) -> (String, bool) {
-    let [old, new] = <[_; 2]>::from(values.split_at(reference)).map(Values);
+    let [old, new] = Values::sides(values, reference);
     // Bins can make one value of many, so it must be frequent as it is.
     if let Some((row, shares)) = change.frequent
         && new.share(values[row]).value() >= 0.9 * shares[1]
@@ -210,8 +272,13 @@ fn describe(change: &Change, values: &[f64], reference: usize) -> (String, bool)
         let (value, [before, after]) = (values[row] as f32, percents(shares));
         let stuck = shares[1] >= STUCK && shares[0] < 0.5;
         let verb = if stuck { "is stuck at" } else { "is" };
+        let rows = if values.iter().any(|value| value.is_nan()) {
+            "rows that have a number"
+        } else {
+            "rows"
+        };
         let how =
-            format!("{verb} {value} in {after} of the rows, against {before} in the reference");
+            format!("{verb} {value} in {after} of the {rows}, against {before} in the reference");
         return (how, stuck && old.counted().len() > 2);
     }
     let (medians, widths) = (
@@ -249,7 +316,7 @@ fn describe(change: &Change, values: &[f64], reference: usize) -> (String, bool)
         ),
         false => "has changed the shape of its distribution".into(),
     };
-    let means = [&old, &new].map(|side| spread(side.0).0);
+    let means = [&old, &new].map(|side| spread(&side.0).0);
     let (by_mean, by_median) = (means[1] - means[0], medians[1] - medians[0]);
     // A wild cell moves the mean alone, and a column of few values may keep its median.
     let (pair, manner) = match by_median == 0.0 || (0.33..3.0).contains(&(by_mean / by_median)) {

@@ -1,26 +1,30 @@
 //! Rows of features, signals and volumes.
 
+mod bare;
+mod categories;
+mod cells;
 mod columns;
 mod formats;
 mod properties;
 mod steps;
 
+pub(super) use bare::resolve_bare;
 pub use formats::Tensors;
 pub use properties::Numbers;
 pub use steps::NumberSteps;
 
 use std::collections::BTreeSet;
 
-use ndarray::ArrayD;
+use ndarray::{Array2, ArrayD};
 
 use super::config::Config;
 use super::drawing::{Drawing, coloured};
 use super::interface::{Causes, Modality, Prepare, Provenance, Resolved, Sample, Traits, names_of};
 use super::options::RecipeOptions;
 use super::tensor::check_shape;
-use crate::data::{Body, Raw};
+use crate::data::{Body, Nature, Raw};
 use crate::evidence::{Evidence, Mix, beside_mix};
-use crate::model::Input;
+use crate::model::{Input, Layer, Moments};
 use crate::words::{listed, spell};
 use crate::{Error, Result};
 use steps::features;
@@ -63,7 +67,15 @@ pub(super) fn resolve(
         Error::new("the model", cause, "Give a .npy array of samples")
     })?;
     let provenance = Provenance::stated("the model's input");
-    Resolved::new(NumberSteps { shape, columns }, provenance, config)
+    Resolved::new(
+        NumberSteps {
+            shape,
+            columns,
+            natures: Vec::new(),
+        },
+        provenance,
+        config,
+    )
 }
 
 impl Modality for NumberSteps {
@@ -81,13 +93,41 @@ impl Modality for NumberSteps {
         facts
     }
 
+    fn details(&self) -> Vec<(&'static str, String, bool)> {
+        let columns = self.columns.iter().zip(&self.natures);
+        let names = Vec::from_iter(
+            columns
+                .filter(|(_, nature)| **nature == Nature::Category)
+                .map(|(name, _)| name.clone()),
+        );
+        let listed = if names.is_empty() {
+            "none".into()
+        } else {
+            listed(&names)
+        };
+        vec![("categories in", listed, names.is_empty())]
+    }
+
     fn preparer(&self, subject: &str, _: &Config) -> Result<Box<dyn Prepare>> {
         check_shape(subject, &self.shape)?;
-        Ok(Box::new(self.clone()))
+        match self.natures.len() {
+            0 => Ok(Box::new(self.clone())),
+            count if self.shape == [count] && self.columns.len() == count => {
+                Ok(Box::new(cells::Coding(self.clone())))
+            }
+            _ => Err(Error::new(
+                subject,
+                "does not name each of its columns",
+                "Make the profile again",
+            )),
+        }
     }
 
     fn properties(&self) -> Vec<&'static str> {
-        names_of(properties::measure(ArrayD::zeros(vec![1]).view()))
+        match self.natures.is_empty() {
+            true => names_of(properties::measure(ArrayD::zeros(vec![1]).view())),
+            false => Vec::new(),
+        }
     }
 
     fn causes(&self, evidence: &Evidence, mix: Option<Mix>) -> Causes {
@@ -117,11 +157,42 @@ impl Modality for NumberSteps {
             .enumerate()
             .map(|(place, cell)| {
                 let weight = weights.next().copied().unwrap_or_default();
+                let word = sample
+                    .content
+                    .words()
+                    .get(place)
+                    .filter(|word| !word.is_empty());
+                let cell = word.cloned().unwrap_or_else(|| {
+                    if cells::is_gap(*cell) {
+                        "missing".into()
+                    } else {
+                        cell.to_string()
+                    }
+                });
                 (format!("{}: {cell}", self.column(place)), weight.into())
             });
         Drawing {
             tokens: Some(coloured(cells.collect(), attribution.is_some())),
             ..Drawing::default()
+        }
+    }
+
+    fn spread(&self, rows: Array2<f32>) -> Array2<f32> {
+        if self.natures.is_empty() {
+            rows
+        } else {
+            cells::spread(&self.natures, &rows)
+        }
+    }
+
+    fn layers(&self) -> Vec<Layer> {
+        bare::layers(self)
+    }
+
+    fn represent(&self, input: &Input) -> (Vec<Moments>, Vec<f32>) {
+        match input {
+            Input::Tensor(values) => bare::represent(self, values),
+            Input::Tokens(_) => Default::default(),
         }
     }
 

@@ -6,7 +6,7 @@ use ndarray::{ArrayD, IxDyn};
 use serde::{Deserialize, Serialize};
 
 use super::properties::Numbers;
-use crate::data::Body;
+use crate::data::{Body, Nature};
 use crate::error::Loss;
 use crate::modality::interface::{Prepare, Prepared, other_kind};
 use crate::modality::tensor::checked_hash;
@@ -15,7 +15,7 @@ use crate::words::{listed, spell};
 use crate::{Error, Result};
 
 /// The most features that are compared one by one.
-const LONGEST_ROW: usize = 4_096;
+pub(super) const LONGEST_ROW: usize = 4_096;
 /// An input of so few numbers is a row in any shape.
 const SHORT_ROW: usize = 256;
 
@@ -25,6 +25,9 @@ pub struct NumberSteps {
     pub shape: Vec<usize>,
     /// The names of the columns that a table gives them in, if known.
     pub columns: Vec<String>,
+    /// What each column is compared as, in a table that no model reads.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub natures: Vec<Nature>,
 }
 
 impl NumberSteps {
@@ -51,6 +54,14 @@ impl Prepare for NumberSteps {
         let tensor = match body {
             Body::Tensor(tensor) => tensor,
             Body::Row(names, values) => features(name, &names, values, &self.shape, &self.columns)?,
+            Body::Cells(names, cells) => {
+                let compared = names
+                    .iter()
+                    .zip(cells)
+                    .filter(|((_, nature), _)| nature.is_some());
+                let values = compared.map(|(_, cell)| cell.number.unwrap_or(f32::NAN));
+                features(name, &[], values.collect(), &self.shape, &[])?
+            }
             _ => return Err(other_kind(name)),
         };
         let loss = |gaps: Vec<usize>| match self.is_row() {
@@ -95,7 +106,7 @@ pub(super) fn features(
             format!(" ({})", listed(names))
         };
         let cause = format!(
-            "has {count} columns of numbers{names}, but the model takes {}",
+            "has {count} columns of numbers{names}, but the recipe takes {}",
             spell(shape)
         );
         Error::new(name, cause, remedy)

@@ -2,7 +2,8 @@
 
 use crate::Result;
 use crate::data::{
-    Array, ArrayForms, Body, Element, Form, Formats, Lines, Opening, Reading, Table, unwanted,
+    Array, ArrayForms, Body, Element, Form, Formats, Lines, Opening, Reading, Table, Wanted,
+    unwanted,
 };
 use crate::files::{File, Kind, decode_text, limits, utf8};
 
@@ -10,19 +11,19 @@ pub struct Texts;
 
 impl Formats for Texts {
     fn open(&self, file: &File, reading: &Reading) -> Result<Opening> {
-        let Reading { columns, group, .. } = *reading;
         Ok(match Kind::of(file) {
             Kind::Text if reading.text_per_file => Opening::Single,
-            Kind::Text => Lines::plain(utf8(file)?)?.into(),
-            Kind::Json => Lines::json(utf8(file)?, columns, group)?.into(),
-            Kind::Table => Table::of_texts(utf8(file)?, columns, group)?.into(),
+            Kind::Text => Lines::open(utf8(file)?)?.into(),
+            Kind::Json | Kind::Table | Kind::Parquet => {
+                Table::open(file, Wanted::Texts, reading)?.into()
+            }
             Kind::Npy => Array::npy(file.clone(), self)?.into(),
-            Kind::Npz => Array::npz(file, self, group)?.into(),
+            Kind::Npz => Array::npz(file, self, reading.group)?.into(),
             _ => {
                 return Err(unwanted(
                     file,
                     "text",
-                    "Give .txt, CSV, TSV or JSON Lines files",
+                    "Give .txt, CSV, TSV, JSON Lines or Parquet files",
                 ));
             }
         })

@@ -1,5 +1,6 @@
 //! Texts.
 
+mod bare;
 mod formats;
 mod look;
 mod prepare;
@@ -8,6 +9,7 @@ mod steps;
 mod terms;
 mod tokenizer;
 
+pub(super) use bare::resolve_bare;
 pub use formats::Texts;
 pub use steps::TextSteps;
 pub use tokenizer::Text;
@@ -19,6 +21,7 @@ use super::drawing::Drawing;
 use super::interface::{Causes, Modality, Prepare, Provenance, Resolved, Sample, Traits, names_of};
 use super::options::RecipeOptions;
 use crate::evidence::{Evidence, Mix, beside_mix};
+use crate::model::{Input, Layer, Moments};
 use crate::{Error, Result};
 use prepare::Tokenizing;
 use tokenizer::Tokenizer;
@@ -130,6 +133,9 @@ impl Modality for TextSteps {
     }
 
     fn preparer(&self, subject: &str, config: &Config) -> Result<Box<dyn Prepare>> {
+        if self.tokenizer == bare::WORDS {
+            return bare::preparer(subject, self);
+        }
         let tokenizer = Tokenizer::read(config)?;
         if tokenizer.hash != self.tokenizer {
             return Err(Error::new(
@@ -164,6 +170,15 @@ impl Modality for TextSteps {
                 .map(|text: &Text| look::tokens(&text.tokens, attribution)),
             ..Drawing::default()
         }
+    }
+
+    fn layers(&self) -> Vec<Layer> {
+        vec![Layer::plain("words", bare::WIDTH)]
+    }
+
+    fn represent(&self, input: &Input) -> (Vec<Moments>, Vec<f32>) {
+        let bag = bare::bag(input);
+        (vec![Moments::single(bag.clone())], bag)
     }
 
     fn traits(&self) -> Traits {

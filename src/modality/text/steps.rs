@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct TextSteps {
-    /// A hash of the tokenizer's vocabulary and rules.
+    /// A hash of the tokenizer's vocabulary and rules, or `words` where there is no model.
     pub tokenizer: String,
     pub max_tokens: usize,
     /// A sample is two texts, which go into the model together.

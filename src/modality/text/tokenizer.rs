@@ -221,7 +221,7 @@ impl Tokenizer {
     }
 }
 
-fn words(text: &str, limit: usize, last: bool) -> Vec<String> {
+pub(super) fn words(text: &str, limit: usize, last: bool) -> Vec<String> {
     let apostrophe = |sign: char| matches!(sign, '\'' | '’');
     let text = composed(text);
     let words = text.split(|sign: char| !sign.is_alphanumeric() && !apostrophe(sign));

@@ -138,19 +138,27 @@ impl Onnx {
         self.inputs.port.clone()
     }
 
-    /// Makes a model that takes height × width take grey images, and not arrays of numbers.
+    /// Makes a model that takes height × width, or any number of bands of that, take images and not
+    /// arrays of numbers.
     pub fn take_images(&mut self) {
-        if let Port::Tensor { shape } = &self.inputs.port
-            && let [Some(height), Some(width)] = shape[..]
-        {
-            self.inputs.flat = true;
-            self.inputs.port = Port::Image(ImagePort {
-                channels: 1,
-                size: Some((height, width)),
-                channels_last: false,
-                levels: self.inputs.levels,
-            });
-        }
+        let Port::Tensor { shape } = &self.inputs.port else {
+            return;
+        };
+        let (channels, size, channels_last) = match shape[..] {
+            [Some(height), Some(width)] => (1, Some((height, width)), false),
+            [Some(bands), height, width] if width.is_none_or(|width| bands <= width) => {
+                (bands, height.zip(width), false)
+            }
+            [height, width, Some(bands)] => (bands, height.zip(width), true),
+            _ => return,
+        };
+        self.inputs.flat = shape.len() == 2;
+        self.inputs.port = Port::Image(ImagePort {
+            channels,
+            size,
+            channels_last,
+            levels: self.inputs.levels,
+        });
     }
 
     pub fn output_names(&self) -> impl Iterator<Item = &str> {

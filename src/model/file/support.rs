@@ -56,12 +56,7 @@ fn objection(node: &NodeProto, known: bool) -> Option<(String, &'static str)> {
 fn way_out(node: &NodeProto) -> &'static str {
     match (node.domain.as_str(), node.op_type.as_str()) {
         (_, "Loop") => "Export the model by tracing it, and without its post-processing",
-        (ML, kind) if kind.starts_with("SVM") => {
-            "Use a linear model, trees or a neural network that takes the same columns"
-        }
-        (ML, _) => {
-            "Export the estimator without this step, and give the columns that the step makes"
-        }
+        (ML, _) => "Check the table against its reference without a model",
         (MICROSOFT | "com.microsoft.nchwc", _) => {
             "Use the model as it was before onnxruntime optimised or quantised it"
         }

@@ -2,11 +2,13 @@
 
 use super::outputs::by_category;
 use super::parts::{between, index_figure, level_figure, p_figure, shown, status};
+use crate::modality::Steps;
+use crate::options::TaskName;
 use crate::report::check::{Report, SideCounts};
 use crate::report::scores::{Baseline, Normal, Scores};
 use crate::report::shown::{Column, Figure, Grid, Line, Shown, Tone};
 use crate::task::Accuracy;
-use crate::words::{count, figure, p_value, percent, sure, thousandths};
+use crate::words::{capital, count, figure, p_value, percent, sure, thousandths};
 
 /// Each score's key, name and value.
 fn each(scores: Scores) -> [(&'static str, &'static str, String); 4] {
@@ -196,15 +198,24 @@ impl Report {
             self.reference
                 .as_ref()
                 .map(|side| Figure::new("reference", "Reference", counts(side), "")),
-            Some(Figure::new("model", "Model", &model.name, layers)),
-            model.task_reason.as_ref().map(|reason| {
-                Figure::new(
-                    "task",
-                    "Task",
-                    model.task.to_string(),
-                    format!("since {reason}"),
-                )
+            Some(match model.task {
+                TaskName::Absent => {
+                    Figure::new("model", "Model", "none", "so harm cannot be judged")
+                }
+                _ => Figure::new("model", "Model", &model.name, layers),
             }),
+            model
+                .task_reason
+                .as_ref()
+                .filter(|_| model.task != TaskName::Absent)
+                .map(|reason| {
+                    Figure::new(
+                        "task",
+                        "Task",
+                        model.task.to_string(),
+                        format!("since {reason}"),
+                    )
+                }),
             Some(Figure::new("recipe", "Recipe", self.recipe.to_string(), "")),
             (!weights.is_empty()).then(|| {
                 Figure::new(
@@ -310,23 +321,32 @@ impl Report {
                     .cell("live", count(layer.live, "channel"))
             }
         });
-        let mut columns = vec![Column::words("name", "Layer")];
+        let (title, part) = match (self.model.task, &self.recipe.steps) {
+            (TaskName::Absent, Steps::Image(_)) => ("Drift by scale", "scale"),
+            (TaskName::Absent, Steps::Tensor(steps)) if !steps.natures.is_empty() => {
+                ("Drift by column", "column")
+            }
+            // One part tells nothing that the index does not.
+            (TaskName::Absent, _) => return Grid::new("", "", &[], []),
+            _ => ("Drift by depth", "layer"),
+        };
+        let together = if part == "layer" {
+            "The whole model scores"
+        } else {
+            "All together score"
+        };
+        let mut columns = vec![Column::words("name", &capital(part))];
         columns.extend(each(Scores::default()).map(|(key, name, _)| Column::numbers(key, name)));
-        columns.push(Column::numbers("dead", "Dead channels"));
+        columns.extend((part == "layer").then(|| Column::numbers("dead", "Dead channels")));
         let whole = self.scores.iter().flat_map(|whole| each(whole.scores));
         let figures = whole.map(|(key, name, value)| {
-            Figure::new(
-                key,
-                name,
-                &value,
-                format!("The whole model scores {value}."),
-            )
+            Figure::new(key, name, &value, format!("{together} {value}."))
         });
         Grid {
             figures: figures.collect(),
             ..Grid::new(
-                "Drift by depth",
-                format!("How far each layer is from {}.", self.baseline()),
+                title,
+                format!("How far each {part} is from {}.", self.baseline()),
                 &columns,
                 rows,
             )
@@ -367,8 +387,11 @@ impl Report {
             (false, false) => "Each with its score.",
         };
         let mut grid = Grid::new("Most drifted samples", hint, &columns, rows);
-        grid.figures
-            .extend(self.heat().into_iter().filter(|_| !self.samples.is_empty()));
+        grid.figures.extend(
+            self.heat()
+                .into_iter()
+                .filter(|_| !self.samples.is_empty() && self.model.task != TaskName::Absent),
+        );
         grid
     }
 

@@ -89,7 +89,7 @@ impl Report {
                 "Lowers it",
                 "Orange raises the first number, and blue lowers it.",
             ),
-            TaskName::Embedding => (
+            TaskName::Embedding | TaskName::Absent => (
                 "Strengthens the embedding",
                 "Weakens it",
                 "Orange strengthens the embedding, and blue weakens it.",

@@ -293,6 +293,7 @@ fn the_feature_that_moved_is_named() {
         Steps::Tensor(driftloupe::modality::numbers::NumberSteps {
             shape: vec![8],
             columns: Vec::new(),
+            natures: Vec::new(),
         }),
         |target| {
             let row =

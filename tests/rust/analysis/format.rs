@@ -301,7 +301,7 @@ proptest! {
         exercise(&rewritten(|_, tensors| {
             let bytes = &mut tensor.get_mut(tensors).1;
             let place = place.index(bytes.len() / 4);
-            let words = bytes.chunks_exact_mut(4).enumerate();
+            let words = bytes.as_chunks_mut::<4>().0.iter_mut().enumerate();
             words.filter(|(i, _)| all || *i == place).for_each(|(_, word)| word.copy_from_slice(&value));
             bytes.truncate(if cut { place * 4 } else { bytes.len() });
         }));

@@ -1,6 +1,7 @@
 //! Statistics, profiles and reports, on the sample model and on made-up observations.
 
 mod accuracy;
+mod camera;
 mod causes;
 mod feed;
 mod format;
@@ -39,7 +40,7 @@ fn in_project(path: &str) -> PathBuf {
 
 fn model_files(model: &str) -> ModelFiles {
     let paths = Paths::new(vec![in_project(model)], Vec::new());
-    paths.files(0).unwrap().model
+    paths.files(0).unwrap().model.unwrap()
 }
 
 fn draft(model: &str) -> Draft {

@@ -23,7 +23,11 @@ fn cut(
     driftloupe::job::cut(
         &data,
         &LAB.observer,
-        &TimelineOptions { by, window, period },
+        &TimelineOptions {
+            by: Some(by),
+            window,
+            period,
+        },
         0,
     )
 }
@@ -274,8 +278,13 @@ fn a_window_can_alarm_at_a_threshold_beyond_any_number_of_permutations() {
 
 fn watch(reference: &[Pixels], stream: &[Pixels]) -> Vec<WindowState> {
     let reference = (!reference.is_empty()).then(|| LAB.profile(reference));
-    let mut monitor =
-        Monitor::new(&model_files(FASHION), reference, Some(20), &LAB.options).unwrap();
+    let mut monitor = Monitor::new(
+        Some(&model_files(FASHION)),
+        reference,
+        Some(20),
+        &LAB.options,
+    )
+    .unwrap();
     let findings = stream.iter().enumerate().filter_map(|(number, image)| {
         let frame = Raw::new(number.to_string(), Body::Pixels(image.clone()));
         let finding = monitor.push(frame).unwrap()?;

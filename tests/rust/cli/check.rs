@@ -261,6 +261,6 @@ fn a_reference_of_one_path_may_stand_anywhere() {
     }
     desk.refuse(
         "check fashion.onnx -r reference.zip weeks.zip clean.zip",
-        "<TARGET>",
+        "before --reference",
     );
 }

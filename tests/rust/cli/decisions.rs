@@ -194,7 +194,7 @@ fn a_timeline_that_tested_nothing_gives_no_answer() {
     );
     desk.refuse(
         "timeline fashion.onnx weeks.zip --by date",
-        "no sample has a capture date",
+        "no sample has a date",
     );
     desk.refuse("timeline fashion.onnx weeks.zip --window 0", "out of range");
 }

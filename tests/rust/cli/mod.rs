@@ -1,5 +1,6 @@
 //! The real binary, on the sample model and data.
 
+mod bare;
 mod check;
 mod decisions;
 mod files;

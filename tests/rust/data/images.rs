@@ -73,7 +73,7 @@ fn unreadable_images_name_their_cause() {
             "40000×40000 pixels, where the limit is 250 megapixels",
         ),
         (b"Buy cat food".to_vec(), "not an image"),
-        (b"\0\0\0\x18ftypheic\0\0\0\0".to_vec(), "HEIC"),
+        (b"\xff\x0a".to_vec(), "JPEG XL"),
     ] {
         let error = prepare(content).unwrap_err();
         assert!(error.cause.contains(cause), "{cause}: {error}");

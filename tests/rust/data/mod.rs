@@ -1,6 +1,7 @@
 //! Files to samples.
 
 mod arrays;
+mod formats;
 mod images;
 mod libraries;
 mod mutations;

@@ -90,6 +90,18 @@ proptest! {
     }
 
     #[test]
+    fn phone_photos_parquet_and_tars(edits in edits()) {
+        let images = image_port(3, Some((8, 8)));
+        for name in ["tiled.heic", "turned.avif", "counts.tif", "degrees.tif", "bands.planar.tif", "colours.ppm", "images.parquet"] {
+            survives(name, formats::bytes(name), &images, &edits);
+        }
+        for name in ["rows.parquet", "rows.v2.parquet", "rows.json", "rows.split.json"] {
+            survives(name, formats::bytes(name), &features(2), &edits);
+        }
+        survives("a.tar", formats::tar(&[("a.txt", b"A fine film")]), &TEXT, &edits);
+    }
+
+    #[test]
     fn arrays_and_zips(edits in edits()) {
         let (x, y) = (npy("|u1", &[2, 3, 3], &[9; 18]), npy("<U1", &[2], b"a\0\0\0b\0\0\0"));
         let images = image_port(1, Some((4, 4)));

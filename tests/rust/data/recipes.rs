@@ -205,6 +205,7 @@ fn recipes_differ_by_a_column_far_to_the_right() {
         warning: None,
         steps: Steps::Tensor(driftloupe::modality::numbers::NumberSteps {
             shape: vec![21],
+            natures: Vec::new(),
             columns: (0..20)
                 .map(|n| n.to_string())
                 .chain([last.into()])

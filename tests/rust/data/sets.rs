@@ -58,7 +58,7 @@ fn zips_past_a_limit_are_refused() {
     let directory = bomb.windows(4).position(|it| it == b"PK\x01\x02").unwrap();
     bomb[directory + 24..][..4].copy_from_slice(&3_000_000_000u32.to_le_bytes());
     for (content, cause) in [
-        (deep, "limit of 3 zips"),
+        (deep, "limit of 3 archives"),
         (bomb, "200 times"),
         (b"PK".to_vec(), "not a whole zip"),
     ] {

@@ -215,7 +215,7 @@ fn unclear_numbers_name_their_line_and_column() {
         ("a,b\nNaN,2\n3,4\n", "no value at line 2 in column \"a\""),
         (
             "a,b,c\n1,2,3\n",
-            "3 columns of numbers (a, b, c), but the model takes 2",
+            "3 columns of numbers (a, b, c), but the recipe takes 2",
         ),
     ] {
         let error = rows(&[table], 2).unwrap_err();
@@ -253,7 +253,7 @@ fn a_file_too_large_to_read_whole_names_the_format_to_use() {
     struct Repeated(&'static [u8]);
     impl driftloupe::files::Source for Repeated {
         fn read(&self, _: u64, length: usize) -> std::io::Result<Bytes> {
-            assert!(length < 1_000, "only the head is read");
+            assert!(length <= 1 << 20, "only the head is read");
             Ok(self.0.iter().copied().cycle().take(length).collect())
         }
     }

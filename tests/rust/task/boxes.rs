@@ -34,7 +34,12 @@ fn every_layout_is_recognised_and_gives_its_makers_objects() {
             let image = ArrayD::from_shape_fn(vec![3, 32, 32], |at| {
                 blocks[16 * at[0] + at[1] / 8 * 4 + at[2] / 8]
             });
-            let pass = setup.model.run(&Input::Tensor(image)).unwrap();
+            let pass = setup
+                .model
+                .as_ref()
+                .unwrap()
+                .run(&Input::Tensor(image))
+                .unwrap();
             let Marks::Objects(found) = pass.marks else {
                 panic!("{name} has no objects")
             };

@@ -139,7 +139,8 @@ fn each_task_attributes_the_number_that_it_says() {
         let (model, x) = (
             setup(program(IMAGE, graph), "{}", Some(task))
                 .unwrap()
-                .model,
+                .model
+                .unwrap(),
             noise(&IMAGE[1..], 5),
         );
         let found = model
@@ -165,7 +166,8 @@ fn each_task_attributes_the_number_that_it_says() {
 fn probabilities_without_a_softmax_are_not_squashed_again() {
     let model = setup(program(ROW, "probabilities = Abs(x)"), "{}", None)
         .unwrap()
-        .model;
+        .model
+        .unwrap();
     let given = [0.1, 0.7, 0.0, 0.2];
     let pass = model
         .forward(&Input::Tensor(ndarray::arr1(&given).into_dyn()))

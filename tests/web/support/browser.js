@@ -10,6 +10,7 @@ import sirv from "sirv";
 
 export const root = fileURLToPath(new URL("../../..", import.meta.url));
 export const dist = join(root, "dist");
+export const fixture = (name) => join(root, "tests/fixtures", name);
 export const sample = (name) => join(root, "www/public/samples", name);
 
 const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 90_000);
@@ -18,7 +19,7 @@ const BROWSERS = {
     commands: ["chromium", "chromium-browser", "google-chrome"],
     elsewhere: ["/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"],
     launch: (executablePath, more) =>
-      chromium.launch({ executablePath, ...more, args: ["--disable-gpu", "--disable-quic"] }),
+      chromium.launch({ executablePath, ...more, args: ["--disable-gpu", "--disable-quic", ...(more.args ?? [])] }),
   },
   firefox: {
     commands: ["firefox-esr", "firefox"],
@@ -102,6 +103,17 @@ export async function open(browser, url, options = {}) {
   page.on("console", (line) => /Content.Security.Policy/.test(line.text()) && page.faults.push(line.text()));
   await page.goto(url);
   return page;
+}
+
+/** Records every request of a page, its workers and its service worker. Returns those for none of the app's files. */
+export function foreignRequests(page, origin) {
+  const requests = [];
+  page.context().on("request", (request) => requests.push([request.method(), request.url(), request.postData()]));
+  page.on("websocket", (socket) => requests.push(["SOCKET", socket.url()]));
+  const isOwn = ([method, url, body]) =>
+    /^(data|blob):/.test(url) ||
+    (url.startsWith(origin) && existsSync(join(dist, url.slice(origin.length))) && method === "GET" && !body);
+  return () => requests.filter((request) => !isOwn(request));
 }
 
 /** Does `action`, and returns the detail of the element's next event of this type. An error event rejects. */

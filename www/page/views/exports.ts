@@ -3,7 +3,10 @@ import type { Keep } from "../../engine/driftloupe.js";
 import type { Page } from "../page.ts";
 import { checkbox } from "./parts.ts";
 
-type ExportsPage = Pick<Page, "view" | "results" | "recipe" | "progress" | "picks" | "pick" | "hasSamples" | "save">;
+type ExportsPage = Pick<
+  Page,
+  "view" | "results" | "recipe" | "progress" | "picks" | "pick" | "hasSamples" | "save" | "slots"
+>;
 
 function profileFields(page: ExportsPage): unknown {
   const { keep } = page.picks;
@@ -14,9 +17,9 @@ function profileFields(page: ExportsPage): unknown {
   if (sides.length === 0) return nothing;
   return html`<fieldset>
     <legend>Profile</legend>
-    <p class="hint">Stands for a set in later checks with this model. It holds no pixels, rows or names.</p>
+    <p class="hint">Stands for a set in later checks ${page.slots.model ? "with this" : "without a"} model. It holds no pixels, rows or names.</p>
     <div class="row">${buttons}</div>
-    ${option("withAttributions", "Keep attributions, which show the outlines of samples")}
+    ${page.slots.model && option("withAttributions", "Keep attributions, which show the outlines of samples")}
     ${page.recipe?.kind === "tensor" ? option("withRows", "Keep the rows, which strengthens the test") : nothing}
     ${option("withGroupNames", "Keep the names of groups")}
   </fieldset>`;

@@ -20,10 +20,10 @@ export interface Sample {
   files: Partial<Record<SlotName, string[]>>;
 }
 
-type InputsPage = Pick<Page, "slots" | "problem" | "picks" | "pick" | "take" | "edit">;
+type InputsPage = Pick<Page, "slots" | "problem" | "picks" | "pick" | "take" | "edit" | "view" | "show">;
 
 const SLOTS = {
-  model: { title: "Model", hint: "An .onnx file, with its config.json" },
+  model: { title: "Model", hint: "Optional: an .onnx file, with its config.json" },
   target: { title: "Target", hint: "The data to check" },
   reference: { title: "Reference", hint: "Optional: data known to be good, or its profile" },
 };
@@ -93,7 +93,7 @@ function slotView(page: InputsPage, slot: keyof typeof SLOTS): TemplateResult {
 
 export function slotsView(page: InputsPage): TemplateResult {
   return html`<ul class="columns slots" part="inputs">
-    ${(["model", "target", "reference"] as const).map((slot) => slotView(page, slot))}
+    ${(["model", "target", "reference"] as const).map((slot) => (slot === "target" && page.view === "camera" ? nothing : slotView(page, slot)))}
   </ul>`;
 }
 
@@ -119,19 +119,20 @@ export function dropView(page: InputsPage): TemplateResult {
   // A model that was refused stays in its slot, where a companion file may still mend it.
   const model = !page.problem && page.slots.model;
   const open = page.picks.panel === "url";
-  const wanted = model
-    ? "Now drop the data to check"
-    : target
-      ? "Now drop an ONNX model"
-      : "Drop an ONNX model and your data";
+  const wanted = target
+    ? "Now drop a reference or an ONNX model"
+    : model || page.slots.reference
+      ? "Now drop the data to check"
+      : "Drop your data, with or without an ONNX model";
   return html`<section class="card drop" part="drop">
     ${icon("drop")}
     <h2>${wanted}</h2>
-    <p>Images, folders, zips, texts, tables or NumPy arrays. Add a reference for a statistical test and the causes of any drift.</p>
+    <p>Images, videos, folders, archives, texts, tables or arrays. A reference gives a test and the causes of any drift, and a model tells whether it does harm.</p>
     <div class="row">
       <button class="primary" @click=${picker(page, "any", false)}>Choose files</button>
       <button @click=${picker(page, "any", true)}>Choose a folder</button>
       <button aria-expanded=${open} @click=${() => page.pick({ panel: open ? undefined : "url" })}>From a URL</button>
+      <button @click=${() => page.show(target ? "timeline" : "camera")}>${target ? "Follow it over time" : "Use the camera"}</button>
     </div>
     ${open ? urlForm(page) : nothing}
     <p class="hint privacy">${icon("lock")}Everything runs in this browser. Your files never leave your device.</p>

@@ -33,7 +33,7 @@ function channels(layer: LayerDrift, score: keyof Scores, worded: Line[] = []): 
   return html`<ul class="gallery channels">${items}</ul>`;
 }
 
-export function layersView({ layers, scores }: Report, grid: Grid, page: LayersPage): TemplateResult {
+export function layersView({ layers, scores, model }: Report, grid: Grid, page: LayersPage): TemplateResult {
   const { score } = page.picks;
   const whole = grid.figures.find(({ key }) => key === score);
   const names = grid.figures.map(({ key, name }) => [key as keyof Scores, name] as const);
@@ -41,8 +41,10 @@ export function layersView({ layers, scores }: Report, grid: Grid, page: LayersP
   const most = values.indexOf(Math.max(...values));
   const picked = page.picks.layer !== undefined && page.picks.layer < layers.length ? page.picks.layer : most;
   const layer = layers[picked];
+  // Without a model, the parts are a table's columns or an image's scales.
+  const bare = model.task === "none";
   const x = bands(
-    layers.map((_, i) => `${i + 1}`),
+    layers.map(({ name }, i) => (bare && layers.length <= 6 ? name.slice(0, 16) : `${i + 1}`)),
     12,
   );
   const y = upward(values);
@@ -57,15 +59,15 @@ export function layersView({ layers, scores }: Report, grid: Grid, page: LayersP
     `${grid.hint} ${whole?.remark ?? ""}`,
     html`<div class="row">
       <label>Score ${select(names, score, (chosen) => page.pick({ score: chosen }))}</label>
-      ${page.live ? svdControl(page) : nothing}
+      ${page.live && !bare ? svdControl(page) : nothing}
     </div>`,
     html`${plot(
       {
-        description: `${whole?.name} score by layer. The highest is ${layers[most]?.name}.`,
+        description: `${whole?.name} score ${bare ? "of each" : "by layer"}. The highest is ${layers[most]?.name}.`,
         size: "wide",
         x,
         y,
-        xTitle: "Layer, from input to output",
+        xTitle: bare ? grid.columns[0]?.title : "Layer, from input to output",
         yTitle: `${whole?.name} score`,
       },
       bars,
@@ -73,7 +75,7 @@ export function layersView({ layers, scores }: Report, grid: Grid, page: LayersP
       <div class="row heading">
         <label>Most moved of ${grid.rows[picked]?.cells.live} in
           ${select(
-            layers.map(({ name }, i) => [`${i}`, `layer ${i + 1}, ${name}`]),
+            layers.map(({ name }, i) => [`${i}`, bare ? name : `layer ${i + 1}, ${name}`]),
             `${picked}`,
             (i) => page.pick({ layer: Number(i) }),
           )}

@@ -60,7 +60,7 @@ export function galleryView(report: Report, grid: Grid, page: SamplesPage): Temp
   return card(
     grid.title,
     grid.hint,
-    drawable && page.options.attributions !== false ? controls : nothing,
+    drawable && warm && page.options.attributions !== false ? controls : nothing,
     html`<ol class="gallery ${text ? "texts" : ""}">${shown.map((sample, i) => item(sample, grid.rows[i], samples, text, page))}</ol>
       ${samples.length > FIRST_ROW ? html`<div><button @click=${toggle}>${all ? "Show fewer" : `Show all ${samples.length}`}</button></div>` : nothing}`,
   );
@@ -94,7 +94,7 @@ export function mapView(map: Plane, page: SamplesPage): TemplateResult {
   const [xTitle, yTitle] = map.axes;
   return card(
     "Map",
-    "Samples that the model treats alike lie close together.",
+    "Samples that are alike lie close together.",
     map.reference.length > 0 ? legend({ reference: "Reference", target: "Target" }) : nothing,
     html`<div class="plane" role="group" tabindex="0" aria-label="Map. The arrow keys move from sample to sample, and Enter opens one." @keydown=${move}>
         ${plot({ description: "Scatter plot of the reference and the target", size: "tall", xTitle, yTitle }, points)}

@@ -20,7 +20,7 @@ const REPRESENTATIONS: Record<Representation, string> = {
   encoder: "Your encoder",
 };
 
-const TASKS: Record<TaskName, string> = {
+const TASKS: Record<Exclude<TaskName, "none">, string> = {
   classes: "One class",
   labels: "Several labels",
   numbers: "Numbers",
@@ -116,8 +116,11 @@ function recipeFields(page: SettingsPage): TemplateResult {
         (scaling) => set({ scaling, mean: undefined, std: undefined, bgr: undefined }),
         own.mean || own.std ? "As typed" : "Automatic",
       ),
-      menu("Transparency", recipe.transparency, { drop: "Dropped", white: "On white" }, (transparency) => set({ transparency })),
-moment("Mean", "mean", several(decimal)),
+      menu("Transparency", recipe.transparency, { drop: "Dropped", white: "On white" }, (transparency) =>
+        set({ transparency }),
+      ),
+      step("White, above 8 bits", "white", decimal, "the type's greatest"),
+      moment("Mean", "mean", several(decimal)),
       moment("Deviation", "std", several(decimal)),
       field(
         "Blue first (BGR)",
@@ -127,7 +130,7 @@ moment("Mean", "mean", several(decimal)),
     text: [
       step("Most tokens", "maxTokens", whole),
       column("Text column", "textColumn", words),
-column("Second text column", "pairColumn", words),
+      column("Second text column", "pairColumn", words),
       menu("One text in .txt", columns.textPer, { line: "A line", file: "The file" }, (textPer) => read({ textPer })),
     ],
     tensor: [column("Feature columns", "featureColumns", (names) => words(names)?.split(/\s*,\s*/))],
@@ -136,12 +139,18 @@ column("Second text column", "pairColumn", words),
   const kind = page.recipe?.kind;
   const reset = (): void => page.configure({ recipe: undefined, columns: undefined, task: undefined });
   const recognised = page.options.task ? undefined : page.results.check?.model.task;
-  const automatic = recognised && `Automatic: ${TASKS[recognised].toLowerCase()}`;
-  const task = menu("The model gives", page.options.task ?? undefined, TASKS, (task) => page.configure({ task }), automatic);
+  const automatic = recognised && recognised !== "none" ? `Automatic: ${TASKS[recognised].toLowerCase()}` : undefined;
+  const task = menu(
+    "The model gives",
+    page.options.task as keyof typeof TASKS | undefined,
+    TASKS,
+    (task) => page.configure({ task }),
+    automatic,
+  );
   return html`<fieldset>
     <legend>Recipe</legend>
-    <p class="hint">How a sample becomes the model's input${page.recipe ? `, from ${page.recipe.origin}` : ""}.</p>
-    ${entries(fields).map(([of, group]) => (!kind || kind === of ? group : nothing))} ${kind === "image" ? nothing : label} ${task}
+    <p class="hint">How a sample ${page.slots.model ? "becomes the model's input" : "is read"}${page.recipe ? `, from ${page.recipe.origin}` : ""}.</p>
+    ${entries(fields).map(([of, group]) => (!kind || kind === of ? group : nothing))} ${label} ${column("Time column", "timeColumn", words)} ${page.slots.model ? task : nothing}
     ${page.options.recipe || page.options.columns || page.options.task ? html`<div><button @click=${reset}>Undo my changes</button></div>` : nothing}
   </fieldset>`;
 }
@@ -164,6 +173,19 @@ function methodFields(page: SettingsPage): TemplateResult {
   const option = fieldsOf(page, options, set);
   const groupings = ["folder", "camera", "day", "none"].map((name) => html`<option value=${name}></option>`);
   const outputs = entries({ probability: "Top probability", logit: "Top logit" });
+  const forModels = [
+    option("SVD keep", "svd", decimal, "off"),
+    option("Mini-batch size", "batchSize", whole, "the whole set"),
+    field(
+      "Attributions",
+      checkbox(options.attributions ?? true, (attributions) => set({ attributions })),
+    ),
+    field(
+      "Attribute the",
+      select(outputs, options.of ?? "probability", (of) => set({ of })),
+    ),
+    option("SmoothGrad copies", "smoothgrad", whole, "off"),
+  ];
   return html`<fieldset>
     <legend>Method</legend>
     ${[
@@ -174,17 +196,7 @@ function methodFields(page: SettingsPage): TemplateResult {
       option("Permutations", "permutations", whole, "999"),
       option("Samples tested", "subset", whole, "up to 1000"),
       option("Seed", "seed", whole, "0"),
-      option("SVD keep", "svd", decimal, "off"),
-      option("Mini-batch size", "batchSize", whole, "the whole set"),
-      field(
-        "Attributions",
-        checkbox(options.attributions ?? true, (attributions) => set({ attributions })),
-      ),
-      field(
-        "Attribute the",
-        select(outputs, options.of ?? "probability", (of) => set({ of })),
-      ),
-      option("SmoothGrad copies", "smoothgrad", whole, "off"),
+      page.slots.model ? forModels : nothing,
       weightFields(page),
     ]}
   </fieldset>`;
@@ -198,7 +210,7 @@ function testFields(page: SettingsPage): TemplateResult {
       const name = `${method}:${on}` as const;
       const toggle = (wanted: boolean): void =>
         page.configure({ tests: wanted ? [...tests, name] : tests.filter((test) => test !== name) });
-      if (name === "mmd:attribution" && attributions) return html`<span class="hint">always</span>`;
+      if (name === "mmd:attribution" && attributions && page.slots.model) return html`<span class="hint">always</span>`;
       return checkbox(tests.includes(name), toggle, name);
     },
   });

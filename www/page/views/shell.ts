@@ -4,7 +4,7 @@ import { ifDefined } from "lit/directives/if-defined.js";
 import type { Progress } from "../../api/pool.ts";
 import { baseName, count, duration } from "../format.ts";
 import { icon } from "../icons.ts";
-import type { Page, Picks } from "../page.ts";
+import type { Page, Picks, Results, ViewName } from "../page.ts";
 import { lacking } from "../requests.ts";
 import { draw, TABS } from "../tabs.ts";
 import { earlyView } from "./check.ts";
@@ -26,7 +26,7 @@ function progressView({ stage, done, total, secondsLeft }: Progress, page: Page)
   const left = secondsLeft ? `, about ${duration(secondsLeft)} left` : "";
   return html`<div class="card progress" part="progress">
     <p>
-      <strong>${STAGES[stage] ?? `Observing ${baseName(stage)}`}</strong>
+      <strong>${STAGES[stage === "loading" && !page.slots.model ? "reading" : stage] ?? `Observing ${baseName(stage)}`}</strong>
       <span class="hint">${total > 0 ? `${count(done)} of ${count(total)}${left}` : nothing}</span>
     </p>
     <progress aria-label="Progress" value=${ifDefined(total > 0 ? done / total : undefined)}></progress>
@@ -63,12 +63,13 @@ function toolbar(page: Page, start?: () => void): TemplateResult {
     const click = (): void => page.pick({ panel: open ? undefined : panel });
     return html`<button aria-expanded=${open} @click=${click}>${label}</button>`;
   };
+  const watching = page.view === "camera";
   return html`<div class="row toolbar" part="toolbar" tabindex="-1">
-    ${page.live ? tabs(page) : html`<p class="hint">${savedTitle(page)}</p>`}
+    ${page.live || watching ? tabs(page) : html`<p class="hint">${savedTitle(page)}</p>`}
     <div class="row">
       ${start && html`<button class="primary" @click=${start}>Run it here</button>`}
-      ${page.live ? toggle("settings", [icon("settings"), "Settings"]) : nothing}
-      ${toggle("export", [icon("drop"), "Export"])}
+      ${page.live || watching ? toggle("settings", [icon("settings"), "Settings"]) : nothing}
+      ${watching ? nothing : toggle("export", [icon("drop"), "Export"])}
       <button @click=${() => page.reset()}>Start over</button>
     </div>
   </div>`;
@@ -77,7 +78,7 @@ function toolbar(page: Page, start?: () => void): TemplateResult {
 function resultView(page: Page): unknown {
   const { view } = page;
   const result = page.results[view];
-  if (result) return draw(view, result, page);
+  if (result || view === "camera") return draw(view, result as Results[ViewName], page);
   if (page.progress) return page.early && earlyView(page.early, page);
   const lacks = lacking(page);
   return html`<div class="card"><div class="row heading">
@@ -88,19 +89,20 @@ function resultView(page: Page): unknown {
 
 /** `start` is given where a poster stands in for a job that the element's attributes describe. */
 export function shellView(page: Page, samples: Sample[], start?: () => void): TemplateResult {
-  const { progress, picks, slots, live, view } = page;
+  const { progress, picks, slots, view } = page;
+  const live = page.live || view === "camera";
   const result = page.results[view];
-  const summary = result && ("verdict" in result ? result.verdict : result).summary;
+  const summary = (result ? ("verdict" in result ? result.verdict : result) : page.camera?.sighting)?.summary;
   const status = html`<p class="spoken" role="status">${progress ? "Working" : summary}</p>`;
-  const controls = live && TABS[view].controls?.(page);
+  const controls = live && (slots.model || view !== "stress") && TABS[view].controls?.(page);
   const alert = messagesView(page);
   const bar = progress && progressView(progress, page);
   if (!live && !result) {
-    return html`${status}${alert}${page.question && slots.model ? nothing : dropView(page)}${slotsView(page)}${bar}${slots.empty ? samplesView(samples, page) : nothing}`;
+    return html`${status}${alert}${page.question ? nothing : dropView(page)}${slotsView(page)}${bar}${slots.empty ? samplesView(samples, page) : nothing}`;
   }
   return html`${status}${alert}${live ? slotsView(page) : nothing}${toolbar(page, start)}
     ${picks.panel === "settings" && live ? settingsView(page) : nothing}
-    ${picks.panel === "export" ? exportsView(page) : nothing}
+    ${picks.panel === "export" && view !== "camera" ? exportsView(page) : nothing}
     <div class="stack" id="view" role=${live ? "tabpanel" : "group"} aria-label=${TABS[view].title} aria-busy=${page.stale}>
       ${controls ? html`<div class="row controls">${controls}</div>` : nothing}
       ${resultView(page)}

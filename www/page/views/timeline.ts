@@ -10,23 +10,26 @@ import { modelAdders } from "./ranking.ts";
 import { gridView, lead, remarksView, skippedView } from "./shown.ts";
 
 export function timelineControls(page: FieldsPage & Pick<Page, "timeline" | "adjust" | "take">): TemplateResult {
-  const { by = "name", window, period } = page.timeline;
+  const { window, period } = page.timeline;
+  const by = page.timeline.by ?? (period ? "date" : "");
   const set = (change: TimelineOptions, typed?: Typed): void =>
     page.adjust({ timeline: { ...page.timeline, ...change } }, typed);
-  const orders = entries({ name: "Name order", date: "Capture date", folder: "Subfolder" });
+  const orders = entries({ "": "Automatic", name: "Name order", date: "Date", folder: "Subfolder" });
   const periods = entries({ "": "Automatic", hour: "Hour", day: "Day", week: "Week", month: "Month" });
+  const size = input(page, {
+    name: "Samples in each",
+    value: window,
+    placeholder: "20",
+    read: whole,
+    set: (size, typed) => set({ window: size }, typed),
+  });
   const details = {
-    name: input(page, {
-      name: "Samples in each",
-      value: window,
-      placeholder: "20",
-      read: whole,
-      set: (size, typed) => set({ window: size }, typed),
-    }),
+    "": size,
+    name: size,
     date: html`<label>Period ${select(periods, period ?? "", (it) => set({ period: it || undefined }))}</label>`,
     folder: nothing,
   };
-  return html`<label>Windows by ${select(orders, by, (it) => set({ by: it, period: undefined, window: undefined }))}</label>${details[by]}${modelAdders(page)}`;
+  return html`<label>Windows by ${select(orders, by, (it) => set({ by: it || undefined, period: undefined, window: undefined }))}</label>${details[by]}${modelAdders(page)}`;
 }
 
 /** Short enough for an axis: a span of time by its first day, and a path by its folder. */
