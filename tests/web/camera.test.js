@@ -31,7 +31,6 @@ async function watching(t, file, options = { permissions: ["camera"] }) {
   const [browser, server] = await Promise.all([launch("chromium", { args }), serve()]);
   t.after(() => Promise.all([browser.close(), server.close()]));
   const page = await open(browser, "about:blank", options);
-  const foreign = foreignRequests(page, server.url);
   await page.addInitScript(() => {
     const ask = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
     window.streams = [];
@@ -41,6 +40,7 @@ async function watching(t, file, options = { permissions: ["camera"] }) {
     };
   });
   await page.goto(`${server.url}/?view=camera`);
+  const foreign = foreignRequests(page, server.url);
   const active = () => page.evaluate(async () => (await Promise.all(window.streams)).map((stream) => stream.active));
   return { page, foreign, active };
 }

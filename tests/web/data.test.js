@@ -112,8 +112,8 @@ describe("parts and videos", () => {
       return Promise.all((await Promise.all(files)).map((file) => stream.push(file)));
     });
     assert.deepEqual(
-      findings.map((finding) => finding?.samples),
-      [undefined, undefined, 3],
+      findings.map((finding) => finding?.state),
+      [undefined, undefined, "reference"],
     );
   });
 });

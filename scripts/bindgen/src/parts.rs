@@ -37,10 +37,7 @@ pub const PARTS: [(&str, &[&str]); 3] = [
             "encoding_rs::variant::",
         ],
     ),
-    (
-        "operators",
-        &["rustfft::", "ops::fft::", "tract_nnef::", "nom::"],
-    ),
+    ("operators", &["rustfft::", "ops::fft::", "tract_nnef::"]),
 ];
 
 /// The part of a function with these names, if all agree.
