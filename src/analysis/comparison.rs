@@ -8,6 +8,7 @@ use super::tested::Tested;
 use super::units::{Basis, Groups, Paths, Scenes, arrange};
 use super::{feed, samples, segments};
 use crate::evidence::{Affected, Cause, Finding, Level};
+use crate::modality::View;
 use crate::observation::{Pooled, can_reach};
 use crate::profile::{MomentSums, Profile};
 use crate::report::Drift;
@@ -50,6 +51,7 @@ pub struct Comparison<'a> {
     pub(super) basis: Basis,
     pub(super) groups: Groups,
     pub(super) scenes: Scenes,
+    pub(super) view: View,
     /// One for each segment.
     pub(super) parts: Vec<Part<'a>>,
     /// Those that reach the threshold.
@@ -97,6 +99,7 @@ impl<'a> Comparison<'a> {
             .profiles
             .map_or_else(Vec::new, |[old, new]| feed::losses(old, new));
         let scenes = Scenes::find(&pooled);
+        let view = scenes.view(&pooled);
         let groups = Groups::find(&pooled, &paths, options.group.is_some());
         let parts = segments::parts(&pooled, &paths, &groups, setting);
         // The whole and its parts each get half of the threshold.
@@ -105,7 +108,12 @@ impl<'a> Comparison<'a> {
         } else {
             1.0
         };
-        let (units, basis) = arrange(&pooled, (&groups, &scenes), threshold / halves, options);
+        let (units, basis) = arrange(
+            &pooled,
+            (&groups, &scenes, view),
+            threshold / halves,
+            options,
+        );
         pooled.units = units;
         let tested = Tested::new(&pooled, threshold / halves, options);
 
@@ -130,6 +138,14 @@ impl<'a> Comparison<'a> {
             );
             findings.extend(segments::new_mix(&pooled, &groups, options));
         }
+        if let (View::Faulty(fault), Basis::Fault, Some(p_value)) = (view, basis, whole) {
+            let cause = Cause::plain("camera", fault.into());
+            findings.push(Finding {
+                cause,
+                p_value,
+                level: Level::Moderate,
+            });
+        }
         findings.retain(|finding| can_reach(finding.p_value, threshold));
         let p_values = moved
             .into_iter()
@@ -143,6 +159,7 @@ impl<'a> Comparison<'a> {
             basis,
             groups,
             scenes,
+            view,
             parts,
             findings,
         }

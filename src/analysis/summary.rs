@@ -245,6 +245,7 @@ pub(super) fn basis(comparison: &Comparison) -> Option<String> {
              an ordinary new group for drift."
         )),
         Basis::FarGroup => Some("A group of the target lies far outside the others, so samples were tested, not whole groups.".into()),
+        Basis::Fault => Some("The reference is one view of a fixed camera, and the change is far beyond it, so frames were tested, not whole scenes.".into()),
         Basis::FewScenes => None,
     }
 }

@@ -83,19 +83,10 @@ impl Camera {
             admit(&reference, None, options).map_err(|error| error.about("the reference"))?;
             let frames = reference
                 .observations()
-                .map(|sample| camera.gauges(&sample.properties));
+                .map(|sample| Gauges::of(&camera.names, &sample.properties));
             camera.usual = Some(Usual::of(&Vec::from_iter(frames)));
         }
         Ok(camera)
-    }
-
-    fn gauges(&self, properties: &[f32]) -> Gauges {
-        let place = |name: &str| self.names.iter().position(|known| *known == name);
-        Gauges::of(|name| {
-            place(name)
-                .and_then(|place| properties.get(place))
-                .map_or(0.0, |&value| value.into())
-        })
     }
 
     /// Frames may come at any rate. `seconds` is their time, from any start.
@@ -104,7 +95,7 @@ impl Camera {
             .setup
             .preparer
             .prepare(Raw::new("the frame", Body::Pixels(pixels)))?;
-        let gauges = self.gauges(&sample.properties());
+        let gauges = Gauges::of(&self.names, &sample.properties());
         let (identity, mut answer) = (&self.setup.identity, String::new());
         if identity.has_model() {
             let (task, summary) = (task::of(identity), self.setup.forward(&sample)?.summary);

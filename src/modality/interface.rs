@@ -69,6 +69,11 @@ pub trait Modality {
         ""
     }
 
+    /// By the properties of a reference and a target whose samples are frames.
+    fn view(&self, _properties: [Vec<&[f32]>; 2]) -> View {
+        View::Varied
+    }
+
     /// The names of the features, where an input is a row of them.
     fn columns(&self) -> &[String] {
         &[]
@@ -87,6 +92,16 @@ pub trait Modality {
     /// An input's moments in those layers, and a vector that stands for its content. Saved profiles
     /// hold both, so they are fixed.
     fn represent(&self, input: &Input) -> (Vec<Moments>, Vec<f32>);
+}
+
+/// Whether a reference is one view of a fixed camera.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum View {
+    Varied,
+    /// It is, and the target shows no fault of that camera.
+    Steady,
+    /// The target shows the one in this sentence.
+    Faulty(&'static str),
 }
 
 /// What the analysis may rely on.

@@ -44,6 +44,8 @@ pub struct ImagePort {
     pub size: Option<(usize, usize)>,
     pub channels_last: bool,
     pub levels: Levels,
+    /// It takes a mask of the pixels that are padding.
+    pub masked: bool,
 }
 
 /// Whether the graph shows that pixels go in as 0 to 255.

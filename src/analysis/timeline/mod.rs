@@ -50,7 +50,7 @@ impl Watch {
             ));
         }
         let lost = self.lost(plan);
-        let mut summary = summary(&windows, answered, plan.in_time);
+        let mut summary = summary(&windows, answered, plan.in_time, self.steady);
         let alarmed = with(WindowState::Alarm).next().is_some();
         if let Some(lost) = &lost {
             let doubt = if answered && !alarmed {
@@ -102,11 +102,12 @@ fn choose(window: &mut TimelineWindow, candidates: &[Option<&Candidate>]) -> Opt
     (order.len() > 1).then_some(rule)
 }
 
-fn summary(windows: &[TimelineWindow], answered: bool, in_time: bool) -> String {
+fn summary(windows: &[TimelineWindow], answered: bool, in_time: bool, steady: bool) -> String {
     let with = |state| windows.iter().filter(move |window| window.state == state);
     if !answered {
         return match with(WindowState::Untested).count() {
             0 => "The stream is too short to test against its own start. Give a reference, or smaller windows.",
+            _ if steady => "No window shows a covered or smeared lens, or a change of light. The frames are all of one view, so no test for smaller drift is possible.",
             _ => "No window has enough independent samples to test. Give larger windows.",
         }
         .into();

@@ -9,6 +9,7 @@ use crate::analysis::summary::grave_losses;
 use crate::analysis::units::Basis;
 use crate::error::Skipped;
 use crate::evidence::Level;
+use crate::modality::View;
 use crate::profile::{Losses, MomentSums, Profile};
 use crate::report::{Baseline, Drift, TimelineWindow, WindowState};
 use crate::task::Estimator;
@@ -50,6 +51,8 @@ pub struct Watch {
     pub(super) baseline: Baseline,
     pub(super) skipped: Vec<Skipped>,
     pub(super) notes: Vec<String>,
+    /// Every window so far was of a fixed camera without a fault.
+    pub(super) steady: bool,
 }
 
 impl Watch {
@@ -90,6 +93,7 @@ impl Watch {
                 .flat_map(|reference| reference.skipped().0)
                 .collect(),
             notes: Vec::new(),
+            steady: true,
             reference,
         })
     }
@@ -132,11 +136,13 @@ impl Watch {
             .reference
             .as_ref()
             .map(|reference| self.judge(name, reference, window, &alone));
+        let (judged, view) = judged.unzip();
         let sound = window.used() > 0 && !window.losses().are_grave(window.used());
         match (judged, alone) {
             (Some(found), _)
                 if self.joining == 0 || found.state == WindowState::Alarm || !sound =>
             {
+                self.steady &= view == Some(View::Steady);
                 self.tested += usize::from(found.state != WindowState::Untested);
                 if found.state == WindowState::Alarm {
                     self.joining = 0;
@@ -223,7 +229,7 @@ impl Watch {
         reference: &Profile,
         window: &Profile,
         alone: &Option<Drift>,
-    ) -> TimelineWindow {
+    ) -> (TimelineWindow, View) {
         let (options, noise) = (&self.options, self.noise.as_ref());
         let most = REFERENCE_SAMPLES.max(REFERENCE_WINDOWS * window.used().min(options.subset));
         let sides = Sides::new(Some(reference), window, most, options);
@@ -241,14 +247,20 @@ impl Watch {
         let drift = drift.unwrap_or_else(|| Drift::untested(window.used(), index));
         let Some(alarm) = comparison.drift() else {
             let why = "has too few independent samples to test.";
-            return finding(name, WindowState::Untested, drift, why.into());
+            return (
+                finding(name, WindowState::Untested, drift, why.into()),
+                comparison.view,
+            );
         };
         if let Basis::FewGroups(Some(..BEYOND_GROUPS)) = comparison.basis
             && alarm
             && comparison.findings.is_empty()
         {
             let why = "differs from the reference about as much as the reference's own groups do.";
-            return finding(name, WindowState::Untested, drift, why.into());
+            return (
+                finding(name, WindowState::Untested, drift, why.into()),
+                comparison.view,
+            );
         }
         let explanation = comparison.explain(index);
         let drift = drift.tested(&comparison, &explanation);
@@ -268,7 +280,7 @@ impl Watch {
                 (WindowState::Alarm, words)
             }
         };
-        TimelineWindow {
+        let found = TimelineWindow {
             threshold: Some(threshold),
             cause: explanation
                 .causes
@@ -277,7 +289,8 @@ impl Watch {
                 .map(|cause| cause.summary),
             accuracy,
             ..finding(name, state, drift, words)
-        }
+        };
+        (found, comparison.view)
     }
 }
 

@@ -9,12 +9,15 @@ pub use scenes::Scenes;
 
 use super::tested::enough;
 use crate::Options;
+use crate::modality::View;
 use crate::observation::Pooled;
 use crate::stats::units::{Units, members};
 use distance::standings;
 
 /// Against a reference without groups, fewer of them could not reach 5% by all moving one way.
 const FEWEST_GROUPS: usize = 6;
+/// The scenes of a video have at least so many frames on average.
+const FOOTAGE: usize = 2;
 
 /// What a test shuffles, and why.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -31,6 +34,8 @@ pub(super) enum Basis {
     FarGroup,
     /// Scenes are too few, so frames are shuffled. That can rule drift out, and cannot show it.
     FewScenes,
+    /// A fixed camera shows a fault, which is drift however long it lasts, so frames are shuffled.
+    Fault,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,7 +54,7 @@ struct Arranging<'a> {
 /// The units that are nearest to independent among those that are enough for the threshold.
 pub(super) fn arrange(
     pooled: &Pooled,
-    (groups, scenes): (&Groups, &Scenes),
+    (groups, scenes, view): (&Groups, &Scenes, View),
     threshold: f64,
     options: &Options,
 ) -> (Units, Basis) {
@@ -58,8 +63,14 @@ pub(super) fn arrange(
         threshold,
         options,
     };
-    let scenes = arranging.scenes(scenes);
     let mut strata = vec![0; pooled.all.len()];
+    let singles = || (0..pooled.all.len()).map(Unit::Sample).collect();
+    if let View::Faulty(_) = view
+        && let Some(units) = arranging.units(&strata, singles())
+    {
+        return (units, Basis::Fault);
+    }
+    let scenes = arranging.scenes(scenes);
     let mut basis = Basis::Scenes;
     if groups.matter {
         for (number, segment) in groups.segments.iter().enumerate() {
@@ -79,8 +90,7 @@ pub(super) fn arrange(
     match arranging.units(&strata, scenes) {
         Some(units) => (units, basis),
         None => {
-            let singles = (0..pooled.all.len()).map(Unit::Sample).collect();
-            let singles = arranging.units(&strata, singles);
+            let singles = arranging.units(&strata, singles());
             (
                 singles.unwrap_or_else(|| pooled.units.clone()),
                 Basis::FewScenes,
@@ -155,6 +165,18 @@ impl Arranging<'_> {
             return Err(fallback);
         }
         self.units(strata, units).ok_or(fallback)
+    }
+}
+
+impl Scenes {
+    pub(super) fn view(&self, pooled: &Pooled) -> View {
+        let scenes = members(&self.of[..pooled.reference]).len();
+        if scenes == 0 || pooled.reference < FOOTAGE * scenes {
+            return View::Varied;
+        }
+        let sides = pooled.sides();
+        let properties = sides.map(|side| side.iter().map(|frame| &frame.properties[..]).collect());
+        pooled.identity.recipe.steps.view(properties)
     }
 }
 

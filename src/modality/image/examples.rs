@@ -57,6 +57,7 @@ impl<'a> Examples<'a> {
                 size: None,
                 channels_last: false,
                 levels: Levels::Unknown,
+                masked: false,
             }),
         };
         if port.is_none() {
@@ -128,13 +129,25 @@ impl<'a> Examples<'a> {
             .or(banded)
     }
 
-    /// The box that holds each of them once it is sized, as a batch of them would.
-    pub fn largest(&self, sizing: Sizing) -> Option<[usize; 2]> {
-        let sizes =
-            (0..self.seen.len()).filter_map(|place| Some(sizing.apply(self.image(place)?.size)));
+    /// The size that each of them gets, from the tallest shape to the widest.
+    pub fn sized(&self, sizing: Sizing) -> Vec<[usize; 2]> {
+        let mut sizes = Vec::from_iter(
+            (0..self.seen.len()).filter_map(|place| Some(sizing.apply(self.image(place)?.size))),
+        );
+        sizes.sort_by(|one, other| (one[1] * other[0]).cmp(&(other[1] * one[0])));
         sizes
-            .reduce(|most, size| [0, 1].map(|axis| most[axis].max(size[axis])))
-            .or(self.open.saved.map(|saved| saved.size))
+    }
+
+    /// One size for all. With a mask it holds each of them, as a batch would. Without one, padding
+    /// would pass for a part of the picture, so it is their middle shape.
+    pub fn common(&self, sizing: Sizing) -> Option<[usize; 2]> {
+        let sizes = self.sized(sizing);
+        let larger = |most: [usize; 2], size: [usize; 2]| [0, 1].map(|at| most[at].max(size[at]));
+        match self.port.masked {
+            true => sizes.into_iter().reduce(larger),
+            false => sizes.get(sizes.len() / 2).copied(),
+        }
+        .or(self.open.saved.map(|saved| saved.size))
     }
 
     /// The height and width of ready tensors, or of small images that all have the same.

@@ -5,6 +5,7 @@
 
 use serde::Serialize;
 
+use crate::modality::interface::View;
 use crate::stats::ranks::quantile;
 
 /// The reference's frames between these quantiles are usual.
@@ -15,10 +16,12 @@ const DARK: f64 = 8.0;
 const LIGHT: f64 = 0.25;
 const BLANK: f64 = 1.4;
 const HAZE: f64 = 0.4;
-const EDGES: f64 = 0.25;
+const EDGES: f64 = 0.18;
 const SHARPNESS: f64 = 0.08;
 /// And as a share of the brightness.
 const CAST: f64 = 0.25;
+/// The brightness, contrast, edges and warmth of one view stay within this range.
+const STEADY: f64 = 0.25;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
@@ -60,8 +63,14 @@ impl CameraFault {
 pub struct Gauges([f64; 9]);
 
 impl Gauges {
-    /// From an image's properties by name. A grey one has no colour.
-    pub fn of(property: impl Fn(&str) -> f64) -> Self {
+    /// From an image's properties. A grey one has no colour.
+    pub fn of(names: &[&str], values: &[f32]) -> Self {
+        let property = |name: &str| {
+            let place = names.iter().position(|known| *known == name);
+            place
+                .and_then(|place| values.get(place))
+                .map_or(0.0, |&value| f64::from(value))
+        };
         let level = |name| (property(name).max(0.0) + DARK).ln();
         let (contrast, sharpness) = (property("contrast"), property("coarse sharpness"));
         // Finer edges would be those of the sensor's noise, which no smear blurs.
@@ -116,7 +125,8 @@ impl Usual {
             (Darker, -midtones.max(mean).max(highlights) / LIGHT),
             (
                 Brighter,
-                midtones.min(mean).min(shadows.max(highlights)) / LIGHT,
+                // Highlights clip, and shadows may be black under any light.
+                midtones.min(mean).min(2.0 * shadows.max(highlights)) / LIGHT,
             ),
             (
                 Coloured,
@@ -136,5 +146,25 @@ impl Usual {
                 .0,
             nearest.1.max(0.0),
         )
+    }
+}
+
+/// What the frames of a reference and a target show. A fault must be in most of the target's.
+pub(super) fn view([reference, target]: [Vec<Gauges>; 2]) -> View {
+    let usual = Usual::of(&reference);
+    let mut ranges = [3, 4, 6, 7].into_iter().map(|gauge| usual.0[gauge]);
+    if !ranges.all(|[low, high]| high - low < STEADY) {
+        return View::Varied;
+    }
+    let mut faults = Vec::from_iter(target.iter().map(|frame| usual.judge(frame)));
+    faults.retain(|(_, size)| *size >= 1.0);
+    let count = |fault: CameraFault| faults.iter().filter(|(other, _)| *other == fault).count();
+    let most = faults
+        .iter()
+        .map(|(fault, _)| *fault)
+        .max_by_key(|&fault| count(fault));
+    match most.filter(|_| 2 * faults.len() > target.len()) {
+        Some(fault) => View::Faulty(fault.words()[1]),
+        None => View::Steady,
     }
 }

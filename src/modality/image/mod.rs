@@ -37,7 +37,7 @@ use rand_distr::StandardNormal;
 use super::config::Config;
 use super::drawing::Drawing;
 use super::interface::{
-    Causes, Modality, Prepare, Provenance, Resolved, Sample, Traits, Trial, names_of,
+    Causes, Modality, Prepare, Provenance, Resolved, Sample, Traits, Trial, View, names_of,
 };
 use super::options::{RecipeOptions, Transparency};
 use crate::Result;
@@ -222,6 +222,12 @@ impl Modality for ImageSteps {
         } else {
             ""
         }
+    }
+
+    fn view(&self, properties: [Vec<&[f32]>; 2]) -> View {
+        let names = self.properties();
+        let gauges = |values| Gauges::of(&names, values);
+        faults::view(properties.map(|side| side.into_iter().map(gauges).collect()))
     }
 
     fn traits(&self) -> Traits {

@@ -39,13 +39,14 @@ pub(super) fn steps(
         .then(|| sources.find(|it| it.sizing))
         .flatten()
         .map(|(_, sizing)| sizing);
-    let fixed = fixed.or_else(|| examples.largest(sizing?));
+    let fixed = fixed.or_else(|| examples.common(sizing?));
+    let stretched = sizing.filter(|_| !port.masked);
     let (size, resize) = sources.geometry(fixed, port.channels, shared)?;
     let ((mean, std), guessed) = sources.moments(port.channels, port.levels)?;
     let caffe = options.scaling == Some(Scaling::Caffe);
     let steps = ImageSteps {
         resize,
-        fit,
+        fit: stretched.map_or(fit, |_| Fit::Stretch),
         interpolation: sources
             .first(|stated| stated.interpolation)
             .unwrap_or(Interpolation::Bicubic),
@@ -54,8 +55,8 @@ pub(super) fn steps(
         std,
         bgr: port.channels == 3 && sources.first(|stated| stated.bgr).unwrap_or(caffe),
         channels_last: port.channels_last,
-        sizing,
-        padding: contains
+        sizing: sizing.filter(|_| port.masked),
+        padding: (contains && stretched.is_none())
             .then(|| sources.find(|it| it.padding))
             .flatten()
             .map(|(_, padding)| padding),
@@ -70,6 +71,13 @@ pub(super) fn steps(
     };
     if port.levels == Levels::ScaledInside && steps.std == Scaling::Bytes.moments(port.channels).1 {
         provenance.origin = format!("the scaling in its graph and {}", provenance.origin);
+    }
+    if stretched.is_some_and(|sizing| examples.sized(sizing).iter().any(|own| *own != size)) {
+        provenance.warning = Some(format!(
+            "The processor keeps each image's shape, but here all are stretched to {}, so the model's answers can differ from its usual ones. \
+             An export with a pixel_mask input gets them padded instead.",
+            spell(&size)
+        ));
     }
     if let (
         file,

@@ -94,11 +94,12 @@ impl Inputs {
             _ if expects_levels(graph, sample.name) => Levels::ScaledInside,
             _ => Levels::Unknown,
         };
+        let masked = feeds.contains(&Feed::PixelMask);
         let (batch, port) = sample
             .shape
             .split_first()
             .filter(|(_, rest)| !rest.is_empty())
-            .map(|(batch, rest)| (*batch, port(sample.kind, levels, rest)))
+            .map(|(batch, rest)| (*batch, port(sample.kind, levels, masked, rest)))
             .ok_or_else(|| refuse(format!("the input “{}” has no batch axis", sample.name)))?;
         let is_text = matches!(port, Port::Text { .. });
         let misfit = |feed: Feed| match feed {
@@ -179,13 +180,14 @@ fn feed(input: &Declared) -> Feed {
     }
 }
 
-fn port(kind: DatumType, levels: Levels, shape: &[Option<usize>]) -> Port {
+fn port(kind: DatumType, levels: Levels, masked: bool, shape: &[Option<usize>]) -> Port {
     let image = |channels, height: Option<usize>, width, channels_last| {
         Port::Image(ImagePort {
             channels,
             size: height.zip(width),
             channels_last,
             levels,
+            masked,
         })
     };
     match *shape {

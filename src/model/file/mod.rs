@@ -158,6 +158,7 @@ impl Onnx {
             size,
             channels_last,
             levels: self.inputs.levels,
+            masked: false,
         });
     }
 

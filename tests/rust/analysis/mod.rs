@@ -1,7 +1,7 @@
 //! Statistics, profiles and reports, on the sample model and on made-up observations.
 
 mod accuracy;
-mod camera;
+pub mod camera;
 mod causes;
 mod feed;
 mod format;

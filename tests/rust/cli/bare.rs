@@ -2,11 +2,13 @@
 
 use std::io::Cursor;
 
+use driftloupe::modality::image::CameraFault;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde_json::Value;
 
 use super::Desk;
+use crate::analysis::camera::frame;
 use crate::data::npy;
 
 fn summary(report: &Value) -> &str {
@@ -252,5 +254,36 @@ fn a_video_is_refused_with_the_command_that_makes_frames() {
     desk.refuse(
         "check it's.mp4 -r clean.zip",
         r"ffmpeg -i 'file:it'\''s.mp4' -vf fps=1",
+    );
+}
+
+#[test]
+fn the_video_of_a_fixed_camera_alarms_by_its_fault_and_says_when_it_has_none() {
+    let (desk, mut random) = (Desk::new(), ChaCha8Rng::seed_from_u64(0));
+    let mut film = |folder: &str, frames: std::ops::Range<usize>, smeared_from| {
+        for at in frames {
+            let fault = (at >= smeared_from).then_some(CameraFault::Smeared);
+            let pixels = frame(6.5 + at as f64 / 5.0, fault, &mut random);
+            let file = Vec::from_iter(b"P6 96 96 255\n".iter().chain(&pixels).copied());
+            desk.write(format!("{folder}/{at}.ppm"), file);
+        }
+    };
+    film("clean", 0..200, 200);
+    film("smeared", 0..200, 140);
+    film("later", 200..230, 0);
+    let said = |command| desk.json(command)["summary"].as_str().unwrap().to_owned();
+    let clean = said("timeline clean");
+    assert!(clean.starts_with("No window shows a covered"), "{clean}");
+    let smeared = said("timeline smeared");
+    assert!(
+        smeared.starts_with("Drift begins at 140.ppm and shows in 3 of ")
+            && smeared.contains("including the latest. The picture has lost its edges"),
+        "{smeared}"
+    );
+    let report = desk.json("check later -r clean");
+    assert!(
+        causes(&report)[0].contains("smeared"),
+        "{}",
+        summary(&report)
     );
 }

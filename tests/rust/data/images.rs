@@ -96,6 +96,7 @@ fn pixels_are_scaled_in_the_models_order_and_layout() {
         size: Some((1, 2)),
         channels_last: true,
         levels: driftloupe::model::Levels::Unknown,
+        masked: false,
     });
     let options = RecipeOptions {
         mean: Some(vec![0.0, 0.2, 0.4]),

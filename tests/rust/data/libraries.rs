@@ -188,3 +188,42 @@ fn pairs_are_found_by_their_names_or_given() {
     assert_eq!(first("a.csv", table, None, Some("None")), single);
     assert_eq!(first("a.csv", table, Some("query"), None), single);
 }
+
+#[test]
+fn mixed_shapes_are_padded_only_for_a_model_that_takes_a_mask() {
+    let file = json!({"image_processor_type": "DetrImageProcessor", "size": {"shortest_edge": 20, "longest_edge": 40}});
+    let companion = |name: &str| {
+        (name == "preprocessor_config.json").then(|| file.to_string().into_bytes().into())
+    };
+    let config = Config::read(&companion, &BTreeMap::new()).unwrap();
+    let recipe = |masked, sizes: &[(usize, usize)]| {
+        let Port::Image(port) = image_port(3, None) else {
+            unreachable!()
+        };
+        let grey =
+            |(height, width)| format!("P5 {width} {height} 255\n{}", "a".repeat(height * width));
+        let examples = Vec::from_iter(
+            sizes
+                .iter()
+                .map(|&size| raw(Body::Encoded(grey(size).into_bytes().into()))),
+        );
+        let (port, leads) = (
+            Port::Image(ImagePort { masked, ..port }),
+            Leads::from(&examples[..]),
+        );
+        let preparer = Preparer::resolve(&config, &port, &Default::default(), leads).unwrap();
+        let (recipe, steps) = (preparer.recipe(), preparer.recipe().image().unwrap());
+        (
+            steps.size,
+            steps.padding.is_some(),
+            recipe.warning.is_some(),
+        )
+    };
+    let mixed = [(10, 20), (15, 10), (10, 15)];
+    assert_eq!(recipe(true, &mixed), ([30, 40], true, false));
+    assert_eq!(recipe(false, &mixed), ([20, 30], false, true));
+    assert_eq!(
+        recipe(false, &[(10, 15), (20, 30)]),
+        ([20, 30], false, false)
+    );
+}

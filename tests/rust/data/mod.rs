@@ -30,6 +30,7 @@ pub fn image_port(channels: usize, size: Option<(usize, usize)>) -> Port {
         size,
         channels_last: false,
         levels: driftloupe::model::Levels::Unknown,
+        masked: false,
     })
 }
 

@@ -54,6 +54,17 @@ export function layersView({ layers, scores, model }: Report, grid: Grid, page: 
       <rect class="pick ${i === picked ? "picked" : ""}" x="${x(i - 0.5)}%" width="${100 / layers.length}%" height="100%"
         @click=${() => page.pick({ layer: i })}><title>${name}: ${grid.rows[i]?.cells[score]}</title></rect>`,
   );
+  const closer = html`<div class="row heading">
+    <label>Most moved of ${grid.rows[picked]?.cells.live} in
+      ${select(
+        layers.map(({ name }, i) => [`${i}`, `layer ${i + 1}, ${name}`]),
+        `${picked}`,
+        (i) => page.pick({ layer: Number(i) }),
+      )}
+    </label>
+    ${legend({ reference: scores?.baseline === "stored" ? "Stored" : "Reference", target: "Target" })}
+  </div>
+  ${layer && channels(layer, score, grid.rows[picked]?.details)}`;
   return card(
     grid.title,
     `${grid.hint} ${whole?.remark ?? ""}`,
@@ -72,17 +83,7 @@ export function layersView({ layers, scores, model }: Report, grid: Grid, page: 
       },
       bars,
     )}
-      <div class="row heading">
-        <label>Most moved of ${grid.rows[picked]?.cells.live} in
-          ${select(
-            layers.map(({ name }, i) => [`${i}`, bare ? name : `layer ${i + 1}, ${name}`]),
-            `${picked}`,
-            (i) => page.pick({ layer: Number(i) }),
-          )}
-        </label>
-        ${legend({ reference: scores?.baseline === "stored" ? "Stored" : "Reference", target: "Target" })}
-      </div>
-      ${layer && channels(layer, score, grid.rows[picked]?.details)}
+      ${bare ? nothing : closer}
       <details><summary>All scores as a table</summary>${gridView(grid)}</details>`,
   );
 }
