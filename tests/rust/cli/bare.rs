@@ -258,7 +258,7 @@ fn a_video_is_refused_with_the_command_that_makes_frames() {
 }
 
 #[test]
-fn the_video_of_a_fixed_camera_alarms_by_its_fault_and_says_when_it_has_none() {
+fn the_video_of_a_fixed_camera_alarms_by_its_fault_and_not_for_its_people() {
     let (desk, mut random) = (Desk::new(), ChaCha8Rng::seed_from_u64(0));
     let mut film = |folder: &str, frames: std::ops::Range<usize>, smeared_from| {
         for at in frames {
@@ -268,19 +268,20 @@ fn the_video_of_a_fixed_camera_alarms_by_its_fault_and_says_when_it_has_none() {
             desk.write(format!("{folder}/{at}.ppm"), file);
         }
     };
-    film("clean", 0..200, 200);
-    film("smeared", 0..200, 140);
+    film("first", 0..200, 200);
+    film("clean", 200..300, 300);
+    film("smeared", 200..300, 240);
     film("later", 200..230, 0);
     let said = |command| desk.json(command)["summary"].as_str().unwrap().to_owned();
-    let clean = said("timeline clean");
-    assert!(clean.starts_with("No window shows a covered"), "{clean}");
-    let smeared = said("timeline smeared");
+    let clean = said("timeline clean -r first");
+    assert!(clean.starts_with("No drift was found"), "{clean}");
+    let smeared = said("timeline smeared -r first");
     assert!(
-        smeared.starts_with("Drift begins at 140.ppm and shows in 3 of ")
+        smeared.starts_with("Drift begins at 240.ppm and shows in 3 of ")
             && smeared.contains("including the latest. The picture has lost its edges"),
         "{smeared}"
     );
-    let report = desk.json("check later -r clean");
+    let report = desk.json("check later -r first");
     assert!(
         causes(&report)[0].contains("smeared"),
         "{}",
