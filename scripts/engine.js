@@ -10,11 +10,9 @@ export const engineFile = join(engineFolder, "driftloupe_bg.wasm");
 export const profile = process.env.ENGINE_PROFILE ?? "engine";
 
 export function buildEngine() {
-  // The generator needs the relocations to tell which constants go with which part.
-  const linking = ["--crate-type", "cdylib", "--", "-Clink-arg=--emit-relocs"];
   run(
     "cargo",
-    ["rustc", "--profile", profile, "--locked", "--lib", "--target", WASM, ...linking],
+    ["build", "--profile", profile, "--locked", "--lib", "--target", WASM],
     "Could not compile the engine. Cargo's message above says why.",
   );
   const compiled = join(cargoTarget, WASM, profile, "driftloupe.wasm");

@@ -32,6 +32,8 @@ pub struct Options {
     pub permutations: Option<usize>,
     /// How many samples of each side the tests use at most. Scores use all of them.
     pub subset: usize,
+    /// How many of the most drifted samples a report lists.
+    pub top: usize,
     pub attributions: bool,
     pub of: Of,
     /// Average each attribution over this many noisy copies of the sample.
@@ -65,6 +67,7 @@ impl Default for Options {
             alpha: 0.05,
             permutations: None,
             subset: 1_000,
+            top: 24,
             attributions: true,
             of: Of::default(),
             smoothgrad: None,

@@ -2,4 +2,17 @@ import { api } from "./api/api.ts";
 import { node } from "./node/platform.ts";
 
 export * from "./api/exports.ts";
-export const { check, profile, merge, attribute, stress, rank, timeline, monitor, toHtml, toCsv } = api(node);
+export const {
+  check,
+  profile,
+  merge,
+  attribute,
+  stress,
+  rank,
+  timeline,
+  monitor,
+  repair,
+  toHtml,
+  toCsv,
+  samplesToCsv,
+} = api(node);

@@ -1,23 +1,24 @@
-//! The accuracy estimate against the true accuracy. It is fitted on no shift, so all are held out.
+//! The accuracy estimate against the true accuracy.
 
 use std::collections::HashSet;
 use std::path::Path;
 
-use driftloupe::Options;
 use driftloupe::analysis::check;
-use driftloupe::modality::image::Shift;
+use driftloupe::job::Order;
+use driftloupe::modality::image::{Perturbation, Shift};
 use driftloupe::observation::Observation;
+use driftloupe::observe::Restating;
 use driftloupe::profile::Profile;
 use driftloupe::task::classes::{Calibration, Classes, accuracy};
 use driftloupe::task::{Doubts, Estimator};
+use driftloupe::{Options, native};
 
 use crate::support::{Result, Subject};
 use crate::{everywhere, gather, halves, mean, open, row, shuffled};
 
 /// Of the reference and of the target.
 const SAMPLES: usize = 400;
-/// Both are drawn this many times, from this many samples.
-const DRAWS: usize = 10;
+/// Both are drawn from this many samples.
 const POOL: usize = 1_200;
 
 type Group = (&'static str, Vec<(Shift, f64)>);
@@ -51,8 +52,9 @@ fn groups(grey: bool, large: bool) -> [Group; 3] {
     ]
 }
 
-/// Perturbed copies of the clean samples, and the share of their classes that a target keeps.
-type Cases = Vec<(Profile, f64)>;
+/// Perturbed copies of the clean samples, their perturbation, and the share of their classes that a target keeps.
+type Case = (Profile, Option<Perturbation>, f64);
+type Cases = Vec<Case>;
 
 fn cases(
     subject: &Subject,
@@ -70,17 +72,24 @@ fn cases(
             let name = format!("accuracy {shift} {strength:.3}");
             Ok((
                 subject.observe(&name, positions.to_vec(), everywhere(shift, strength))?,
+                everywhere(shift, strength),
                 1.0,
             ))
         });
         all.push((group, cases.collect::<Result<Cases>>()?));
     }
-    let both = all[0].1.iter().map(|it| (it.0.clone(), 0.5)).collect();
+    let both = all[0]
+        .1
+        .iter()
+        .map(|it| (it.0.clone(), it.1, 0.5))
+        .collect();
     all.extend([
-        ("no shift", vec![(clean.clone(), 1.0)]),
+        ("no shift", vec![(clean.clone(), None, 1.0)]),
         (
             "class mix",
-            [0.2, 0.5, 0.8].map(|share| (clean.clone(), share)).into(),
+            [0.2, 0.5, 0.8]
+                .map(|share| (clean.clone(), None, share))
+                .into(),
         ),
         ("six kinds on half the classes", both),
     ]);
@@ -88,13 +97,14 @@ fn cases(
 }
 
 /// The estimate's error, whether its interval holds the truth, that interval's width, and the
-/// errors of assuming no change and of the paper's line.
+/// errors without a second opinion, of assuming no change and of the paper's line.
 fn judge(
+    subject: &Subject,
     reference: &Profile,
     classes: &Classes,
-    (case, share): &(Profile, f64),
+    (case, perturbation, share): &Case,
     seed: usize,
-) -> Result<[f64; 5]> {
+) -> Result<[f64; 6]> {
     let mut labels = shuffled(case.labels(), seed);
     labels.truncate((share * labels.len() as f64) as usize);
     let used: HashSet<u128> = reference.observations().map(|it| it.hash).collect();
@@ -109,7 +119,26 @@ fn judge(
         .take(SAMPLES)
         .collect();
     let truth = accuracy(&classes.label(target.iter().copied()));
-    let found = Calibration::new(&reference.labelled())?
+    let (mut calibration, gathered) = (
+        Calibration::new(&reference.labelled())?,
+        gather(case, &target)?,
+    );
+    let first = calibration
+        .estimate(&target, Doubts::default())
+        .ok_or("the target is too small")?;
+    if let Some(mut order) = Order::restating(&gathered, Restating::Opinion)
+        .filter(|_| calibration.wants_opinion(&target))
+    {
+        order.work.perturbation = *perturbation;
+        let restated = native::observe(&subject.worker, &order, &())?;
+        let trial = restated
+            .restated
+            .as_ref()
+            .and_then(|it| it.trial)
+            .ok_or("the model is no classifier")?;
+        calibration.hear(&target, &Vec::from_iter(restated.observations()), &trial);
+    }
+    let found = calibration
         .estimate(&target, Doubts::default())
         .ok_or("the target is too small")?;
     // The line comes with a check, whose tests are cut short.
@@ -118,7 +147,7 @@ fn judge(
         subset: 2,
         ..Options::default()
     };
-    let report = check(&gather(case, &target)?, Some(reference), &options)?;
+    let report = check(&gathered, Some(reference), &options)?;
     let line = report
         .accuracy
         .and_then(|it| it.line)
@@ -127,15 +156,24 @@ fn judge(
         (found.estimate - truth).abs(),
         f64::from((found.low..=found.high).contains(&truth)),
         found.high - found.low,
+        (first.estimate - truth).abs(),
         (found.reference - truth).abs(),
         (line.estimate - truth).abs(),
     ])
 }
 
-pub fn table(data: &Path, sets: &[String]) -> Result<()> {
+pub fn table(data: &Path, sets: &[String], draws: usize) -> Result<()> {
     row(
         "Set | Shifts",
-        ["error", "covered", "width", "no change", "the line"].map(String::from),
+        [
+            "error",
+            "covered",
+            "width",
+            "no second opinion",
+            "no change",
+            "the line",
+        ]
+        .map(String::from),
     );
     for set in sets {
         let mut subject = open(data, set)?;
@@ -146,19 +184,19 @@ pub fn table(data: &Path, sets: &[String]) -> Result<()> {
         subject.probes = false;
         let classes = Classes::new(&clean.labelled())?;
         let draw = |seed| {
-            let samples = shuffled(clean.observations(), DRAWS + seed);
+            let samples = shuffled(clean.observations(), draws + seed);
             gather(&clean, &samples[..SAMPLES.min(samples.len() / 2)])
         };
-        let references = (0..DRAWS).map(draw).collect::<Result<Vec<_>>>()?;
+        let references = (0..draws).map(draw).collect::<Result<Vec<_>>>()?;
         for (group, cases) in cases(&subject, &clean, &positions)? {
             let mut results = Vec::new();
             for (seed, reference) in references.iter().enumerate() {
                 for case in &cases {
-                    results.push(judge(reference, &classes, case, seed)?);
+                    results.push(judge(&subject, reference, &classes, case, seed)?);
                 }
             }
             let figure = |i: usize| format!("{:.1}", 100.0 * mean(results.iter().map(|it| it[i])));
-            row(&format!("{set} | {group}"), (0..5).map(figure));
+            row(&format!("{set} | {group}"), (0..6).map(figure));
         }
     }
     Ok(())

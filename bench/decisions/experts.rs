@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use driftloupe::Options;
+use driftloupe::analysis::{index, merit};
 use driftloupe::job::{Needs, Views};
-use driftloupe::observation::Observation;
+use driftloupe::observation::{Observation, Pooled};
 use driftloupe::profile::Profile;
 use driftloupe::stats::scores;
 use driftloupe::task::classes::{Classified, leep};
@@ -89,7 +90,7 @@ impl Expert {
 }
 
 /// What each rule makes of each expert on one target. The highest is chosen.
-fn opinions(experts: &[Expert], classes: &[usize]) -> [(&'static str, Vec<f64>); 6] {
+fn opinions(experts: &[Expert], classes: &[usize]) -> [(&'static str, Vec<f64>); 7] {
     let samples: Vec<_> = experts.iter().map(|it| it.samples(classes)).collect();
     let votes: Vec<_> = samples.iter().map(|it| Votes::new(&[], it)).collect();
     let score = |refined| {
@@ -104,16 +105,29 @@ fn opinions(experts: &[Expert], classes: &[usize]) -> [(&'static str, Vec<f64>);
             .map(|all| mean(all.iter().map(|it| of(it).into())))
             .collect()
     };
+    let agreement = agreement(&votes.iter().collect::<Vec<_>>()).unwrap_or_default();
+    let confidence: Vec<f64> = average(Observation::confidence);
+    let merits = (experts
+        .iter()
+        .zip(&samples)
+        .zip(agreement.iter().zip(&confidence)))
+    .map(|((expert, samples), (&share, &sure))| {
+        let like = &expert.0[0];
+        let index = index(
+            &Pooled::new(like.identity(), &[], samples),
+            like.noise(),
+            &Options::default(),
+        );
+        merit(share, Some(sure), index.map(|it| it.value))
+    });
     [
+        ("all three", merits.collect()),
         ("LEEP", samples.iter().filter_map(|it| leep(it)).collect()),
         ("FSA", average(|it| it.sparsity)),
         ("score", score(false)),
         ("score with SVD", score(true)),
-        ("confidence", average(Observation::confidence)),
-        (
-            "agreement",
-            agreement(&votes.iter().collect::<Vec<_>>()).unwrap_or_default(),
-        ),
+        ("confidence", confidence),
+        ("agreement", agreement),
     ]
 }
 

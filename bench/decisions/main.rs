@@ -36,6 +36,9 @@ struct Arguments {
     /// The sets that the accuracy is estimated on
     #[arg(long, default_values = ["cifar100", "fashion", "mnist", "photos"])]
     set: Vec<String>,
+    /// How many times their references and targets are drawn
+    #[arg(long, default_value_t = 3)]
+    draws: usize,
     /// How many clean streams are watched
     #[arg(long, default_value_t = 200)]
     streams: usize,
@@ -86,7 +89,7 @@ fn run(row: Row, arguments: &Arguments) -> Result<()> {
     let (data, figures, start) = (&arguments.data, &arguments.figures, Instant::now());
     println!("## {row:?}\n");
     match row {
-        Row::Accuracy => accuracy::table(data, &arguments.set)?,
+        Row::Accuracy => accuracy::table(data, &arguments.set, arguments.draws)?,
         Row::Choice => experts::choice(data)?,
         Row::Alarms => timeline::alarms(
             data,

@@ -29,7 +29,7 @@ fn observe(
         }
         let sample = set.observer().setup.preparer.prepare(row)?;
         set.observer()
-            .add(position, &sample, || None, &mut profile)?;
+            .add(position, &sample, || None, None, &mut profile)?;
     }
     Ok(profile)
 }

@@ -1,16 +1,19 @@
 //! A target, and perhaps a reference, to a report.
 
+use std::collections::BTreeSet;
+
 use super::admit::admit;
 use super::comparison::{BY_INDEX, Comparison, Explanation, Setting};
 use super::contrast::contrast;
 use super::index::Index;
+use super::labels::are_answers;
 use super::sides::Sides;
 use super::{layers, named, samples, summary};
 use crate::data::Grouping;
 use crate::evidence::Level;
 use crate::observation::{Place, Pooled};
 use crate::options::{Method, Representation, TestName};
-use crate::profile::Profile;
+use crate::profile::{Profile, Scored};
 use crate::report::{Baseline, Contrast, ModelInfo, NotRun, Report, SideCounts, Verdict};
 use crate::stats::units::numbered;
 use crate::task::{Estimator, NEEDS_MODEL, UNKNOWABLE};
@@ -22,20 +25,46 @@ const ATTRIBUTION_TEST: TestName = TestName {
 };
 const NO_REFERENCE: &str = "There is no reference to compare with.";
 
+/// What only some checks have.
+#[derive(Clone, Copy, Default)]
+pub struct Extras<'a> {
+    /// So many of the target's samples are listed with their scores.
+    pub scored: usize,
+    /// Some of them, observed with their own statistics in place of the stored ones.
+    pub restated: Option<&'a Profile>,
+}
+
 pub fn check(target: &Profile, reference: Option<&Profile>, options: &Options) -> Result<Report> {
+    check_with(target, reference, Extras::default(), options)
+}
+
+pub fn check_with(
+    target: &Profile,
+    reference: Option<&Profile>,
+    extras: Extras,
+    options: &Options,
+) -> Result<Report> {
     admit(target, reference, options)?;
     let sides = Sides::new(reference, target, usize::MAX, options);
     let noise = reference.and_then(Profile::noise).or(target.noise());
     let mut report = blank(target, reference, options);
-    match reference {
+    let scored = match reference {
         None => {
             let pooled = sides.pooled().in_scenes();
             let index = sides.index(&pooled, noise, options);
             describe(&mut report, &pooled, (target, None), index);
             judge_alone(&mut report, &pooled, index, options);
+            samples::scored(target, &pooled, None)
         }
         Some(reference) => {
-            let estimator = task::of(target.identity()).estimator(Some(&reference.labelled()));
+            let mut estimator = task::of(target.identity()).estimator(Some(&reference.labelled()));
+            if let Some((estimator, restated)) = estimator.as_mut().ok().zip(extras.restated)
+                && let Some(trial) = restated.restated.as_ref().and_then(|it| it.trial)
+            {
+                let [target, restated] =
+                    [target, restated].map(|it| Vec::from_iter(it.observations()));
+                estimator.hear(&target, &restated, &trial);
+            }
             let setting = Setting {
                 noise,
                 estimator: estimator.as_deref().ok(),
@@ -54,8 +83,23 @@ pub fn check(target: &Profile, reference: Option<&Profile>, options: &Options) -
             );
             compare(&mut report, &comparison, index, options);
             add_accuracy(&mut report, reference, &estimator);
+            let tested = comparison
+                .tested
+                .as_ref()
+                .filter(|_| comparison.is_tested());
+            samples::scored(
+                target,
+                &comparison.pooled,
+                tested.map(|it| &it.combined.scores[..]),
+            )
         }
-    }
+    };
+    add_samples(
+        &mut report,
+        &scored,
+        are_answers(target),
+        [options.top, extras.scored],
+    );
     summary::add_losses(&mut report, target, reference);
     explain_gaps(&mut report, target, reference, options);
     Ok(report.worded())
@@ -93,6 +137,7 @@ fn blank(target: &Profile, reference: Option<&Profile>, options: &Options) -> Re
         predictions: Vec::new(),
         groups: Vec::new(),
         samples: Vec::new(),
+        scored: Vec::new(),
         contrast: None,
         affected: None,
         map: None,
@@ -184,7 +229,6 @@ fn judge_alone(report: &mut Report, pooled: &Pooled, index: Option<Index>, optio
     report.verdict.answered = level.is_some();
     report.verdict.summary = summary::without_reference(index).into();
     if pooled.bins.is_none() {
-        report.samples = samples::most_drifted(pooled, &samples::own_scores(pooled));
         report.map = samples::map(pooled, None);
     }
 }
@@ -246,9 +290,26 @@ fn compare(report: &mut Report, comparison: &Comparison, index: Option<Index>, o
         };
         report.not_run.push(NotRun::new("affected", why));
     }
-    report.samples = samples::most_drifted(pooled, &combined.scores);
     report.map = samples::map(pooled, comparison.moved.then_some(&combined.scores));
     report.views.clone_from(&combined.views);
+}
+
+/// The short list shows equal samples once.
+fn add_samples(report: &mut Report, scored: &[Scored], by_class: bool, [top, listed]: [usize; 2]) {
+    let mut seen = BTreeSet::new();
+    let distinct = scored.iter().filter(|sample| seen.insert(sample.hash));
+    let row = |sample| samples::row(sample, by_class, report.map.as_ref());
+    report.samples = distinct.take(top).map(row).collect();
+    report.scored = Vec::from_iter(
+        scored
+            .iter()
+            .take(listed)
+            .map(|it| samples::row(it, by_class, None)),
+    );
+    if scored.is_empty() && listed > 0 {
+        let why = "It needs the target's samples themselves, and a reference or stored statistics.";
+        report.not_run.push(NotRun::new("the samples' scores", why));
+    }
 }
 
 /// Kinds of drift can cancel in the whole, as brighter and darker images do, so their own causes lead.
@@ -258,7 +319,12 @@ fn add_kinds(
     explanation: &mut Explanation,
     options: &Options,
 ) -> Option<Contrast> {
-    let scores = &comparison.tested.as_ref()?.combined.scores;
+    let scores = &comparison
+        .tested
+        .as_ref()
+        .filter(|_| comparison.moved)?
+        .combined
+        .scores;
     let affected = explanation.affected.as_ref()?.share;
     let (contrast, causes) = contrast(&comparison.pooled, scores, affected, options)?;
     if !causes.is_empty()

@@ -3,17 +3,23 @@
 
 use super::causes::reasons;
 use super::index::Index;
+use super::rare::rare;
 use super::segments::Part;
 use super::tested::Tested;
 use super::units::{Basis, Groups, Paths, Scenes, arrange};
 use super::{feed, samples, segments};
-use crate::evidence::{Affected, Cause, Finding, Level};
+use crate::evidence::{Affected, Cause, Finding, Level, SHARE_OF_ALPHA};
 use crate::modality::View;
 use crate::observation::{Pooled, can_reach};
 use crate::profile::{MomentSums, Profile};
 use crate::report::Drift;
 use crate::task::{Accuracy, Doubts, Drifted, Estimator, Harm};
 use crate::{Options, task};
+
+/// Samples count as independent where there are this many units for each.
+const SINGLES: f64 = 0.95;
+/// From this share on, drift is no longer that of a few samples.
+const MANY: f64 = 0.1;
 
 /// What a comparison needs beside its samples.
 #[derive(Clone, Copy)]
@@ -58,6 +64,8 @@ pub struct Comparison<'a> {
     pub(super) findings: Vec<Finding>,
     /// The usable samples themselves have drifted.
     pub(super) moved: bool,
+    /// The share of all samples that stand out, where more do than chance allows.
+    rare: Option<Affected>,
 }
 
 /// How much a target has drifted, and why.
@@ -117,6 +125,22 @@ impl<'a> Comparison<'a> {
         pooled.units = units;
         let tested = Tested::new(&pooled, threshold / halves, options);
 
+        // Format 1 kept distinct contents, without their places, and those are no fair draw of samples.
+        let drawn = pooled.all.iter().all(|it| it.place.position.is_some());
+        let units: usize = pooled.units.counts().iter().sum();
+        let independent = drawn
+            && basis == Basis::Scenes
+            && pooled.bins.is_none()
+            && units as f64 >= SINGLES * pooled.all.len() as f64;
+        let census = setting
+            .profiles
+            .map(|[_, target]| target)
+            .filter(|target| independent && target.census().is_some());
+        // Sound data gives the test of all samples something to judge, so its share comes out of α.
+        let halves = halves / census.map_or(1.0, |_| 1.0 - SHARE_OF_ALPHA);
+        let rare = census
+            .and_then(rare)
+            .filter(|(finding, _)| can_reach(finding.p_value, threshold));
         let whole = tested.as_ref().map(|tested| tested.p_value * halves);
         let whole = whole.filter(|&p| basis != Basis::FewScenes || !can_reach(p, threshold));
         let moved = whole
@@ -147,12 +171,25 @@ impl<'a> Comparison<'a> {
             });
         }
         findings.retain(|finding| can_reach(finding.p_value, threshold));
+        // Where many samples have drifted, the test of the subset says more.
+        let scores = tested
+            .as_ref()
+            .map(|tested| &tested.combined.scores)
+            .filter(|_| is_moved && rare.is_some());
+        let many = scores
+            .and_then(|scores| samples::affected(&pooled, scores))
+            .is_some_and(|it| it.low > MANY);
+        let (finding, rare) = rare
+            .filter(|(_, affected)| !many && !(is_moved && affected.low > MANY))
+            .unzip();
+        findings.extend(finding);
         let p_values = moved
             .into_iter()
             .chain(findings.iter().map(|finding| finding.p_value));
         Self {
             p_value: p_values.reduce(f64::min).map(|p| p.min(1.0)),
             moved: is_moved,
+            rare,
             pooled,
             tested,
             setting,
@@ -213,6 +250,7 @@ impl<'a> Comparison<'a> {
             let scores = pooled.bins.is_none().then_some(&tested.combined.scores);
             explanation.affected = scores.and_then(|scores| samples::affected(pooled, scores));
         }
+        explanation.affected = self.rare.clone().or(explanation.affected);
         let estimator = self.setting.estimator;
         explanation.accuracy =
             estimator.and_then(|estimator| estimator.estimate(pooled.sides()[1], doubts));

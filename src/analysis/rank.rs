@@ -6,12 +6,23 @@ use super::layers::scores;
 use crate::error::Skipped;
 use crate::observation::{Pooled, borrowed};
 use crate::profile::Profile;
-use crate::report::{Drift, NotRun, RankedModel, Ranking, Rule};
-use crate::stats::columns::mean;
+use crate::report::{Drift, NotRun, Purpose, RankedModel, Ranking, Rule};
+use crate::stats::columns::{mean, stack};
 use crate::stats::draw::shuffled;
+use crate::stats::logme::logme;
+use crate::stats::units::numbered;
 use crate::task::{Votes, agreement};
-use crate::words::percent;
+use crate::words::{listed, percent};
 use crate::{Error, Options, Result, report, task};
+
+/// Merits, accuracies and LogME that are no further apart tell nothing.
+const NEAR: f64 = 0.01;
+
+/// Among models with the same classes. Those that share their mistakes win a vote, and their confidence
+/// and index tell on them. The index counts only if all have one.
+pub fn merit(agreement: f64, confidence: Option<f64>, index: Option<f64>) -> f64 {
+    agreement + confidence.unwrap_or(0.0) - index.unwrap_or(0.0)
+}
 
 /// The rising positions that every model observes. Which samples a profile keeps depends on the
 /// recipe, so each must be given no more than it can keep.
@@ -68,6 +79,7 @@ impl Candidate {
                 confidence: task.confidence(&samples),
                 sparsity: mean(samples.iter().map(|sample| sample.sparsity.into())),
                 leep: task.transferability(&samples),
+                logme: None,
                 accuracy: quality.map(|quality| quality.accuracy),
                 recipe: identity.recipe.to_string(),
             },
@@ -77,10 +89,37 @@ impl Candidate {
             mismatch: truth.and_then(|truth| truth.err()),
         })
     }
+
+    /// With what fine-tuning is judged by. The labels need not be the model's classes.
+    pub fn for_fine_tuning(mut self, profile: &Profile) -> Self {
+        let labelled = Vec::from_iter(profile.observations().filter(|it| it.label.is_some()));
+        let features = stack(labelled.iter().map(|it| &it.embedding[..]));
+        self.model.logme = logme(
+            features.view(),
+            &numbered(labelled.iter().map(|it| &it.label)),
+        );
+        self.mismatch = None;
+        self
+    }
 }
 
 /// The models' figures in the order given, their places from the best on, and the rule.
-pub(super) fn order(candidates: &[&Candidate]) -> (Vec<RankedModel>, Vec<usize>, Rule) {
+pub(super) fn order(
+    candidates: &[&Candidate],
+    purpose: Purpose,
+) -> (Vec<RankedModel>, Vec<usize>, Rule) {
+    let (models, mut order, rule) = unlabelled(candidates, purpose);
+    let (by_labels, measure): (_, fn(&RankedModel) -> Option<f64>) = match purpose {
+        Purpose::Answers => (Rule::Accuracy, |model| model.accuracy),
+        Purpose::FineTuning => (Rule::Logme, |model| model.logme),
+    };
+    let measured = |place: usize| measure(&models[place]).unwrap_or(f64::MIN);
+    order.sort_by(|&a, &b| measured(b).total_cmp(&measured(a)));
+    let rule = models.iter().find_map(measure).map_or(rule, |_| by_labels);
+    (models, order, rule)
+}
+
+fn unlabelled(candidates: &[&Candidate], purpose: Purpose) -> (Vec<RankedModel>, Vec<usize>, Rule) {
     let mut models: Vec<RankedModel> = candidates
         .iter()
         .map(|candidate| candidate.model.clone())
@@ -93,6 +132,13 @@ pub(super) fn order(candidates: &[&Candidate]) -> (Vec<RankedModel>, Vec<usize>,
         let sure = |model: &RankedModel| model.confidence.unwrap_or(0.0);
         (by_index.then(sure(b).total_cmp(&sure(a)))).then_with(|| a.name.cmp(&b.name))
     });
+    if purpose == Purpose::FineTuning {
+        let rule = models
+            .iter()
+            .find_map(|model| model.index)
+            .map_or(Rule::Unranked, |_| Rule::Index);
+        return (models, order, rule);
+    }
     // The places in that order of the models that share their classes.
     let mut groups: Vec<Vec<usize>> = Vec::new();
     for (place, &model) in order.iter().enumerate() {
@@ -120,7 +166,17 @@ pub(super) fn order(candidates: &[&Candidate]) -> (Vec<RankedModel>, Vec<usize>,
             .map(|&place| order[place])
             .zip(shares)
             .collect();
-        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let indexed = ranked
+            .iter()
+            .all(|(model, _)| models[*model].index.is_some());
+        let merit = |&(model, share): &(usize, f64)| {
+            merit(
+                share,
+                models[model].confidence,
+                models[model].index.filter(|_| indexed),
+            )
+        };
+        ranked.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
         for (&place, (model, share)) in places.iter().zip(ranked) {
             order[place] = model;
             models[model].agreement = Some(share);
@@ -138,7 +194,7 @@ pub(super) fn order(candidates: &[&Candidate]) -> (Vec<RankedModel>, Vec<usize>,
 }
 
 /// `failed` says why other models could not be run. They are named and left out.
-pub fn rank(candidates: &[Candidate], failed: &[Skipped]) -> Result<Ranking> {
+pub fn rank(candidates: &[Candidate], failed: &[Skipped], purpose: Purpose) -> Result<Ranking> {
     if candidates.is_empty() {
         return Err(Error::new(
             "the models",
@@ -146,7 +202,7 @@ pub fn rank(candidates: &[Candidate], failed: &[Skipped]) -> Result<Ranking> {
             "Give two or more",
         ));
     }
-    let (models, order, rule) = order(&candidates.iter().collect::<Vec<_>>());
+    let (models, order, rule) = order(&candidates.iter().collect::<Vec<_>>(), purpose);
     let models: Vec<RankedModel> = order.iter().map(|&place| models[place].clone()).collect();
     let (mut skipped, mut notes) = (failed.to_vec(), Vec::new());
     let mut not_run = Vec::new();
@@ -161,13 +217,21 @@ pub fn rank(candidates: &[Candidate], failed: &[Skipped]) -> Result<Ranking> {
         let mismatch = candidate.mismatch.iter();
         not_run.extend(mismatch.map(|why| NotRun::new(format!("accuracy of {name}"), why)));
     }
-    if models.iter().all(|model| model.leep.is_none()) {
+    if purpose == Purpose::FineTuning && rule != Rule::Logme {
+        not_run.push(NotRun::new("LogME", "It needs a target with labels."));
+    } else if purpose == Purpose::Answers && models.iter().all(|model| model.leep.is_none()) {
         let why = "It needs a classifier, and a target with labels.";
         not_run.extend(["leep", "accuracy"].map(|what| NotRun::new(what, why)));
     }
+    let tied = models[1..]
+        .iter()
+        .take_while(|other| is_near(&models[0], other, rule))
+        .count();
     Ok(Ranking {
         version: report::VERSION,
-        summary: summary(&models, rule, failed.len()),
+        summary: summary(&models, (rule, purpose), tied, failed.len()),
+        purpose,
+        tied,
         rule,
         models,
         skipped,
@@ -186,13 +250,61 @@ pub(super) fn add_new<T: Clone + PartialEq>(all: &mut Vec<T>, more: &[T]) {
     }
 }
 
-fn summary(models: &[RankedModel], rule: Rule, failed: usize) -> String {
+fn is_near(best: &RankedModel, other: &RankedModel, rule: Rule) -> bool {
+    let within = |measure: &dyn Fn(&RankedModel) -> Option<f64>, most: f64| {
+        measure(best)
+            .zip(measure(other))
+            .is_some_and(|(a, b)| a - b <= most)
+    };
+    let indexed = best.index.and(other.index).is_some();
+    match (rule, best.agreement.and(other.agreement)) {
+        (Rule::Accuracy, _) => {
+            let error = best
+                .accuracy
+                .map_or(0.0, |it| (it * (1.0 - it) / best.samples as f64).sqrt());
+            within(&|it| it.accuracy, error.max(NEAR))
+        }
+        (Rule::Logme, _) => within(&|it| it.logme, NEAR),
+        (_, Some(_)) => within(
+            &|it| {
+                Some(merit(
+                    it.agreement?,
+                    it.confidence,
+                    it.index.filter(|_| indexed),
+                ))
+            },
+            NEAR,
+        ),
+        (Rule::Confidence, _) => within(&|it| it.confidence, NEAR),
+        _ => best
+            .interval
+            .zip(other.index)
+            .is_some_and(|(interval, index)| index <= interval.high),
+    }
+}
+
+fn summary(
+    models: &[RankedModel],
+    (rule, purpose): (Rule, Purpose),
+    tied: usize,
+    failed: usize,
+) -> String {
     let (best, count) = (&models[0], models.len());
+    let right = format!(
+        "it gets {} of the labels right",
+        percent(best.accuracy.unwrap_or_default())
+    );
     let why = match rule {
-        Rule::Agreement => "its answers agree most with the vote of all",
-        Rule::Mixed if best.agreement.is_some() => "it wins the vote among those with its classes",
+        Rule::Accuracy => &right,
+        Rule::Logme => "its features tell the target's labels apart best",
+        Rule::Agreement => "the vote of all, confidence and drift together speak for it",
+        Rule::Mixed if best.agreement.is_some() => "it leads those with its classes",
         Rule::Index | Rule::Mixed => "the target is closest to its training data",
         Rule::Confidence | Rule::Unranked => "it is the most confident, which is weak evidence",
+    };
+    let suits = match purpose {
+        Purpose::Answers => "suits the target best",
+        Purpose::FineTuning => "is likely the best to fine-tune",
     };
     let mut summary = match count {
         1 => format!(
@@ -200,25 +312,17 @@ fn summary(models: &[RankedModel], rule: Rule, failed: usize) -> String {
             best.name
         ),
         _ if rule == Rule::Unranked => {
-            format!("Nothing tells which of the {count} models suits the target best.")
+            format!("Nothing tells which of the {count} models {suits}.")
         }
-        _ => format!(
-            "{} suits the target best of {count} models: {why}.",
-            best.name
-        ),
+        _ if tied > 0 => {
+            let names = Vec::from_iter(models[..=tied].iter().map(|model| model.name.clone()));
+            format!(
+                "It is a near tie between {}. The first leads narrowly: {why}.",
+                listed(&names)
+            )
+        }
+        _ => format!("{} {suits} of {count} models: {why}.", best.name),
     };
-    let accuracies = models
-        .iter()
-        .rev()
-        .filter_map(|model| Some((model.accuracy?, &model.name)));
-    if let Some((top, name)) = accuracies.max_by(|a, b| a.0.total_cmp(&b.0))
-        && *name != best.name
-    {
-        summary += &format!(
-            " By the target's labels, {name} is the most accurate, at {}.",
-            percent(top)
-        );
-    }
     if failed > 0 {
         summary += &format!(" {failed} more could not be run.");
     }

@@ -1,83 +1,71 @@
 //! Which samples drifted, how many, and where they lie.
 
-use std::collections::BTreeSet;
-
 use ndarray::ArrayView1;
 
 use crate::evidence::Affected;
-use crate::observation::{Observation, Pooled};
+use crate::observation::{Pooled, Yardstick};
+use crate::profile::{Profile, Scored};
 use crate::report::{DriftedSample, Map, MapPoint};
 use crate::stats::columns::{centre, squared_distances};
 use crate::stats::project::principal;
 use crate::stats::ranks::quantile;
-use crate::stats::scores::Channel;
 use crate::stats::splits::spread;
-use crate::task;
 
-const SHOWN: usize = 24;
 const NEIGHBOURS: usize = 3;
 
-/// Each sample's own cosine score against the stored statistics, for when there is no reference.
-pub(super) fn own_scores(pooled: &Pooled) -> Vec<f64> {
-    let identity = pooled.identity;
-    let layers = identity.layers.iter().zip(identity.spans());
-    let layers: Vec<Vec<usize>> = (layers.filter(|(layer, _)| layer.stored))
-        .map(|(layer, span)| layer.live(span.start).collect())
-        .filter(|channels: &Vec<usize>| !channels.is_empty())
-        .collect();
-    let score = |sample: &&Observation| {
-        let by_layer = layers.iter().map(|channels| {
-            let channel = |&c: &usize| Channel {
-                mean: sample.mean[c].into(),
-                variance: sample.variance[c].into(),
-            };
-            // A channel of one position has no spread, and its cosine score would always be ½.
-            let score = |channel: Channel| Channel {
-                variance: if channel.variance > 0.0 {
-                    channel.variance
-                } else {
-                    1.0
-                },
-                ..channel
-            };
-            let scores = channels
+/// The target's samples that have names, worst first. The scores of the test are the sharper, but
+/// only its subset has them.
+pub(super) fn scored(target: &Profile, pooled: &Pooled, tested: Option<&[f64]>) -> Vec<Scored> {
+    if let Some(census) = target.census() {
+        return census.worst();
+    }
+    let ([reference, samples], identity) = (pooled.sides(), pooled.identity);
+    let scores: Vec<f64> = match (tested, reference.len()) {
+        (Some(scores), 0 | 1) => scores[reference.len()..].into(),
+        (Some(scores), count) => {
+            let (mean, deviation) = spread(&scores[..count]);
+            scores[count..]
                 .iter()
-                .map(channel)
-                .map(|channel| score(channel).cosine(Channel::STANDARD));
-            scores.sum::<f64>() / channels.len() as f64
-        });
-        by_layer.sum::<f64>() / layers.len().max(1) as f64
+                .map(|score| (score - mean) / deviation.max(1e-3))
+                .collect()
+        }
+        (None, count) => {
+            let stored = || (count == 0 && identity.stored_layers() > 0).then(Yardstick::default);
+            let yardstick = Yardstick::new(identity, reference).or_else(stored);
+            yardstick
+                .iter()
+                .flat_map(|it| samples.iter().map(|sample| it.score(identity, sample)))
+                .collect()
+        }
     };
-    pooled.all.iter().map(score).collect()
+    let samples = samples.iter().zip(scores);
+    let mut samples =
+        Vec::from_iter(samples.filter_map(|(sample, score)| Scored::new(identity, sample, score)));
+    Scored::sort(&mut samples);
+    samples
 }
 
-/// The target's highest-scoring samples that have names.
-pub(super) fn most_drifted(pooled: &Pooled, scores: &[f64]) -> Vec<DriftedSample> {
-    let (outline, task) = (pooled.outline(), task::of(pooled.identity));
-    let (mean, deviation) = match pooled.reference {
-        0 | 1 => (0.0, 1.0),
-        reference => spread(&scores[..reference]),
-    };
-    let mut order: Vec<usize> = (pooled.reference..pooled.all.len()).collect();
-    order.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
-    let mut seen = BTreeSet::new();
-    order.retain(|&i| seen.insert(pooled.all[i].hash));
-    let samples = order.into_iter().filter_map(|i| {
-        let sample = pooled.all[i];
-        let id = sample.id.clone()?;
-        let distances =
-            (0..pooled.reference).map(|j| (j, (&outline.row(j) - &outline.row(i)).pow2().sum()));
-        let nearest = distances.min_by(|a, b| a.1.total_cmp(&b.1));
-
-        Some(DriftedSample {
-            id,
-            score: (scores[i] - mean) / deviation.max(1e-3),
-            prediction: task.describe(pooled.identity, &sample.summary),
-            confidence: task.answer(&sample.summary).confidence.map(f64::from),
-            nearest: nearest.and_then(|(j, _)| pooled.all[j].id.clone()),
-        })
+/// `foldered_by_class` says that a sample's own folder is no group.
+pub(super) fn row(sample: &Scored, foldered_by_class: bool, map: Option<&Map>) -> DriftedSample {
+    let place = &sample.place;
+    let class = foldered_by_class && place.foldered && place.folder_label;
+    let groups = &place.groups[..place.groups.len().saturating_sub(class.into())];
+    let names = Vec::from_iter(groups.iter().filter_map(|group| group.name.as_deref()));
+    let nearest = map.and_then(|map| {
+        let point = map
+            .target
+            .iter()
+            .find(|point| point.sample.as_ref() == Some(&sample.id))?;
+        map.reference[*point.nearest.first()?].sample.clone()
     });
-    samples.take(SHOWN).collect()
+    DriftedSample {
+        id: sample.id.clone(),
+        score: sample.score,
+        group: (!names.is_empty()).then(|| names.join("/")),
+        prediction: sample.prediction.clone(),
+        confidence: sample.confidence.map(f64::from),
+        nearest,
+    }
 }
 
 /// Unaffected samples score like the reference, so those under one of its quantiles tell their

@@ -6,7 +6,7 @@ use crate::stats::shares::Share;
 use crate::words::percents;
 
 /// Findings get this share of α on top of the test's. On sound data they hardly ever have one to make.
-const SHARE_OF_ALPHA: f64 = 0.1;
+pub const SHARE_OF_ALPHA: f64 = 0.1;
 /// Where `moderate` and `high` begin, as the rise of a share.
 const BANDS: [f64; 2] = [0.1, 0.3];
 

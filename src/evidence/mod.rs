@@ -8,6 +8,6 @@ mod mix;
 
 pub use cause::{Affected, Cause, Histograms};
 pub use clue::{CAUSE_ALPHA, Clue, Evidence, Features, Found, Scale, strongest, with_gaps};
-pub use finding::Finding;
+pub use finding::{Finding, SHARE_OF_ALPHA};
 pub use level::Level;
 pub use mix::{Mix, beside_mix};

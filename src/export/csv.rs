@@ -3,6 +3,8 @@
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::report::DriftedSample;
+
 /// The parts that are exported, of any job's result.
 const PARTS: [&str; 24] = [
     "verdict",
@@ -42,9 +44,35 @@ pub fn csv(result: &impl Serialize) -> String {
     for part in PARTS {
         flatten(&result[part], [part, "", ""], &mut rows);
     }
+    written(rows.into_iter())
+}
+
+/// A row for each sample.
+pub fn samples_csv(samples: &[DriftedSample]) -> String {
+    let head = ["name", "score", "group", "prediction", "confidence"].map(String::from);
+    let rows = samples.iter().map(|sample| {
+        [
+            inert(&sample.id.name),
+            (sample.score as f32).to_string(),
+            inert(sample.group.as_deref().unwrap_or_default()),
+            // A predicted number may be negative, and no formula.
+            match sample.prediction.parse::<f64>() {
+                Ok(_) => sample.prediction.clone(),
+                Err(_) => inert(&sample.prediction),
+            },
+            sample
+                .confidence
+                .map(|it| (it as f32).to_string())
+                .unwrap_or_default(),
+        ]
+    });
+    written([head].into_iter().chain(rows))
+}
+
+fn written<const N: usize>(mut rows: impl Iterator<Item = [String; N]>) -> String {
     let mut writer = ::csv::Writer::from_writer(Vec::new());
     // Writing to memory cannot fail.
-    let _ = rows.iter().try_for_each(|row| writer.write_record(row));
+    let _ = rows.try_for_each(|row| writer.write_record(row));
     String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
 }
 

@@ -5,5 +5,5 @@ mod csv;
 mod html;
 mod markup;
 
-pub use csv::csv;
+pub use csv::{csv, samples_csv};
 pub use html::html;

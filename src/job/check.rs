@@ -1,15 +1,18 @@
 //! Whether a target has drifted, how much, where and why.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use serde::Deserialize;
 
 use super::order::{Job, Need, Needs, Order, Side, Survey, Views};
 use super::run::unfinished;
-use crate::analysis::check;
-use crate::profile::Profile;
+use crate::analysis::{Extras, check, check_with};
+use crate::observation::{Yardstick, borrowed};
+use crate::observe::Restating;
+use crate::profile::{Profile, Scoring};
 use crate::report::Report;
-use crate::{Options, Result};
+use crate::{Error, Options, Result, task};
 
 #[derive(Default, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
@@ -18,11 +21,26 @@ pub struct CheckJob {
     /// Samples will be looked at, with their attributions.
     #[serde(default)]
     looks: bool,
-    /// The target's, then the reference's.
+    /// The report lists so many of the target's samples with their scores.
+    #[serde(default)]
+    scored: usize,
+    /// What the profiles that are under way will be, in their order.
     #[serde(skip)]
-    profiles: Vec<Arc<Profile>>,
+    awaited: VecDeque<Part>,
+    #[serde(skip)]
+    profiles: [Option<Arc<Profile>>; 3],
+    /// The order for a target whose samples are scored as they pass, while it waits for the reference.
+    #[serde(skip)]
+    waiting: Option<Order>,
     #[serde(skip)]
     titles: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Part {
+    Target,
+    Reference,
+    Restated,
 }
 
 impl CheckJob {
@@ -32,6 +50,37 @@ impl CheckJob {
             looks,
             ..Self::default()
         }
+    }
+
+    pub fn listing(self, scored: usize) -> Self {
+        Self { scored, ..self }
+    }
+
+    fn profile(&self, part: Part) -> Option<&Profile> {
+        self.profiles[part as usize].as_deref()
+    }
+
+    fn scoring(&self, yardstick: Option<Yardstick>) -> Option<Scoring> {
+        // Equal samples are shown once, so more are kept than are shown.
+        let most = self
+            .scored
+            .max(self.options.top.saturating_add(self.options.subset));
+        yardstick.map(|yardstick| Scoring { yardstick, most })
+    }
+
+    /// The order for a second opinion on the accuracy, where that would be the better one.
+    fn opinion(&self) -> Option<Order> {
+        let (target, reference) = (self.profile(Part::Target)?, self.profile(Part::Reference)?);
+        let identity = target.identity();
+        identity
+            .recipe
+            .image()
+            .filter(|_| identity.stored_layers() > 0)?;
+        let estimator = task::of(identity)
+            .estimator(Some(&reference.labelled()))
+            .ok()?;
+        let wanted = estimator.wants_opinion(&Vec::from_iter(target.observations()));
+        Order::restating(target, Restating::Opinion).filter(|_| wanted)
     }
 }
 
@@ -49,11 +98,25 @@ impl Job for CheckJob {
     }
 
     fn orders(&mut self, _: usize, survey: Survey) -> Result<Vec<Order>> {
-        let mut orders = Vec::from_iter(survey.whole(Side::Target));
-        if let Some(mut reference) = survey.whole(Side::Reference) {
+        let (mut target, mut reference) =
+            (survey.whole(Side::Target), survey.whole(Side::Reference));
+        if let Some(reference) = &mut reference {
             reference.work.probes = true;
-            orders.push(reference);
         }
+        match &mut target {
+            _ if survey.target.samples <= self.options.subset => {}
+            _ if reference.is_some() => self.waiting = target.take(),
+            Some(target) if survey.identity.stored_layers() > 0 => {
+                target.work.scoring = self.scoring(Some(Yardstick::default()))
+            }
+            _ => {}
+        }
+        let parts = [(Part::Target, target), (Part::Reference, reference)];
+        let orders;
+        (self.awaited, orders) = parts
+            .into_iter()
+            .filter_map(|(part, order)| Some((part, order?)))
+            .unzip();
         let sides = [Some(survey.target), survey.reference]
             .into_iter()
             .flatten();
@@ -62,8 +125,32 @@ impl Job for CheckJob {
     }
 
     fn take(&mut self, profile: Arc<Profile>) -> Result<()> {
-        self.profiles.push(profile);
+        let part = self.awaited.pop_front().ok_or_else(unfinished)?;
+        self.profiles[part as usize] = Some(profile);
         Ok(())
+    }
+
+    fn more(&mut self) -> Result<Vec<Order>> {
+        let next = match self.waiting.take() {
+            Some(mut order) => {
+                let reference = self.profile(Part::Reference).ok_or_else(unfinished)?;
+                let subset = reference.subset(self.options.subset, self.options.seed);
+                order.work.scoring =
+                    self.scoring(Yardstick::new(reference.identity(), &borrowed(&subset)));
+                Some((Part::Target, order))
+            }
+            None if self.profile(Part::Restated).is_some() => None,
+            None => self.opinion().map(|order| (Part::Restated, order)),
+        };
+        self.awaited.extend(next.as_ref().map(|(part, _)| *part));
+        Ok(Vec::from_iter(next.map(|(_, order)| order)))
+    }
+
+    /// A check can do without its second opinion.
+    fn fail(&mut self, _: usize, error: Error) -> Result<()> {
+        (self.awaited.front() == Some(&Part::Restated))
+            .then_some(())
+            .ok_or(error)
     }
 
     fn early(&self, target: &Profile) -> Option<Report> {
@@ -75,8 +162,12 @@ impl Job for CheckJob {
     }
 
     fn finish(self) -> Result<Report> {
-        let target = self.profiles.first().ok_or_else(unfinished)?;
-        let mut report = check(target, self.profiles.get(1).map(Arc::as_ref), &self.options)?;
+        let target = self.profile(Part::Target).ok_or_else(unfinished)?;
+        let extras = Extras {
+            scored: self.scored,
+            restated: self.profile(Part::Restated),
+        };
+        let mut report = check_with(target, self.profile(Part::Reference), extras, &self.options)?;
         let sides = [&mut report.target]
             .into_iter()
             .chain(&mut report.reference);

@@ -138,7 +138,7 @@ impl Monitor {
     pub fn push(&mut self, raw: Raw) -> Result<Option<TimelineWindow>> {
         let sample = self.observer.setup.preparer.prepare(raw)?;
         self.observer
-            .add(self.seen, &sample, || None, &mut self.open)?;
+            .add(self.seen, &sample, || None, None, &mut self.open)?;
         self.seen = self.seen.wrapping_add(1);
         if self.open.used() == 1 {
             self.name = sample.name;

@@ -10,7 +10,8 @@ use crate::analysis::TimelinePlan;
 use crate::modality::RecipeOptions;
 use crate::modality::image::Perturbation;
 use crate::observation::Identity;
-use crate::profile::{Keep, Profile};
+use crate::observe::{RESTATED, Restating};
+use crate::profile::{Keep, Profile, Scoring};
 use crate::report::Report;
 use crate::{Error, Options, Result, Skipped};
 
@@ -31,12 +32,17 @@ pub trait Job {
     /// Gets the profile of each of those orders, in their order.
     fn take(&mut self, profile: Arc<Profile>) -> Result<()>;
 
+    /// Further orders for the same model, asked for whenever it has taken the profiles of all so far.
+    fn more(&mut self) -> Result<Vec<Order>> {
+        Ok(Vec::new())
+    }
+
     /// Gets what went wrong with a model. The job goes on to the next unless this fails.
     fn fail(&mut self, _model: usize, error: Error) -> Result<()> {
         Err(error)
     }
 
-    /// What the first order's profile shows while it still grows.
+    /// What the target's profile shows while it still grows.
     fn early(&self, _so_far: &Profile) -> Option<Report> {
         None
     }
@@ -200,10 +206,30 @@ impl Order {
                 perturbation: None,
                 probes: false,
                 unopened: true,
+                scoring: None,
+                restating: None,
             },
             positions: positions.into(),
             reusable: true,
         }
+    }
+
+    /// For the samples that a profile of the target has kept. `None` for a saved one, which has none.
+    pub fn restating(target: &Profile, restating: Restating) -> Option<Self> {
+        let positions = target
+            .observations()
+            .map(|sample| Some(sample.id.as_ref()?.position));
+        let most = if restating == Restating::Opinion {
+            RESTATED
+        } else {
+            usize::MAX
+        };
+        let mut positions: Vec<usize> = positions.take(most).collect::<Option<_>>()?;
+        positions.sort_unstable();
+        positions.first()?;
+        let mut order = Self::passing("statistics", positions);
+        (order.work.restating, order.reusable) = (Some(restating), true);
+        Some(order)
     }
 
     /// One of many orders for the target, each of which is used once.
@@ -215,7 +241,7 @@ impl Order {
 }
 
 /// What is done with each sample of an order.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct Work {
     pub side: Side,
@@ -227,6 +253,14 @@ pub struct Work {
     /// The side's files that could not be opened count as this profile's loss.
     #[serde(default)]
     pub unopened: bool,
+    /// Every sample gets a score.
+    #[serde(default)]
+    #[cfg_attr(target_arch = "wasm32", tsify(type = "unknown"))]
+    pub scoring: Option<Scoring>,
+    /// The samples give the model new statistics, and are observed with those. One worker gets them all.
+    #[serde(default)]
+    #[cfg_attr(target_arch = "wasm32", tsify(type = "unknown"))]
+    pub restating: Option<Restating>,
 }
 
 /// Rising places in name order.

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::order::{Contender, Job, Needs, Order, Survey, left_out};
 use crate::analysis::{Candidate, rank, rank_positions};
 use crate::profile::Profile;
-use crate::report::Ranking;
+use crate::report::{Purpose, Ranking};
 use crate::{Error, Options, Result};
 
 #[derive(Default, Deserialize)]
@@ -15,6 +15,8 @@ use crate::{Error, Options, Result};
 pub struct RankJob {
     options: Options,
     models: Vec<Contender>,
+    #[serde(default, rename = "for")]
+    purpose: Purpose,
     /// The name of the model whose turn it is.
     #[serde(skip)]
     name: String,
@@ -31,6 +33,10 @@ impl RankJob {
             models,
             ..Self::default()
         }
+    }
+
+    pub fn aiming(self, purpose: Purpose) -> Self {
+        Self { purpose, ..self }
     }
 }
 
@@ -56,8 +62,11 @@ impl Job for RankJob {
     }
 
     fn take(&mut self, profile: Arc<Profile>) -> Result<()> {
-        self.candidates
-            .push(Candidate::new(&self.name, &profile, &self.options)?);
+        let candidate = Candidate::new(&self.name, &profile, &self.options)?;
+        self.candidates.push(match self.purpose {
+            Purpose::Answers => candidate,
+            Purpose::FineTuning => candidate.for_fine_tuning(&profile),
+        });
         Ok(())
     }
 
@@ -74,6 +83,6 @@ impl Job for RankJob {
             .failed
             .iter()
             .map(|(model, error)| left_out(&self.models[*model].name, error));
-        rank(&self.candidates, &failed.collect::<Vec<_>>())
+        rank(&self.candidates, &failed.collect::<Vec<_>>(), self.purpose)
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::order::{Job, Order, Survey};
+use super::order::{Job, Order, Side, Survey};
 use crate::profile::Profile;
 use crate::report::Report;
 use crate::{Error, Result};
@@ -35,6 +35,8 @@ impl Memory {
 /// An order that the job has yet to take.
 struct Pending {
     number: usize,
+    /// It is of the target, as the model sees it.
+    plain: bool,
     /// Where it is worth remembering.
     key: Option<u64>,
     profile: Option<Arc<Profile>>,
@@ -45,6 +47,8 @@ pub struct Run<J: ?Sized> {
     pending: VecDeque<Pending>,
     /// No number is given twice, so a late part of a model that failed reaches no other.
     issued: usize,
+    /// The keys of the current model's target and reference.
+    sides: [Option<u64>; 2],
     pub job: Box<J>,
 }
 
@@ -54,6 +58,7 @@ impl<J: Job + ?Sized> Run<J> {
         Ok(Self {
             pending: VecDeque::new(),
             issued: 0,
+            sides: [None; 2],
             job,
         })
     }
@@ -65,12 +70,32 @@ impl<J: Job + ?Sized> Run<J> {
         survey: Survey,
         memory: &mut Memory,
     ) -> Result<Vec<(usize, Order)>> {
-        let sides = [Some(&survey.target), survey.reference.as_ref()].map(|side| Some(side?.key));
-        let mut open = Vec::new();
+        self.sides = [Some(&survey.target), survey.reference.as_ref()].map(|side| Some(side?.key));
         self.pending.clear();
-        for order in self.job.orders(model, survey)? {
+        let orders = self.job.orders(model, survey)?;
+        match self.issue(orders, memory)? {
+            open if open.is_empty() => self.more(memory),
+            open => Ok(open),
+        }
+    }
+
+    /// What follows once all orders are closed. The model's turn is over when nothing does.
+    pub fn more(&mut self, memory: &mut Memory) -> Result<Vec<(usize, Order)>> {
+        loop {
+            let orders = self.job.more()?;
+            let done = orders.is_empty();
+            let open = self.issue(orders, memory)?;
+            if done || !open.is_empty() {
+                return Ok(open);
+            }
+        }
+    }
+
+    fn issue(&mut self, orders: Vec<Order>, memory: &mut Memory) -> Result<Vec<(usize, Order)>> {
+        let mut open = Vec::new();
+        for order in orders {
             let facts = (
-                sides[order.work.side as usize],
+                self.sides[order.work.side as usize],
                 &order.work,
                 &order.positions,
             );
@@ -82,6 +107,7 @@ impl<J: Job + ?Sized> Run<J> {
             self.issued += 1;
             self.pending.push_back(Pending {
                 number,
+                plain: order.work.side == Side::Target && order.work.restating.is_none(),
                 key,
                 profile,
                 whole,
@@ -113,7 +139,7 @@ impl<J: Job + ?Sized> Run<J> {
     }
 
     pub fn early(&self) -> Option<Report> {
-        let first = self.pending.front().filter(|order| order.number == 0)?;
+        let first = self.pending.front().filter(|order| order.plain)?;
         self.job.early(first.profile.as_deref()?)
     }
 

@@ -7,11 +7,12 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::given::{Held, JobFiles, Opened, open};
 use super::order::{Needs, Side, Survey, Surveyed, Views, Work};
 use super::windows::cut;
-use crate::data::{Cursor, Dataset};
+use crate::data::{Cursor, Dataset, Raw};
 use crate::error::guard;
+use crate::files::ModelFiles;
 use crate::modality::{Recipe, Sample};
-use crate::model::Port;
-use crate::observe::{Draft, Look, Observer, Precedent, Setup, look, perturb, probe};
+use crate::model::{Each, Port, Restated};
+use crate::observe::{Draft, Look, Observer, Precedent, Setup, look, perturb, probe, restate};
 use crate::profile::{Against, MomentSums, Plan, Profile};
 use crate::{Error, Result};
 
@@ -75,6 +76,7 @@ impl Inputs {
 /// A worker whose model is read and not yet built. That is enough to tell how many are worth having.
 pub struct Recruit {
     needs: Needs,
+    files: Option<ModelFiles>,
     draft: Option<Draft>,
     port: Port,
     encoder: Option<Draft>,
@@ -97,6 +99,7 @@ impl Recruit {
         Ok(Self {
             encoder: files.encoder.as_ref().map(Draft::read).transpose()?,
             inputs: Inputs { target, reference },
+            files: files.model,
             needs,
             draft,
             port,
@@ -119,6 +122,7 @@ impl Recruit {
     pub fn build(self) -> Result<Worker> {
         let Self {
             needs,
+            files,
             draft,
             port,
             encoder,
@@ -143,6 +147,7 @@ impl Recruit {
             settled: false,
             built,
             needs,
+            files,
             inputs,
         })
     }
@@ -151,6 +156,7 @@ impl Recruit {
 /// Threads can share one. Where they cannot, the first surveys and the others follow its recipe.
 pub struct Worker {
     needs: Needs,
+    files: Option<ModelFiles>,
     built: Plan,
     inputs: Inputs,
     observer: Observer,
@@ -266,12 +272,43 @@ impl Worker {
         let added = guard(&name, || {
             let sample = self.sample(work, cursor, position)?;
             let probe = || work.probes.then(|| probe(&self.observer.setup, &sample))?;
-            self.observer.add(position, &sample, probe, part)
+            self.observer
+                .add(position, &sample, probe, work.scoring.as_ref(), part)
         });
         if let Err(error) = added {
             part.skip(Some(position), &error.about(name));
         }
         Ok(())
+    }
+
+    /// Adds the samples of an order that has [`Work::restating`].
+    pub fn restate(
+        &self,
+        work: &Work,
+        positions: &[usize],
+        each: Each,
+        part: &mut Profile,
+    ) -> Result<()> {
+        let (data, prepare) = (self.data(work.side)?, |raw| self.prepare(work, raw));
+        work.restating.map_or(Ok(()), |plan| {
+            restate(
+                &self.observer,
+                (data, &prepare),
+                plan,
+                positions,
+                each,
+                part,
+            )
+        })
+    }
+
+    /// The model's file with those statistics.
+    pub fn repaired(&self, restated: &Restated) -> Result<Vec<u8>> {
+        let files = self
+            .files
+            .as_ref()
+            .ok_or_else(|| Error::new("model", "it is missing", "Give an .onnx file"))?;
+        Draft::rewrite(files, restated)
     }
 
     pub fn look(&self, work: &Work, cursor: &mut Cursor, position: usize) -> Result<Look> {
@@ -281,10 +318,12 @@ impl Worker {
     }
 
     pub fn sample(&self, work: &Work, cursor: &mut Cursor, position: usize) -> Result<Sample> {
+        self.prepare(work, self.data(work.side)?.read(cursor, position)?)
+    }
+
+    fn prepare(&self, work: &Work, raw: Raw) -> Result<Sample> {
         let setup = &self.observer.setup;
-        let sample = setup
-            .preparer
-            .prepare(self.data(work.side)?.read(cursor, position)?)?;
+        let sample = setup.preparer.prepare(raw)?;
         match &work.perturbation {
             Some(perturbation) => perturb(setup, sample, perturbation),
             None => Ok(sample),

@@ -82,6 +82,8 @@ impl Statistics {
                 scale: deviation,
                 offset: self.mean.clone(),
             }),
+            epsilon,
+            folded: None,
             keep: None,
             masked: false,
         })
@@ -253,6 +255,7 @@ impl Checkpoint {
             }
         }
         tap.layer.dead.sort_unstable();
+        tap.folded = Some(folded.into());
         Ok(Some(tap))
     }
 }

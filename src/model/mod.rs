@@ -19,15 +19,17 @@ mod operators;
 mod outputs;
 mod pass;
 mod port;
+mod restate;
 mod run;
 mod spell;
 mod tail;
 mod taps;
 
-pub use file::{Fingerprints, Onnx, check_size};
+pub use file::{Fingerprints, Onnx, check_size, rewrite};
 pub use outputs::{
     Ending, Estimator, Marks, Of, Output, Outputs, Reading, Readout, Summarised, Suppression,
 };
 pub use pass::{Attribution, Layer, Moments, Pass, Refined, Settings};
 pub use port::{Bare, ImagePort, Input, Levels, Port, Tokens};
+pub use restate::{Each, Restated, Trial};
 pub use run::{Model, PANICKED};

@@ -10,6 +10,7 @@ use super::feed::Entry;
 use super::graph::floats;
 use super::head::{Head, first_of};
 use super::operators::Tap;
+use super::restate::{Each, Restated, Team, held_bytes};
 use super::{Attribution, Input, Layer, Onnx, Pass, Settings};
 use crate::Error;
 
@@ -101,14 +102,86 @@ impl Model {
             &self.name,
             "the model fails on this sample",
             "Check the sample and the recipe",
+            || self.read(&plan.run(self.entry.values(input)?)?, input),
+        )
+    }
+
+    /// How many samples fit into so many bytes in [`Self::restate`].
+    pub fn room(&self, bytes: u64) -> usize {
+        (bytes / held_bytes(&self.forward, self.forward_outputs()).max(1)).min(1 << 20) as usize
+    }
+
+    /// New statistics from these inputs for a share of the layers and then for all, each with the
+    /// passes under them.
+    pub fn restate(
+        &self,
+        inputs: &[&Input],
+        share: f64,
+        each: Each,
+    ) -> crate::Result<[(Restated, Vec<Pass>); 2]> {
+        self.in_team(inputs, each, |mut team| {
+            team.learn(share)?;
+            let shallow = self.passes(team.fork(), inputs)?;
+            team.learn(1.0)?;
+            Ok([shallow, self.passes(team, inputs)?])
+        })
+    }
+
+    /// As [`Self::forward`], under new statistics.
+    pub fn forward_with(
+        &self,
+        restated: &Restated,
+        inputs: &[&Input],
+        each: Each,
+    ) -> crate::Result<Vec<Pass>> {
+        self.in_team(inputs, each, |mut team| {
+            team.changes.clone_from(&restated.layers);
+            Ok(self.passes(team, inputs)?.1)
+        })
+    }
+
+    fn in_team<T>(
+        &self,
+        inputs: &[&Input],
+        each: Each,
+        work: impl FnOnce(Team) -> TractResult<T>,
+    ) -> crate::Result<T> {
+        guarded(
+            &self.name,
+            "the model fails with new statistics",
+            "Keep the model as it is",
             || {
-                let tokens = match input {
-                    Input::Tokens(tokens) => Some(tokens.ids.len()),
-                    Input::Tensor(_) => None,
-                };
-                self.read(&plan.run(self.entry.values(input)?)?, tokens)
+                let values = inputs
+                    .iter()
+                    .map(|input| self.entry.values(input))
+                    .collect::<TractResult<_>>()?;
+                work(Team::new(
+                    &self.forward,
+                    self.forward_outputs(),
+                    values,
+                    each,
+                )?)
             },
         )
+    }
+
+    fn passes(&self, team: Team, inputs: &[&Input]) -> TractResult<(Restated, Vec<Pass>)> {
+        let (layers, outputs) = team.finish()?;
+        let passes = outputs
+            .iter()
+            .zip(inputs)
+            .map(|(outputs, input)| self.read(outputs, input));
+        Ok((
+            Restated {
+                layers,
+                ..Restated::default()
+            },
+            passes.collect::<TractResult<_>>()?,
+        ))
+    }
+
+    fn forward_outputs(&self) -> &[OutletId] {
+        &self.forward.model().outputs[..MOMENTS + self.layers.len() + self.beside.count]
     }
 
     /// The outputs that are read beside the main one, from those that the graph has for them.
@@ -144,7 +217,11 @@ impl Model {
         )?)
     }
 
-    fn read(&self, outputs: &[TValue], tokens: Option<usize>) -> TractResult<Pass> {
+    fn read(&self, outputs: &[TValue], input: &Input) -> TractResult<Pass> {
+        let tokens = match input {
+            Input::Tokens(tokens) => Some(tokens.ids.len()),
+            Input::Tensor(_) => None,
+        };
         let finite = |values: &[f32]| {
             values
                 .iter()

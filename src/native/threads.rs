@@ -42,16 +42,15 @@ pub fn run<J: Job>(
         last = None;
         let turn = guard("driftloupe", || {
             let mut worker = Recruit::new(run.job.needs(model), files(model)?)?.build()?;
-            let orders = run.begin(model, worker.survey()?, &mut memory)?;
-            progress.start(
-                orders
-                    .iter()
-                    .map(|(_, order)| order.positions.iter().len())
-                    .sum(),
-            );
-            for (number, order) in orders {
-                run.add(number, observe(&worker, &order, progress)?)?;
-                run.close(number, &mut memory)?;
+            let mut orders = run.begin(model, worker.survey()?, &mut memory)?;
+            while !orders.is_empty() {
+                let sizes = orders.iter().map(|(_, order)| order.positions.iter().len());
+                progress.start(sizes.sum());
+                for (number, order) in orders {
+                    run.add(number, observe(&worker, &order, progress)?)?;
+                    run.close(number, &mut memory)?;
+                }
+                orders = run.more(&mut memory)?;
             }
             Ok(worker)
         });
@@ -75,6 +74,15 @@ pub fn hire(needs: Needs, files: JobFiles) -> Result<Worker> {
 
 pub fn observe(worker: &Worker, order: &Order, progress: &dyn Progress) -> Result<Arc<Profile>> {
     progress.stage(&order.stage);
+    if order.work.restating.is_some() {
+        let mut whole = worker.begin(&order.work)?;
+        let positions = Vec::from_iter(order.positions.iter());
+        let each =
+            |count: usize, work: &(dyn Fn(usize) + Sync)| (0..count).into_par_iter().for_each(work);
+        worker.restate(&order.work, &positions, &each, Arc::make_mut(&mut whole))?;
+        progress.advance(positions.len());
+        return Ok(whole);
+    }
     let shared = Mutex::new((worker.begin(&order.work)?, order.positions.iter()));
     let lock = || shared.lock().unwrap_or_else(PoisonError::into_inner);
     let outcomes = rayon::broadcast(|context| -> Result<()> {

@@ -6,6 +6,7 @@ mod pooled;
 mod probe;
 mod record;
 mod set;
+mod yardstick;
 
 pub use identity::{Identity, Recognition, hexadecimal, refuse_profile};
 pub use place::{Group, Place, SampleId};
@@ -13,3 +14,4 @@ pub use pooled::{Pooled, can_reach};
 pub use probe::{Probe, probed_channels};
 pub use record::{FIELDS, Field, Observation, turn};
 pub use set::{LabelledSet, Subset, borrowed};
+pub use yardstick::{RANKS, Yardstick};

@@ -224,11 +224,7 @@ impl<'a> Pooled<'a> {
         let mut values = Vec::with_capacity(self.all.len() * channels.len() * 2);
         for it in &self.all {
             values.extend(channels.iter().map(|&c| it.mean[c]));
-            values.extend(
-                channels
-                    .iter()
-                    .map(|&c| (it.variance[c] + VARIANCE_FLOOR).ln() / 2.0),
-            );
+            values.extend(channels.iter().map(|&c| log_deviation(it.variance[c])));
         }
         let matrix = Array2::from_shape_vec((self.all.len(), channels.len() * 2), values);
         standardise(matrix.unwrap_or_default().view()).0
@@ -265,6 +261,10 @@ impl<'a> Pooled<'a> {
         });
         stack(rows.collect::<Vec<_>>().iter().map(Vec::as_slice))
     }
+}
+
+pub(super) fn log_deviation(variance: f32) -> f32 {
+    (variance + VARIANCE_FLOOR).ln() / 2.0
 }
 
 /// Whether a p-value is at most a threshold, but for rounding.

@@ -7,7 +7,7 @@ use bytes::Bytes;
 use crate::Result;
 use crate::files::{File, ModelFiles, limits};
 use crate::modality::Config;
-use crate::model::{Onnx, check_size};
+use crate::model::{Onnx, Restated, check_size, rewrite};
 
 pub struct Draft {
     pub name: String,
@@ -18,27 +18,41 @@ pub struct Draft {
 
 impl Draft {
     pub fn read(files: &ModelFiles) -> Result<Self> {
-        let name = files.model.name();
-        let bytes = read(&files.model, limits::MODEL_BYTES)?;
-        // To the readers a companion is there or not, and one that cannot be read must not pass as absent.
-        let refusal = RefCell::new(None);
-        let companion = |path: &str| {
-            let limit = match path.ends_with(".json") || path.ends_with(".txt") {
-                true => limits::CONFIG_BYTES,
-                false => limits::WEIGHT_BYTES,
-            };
-            let bytes = files.find(path)?.and_then(|file| read(&file, limit));
-            bytes.map_err(|error| refusal.replace(Some(error))).ok()
-        };
-        let draft = Onnx::read(name, bytes, &companion).and_then(|onnx| {
+        opened(files, |name, bytes, companion| {
+            let onnx = Onnx::read(name, bytes, companion)?;
             Ok(Self {
                 name: name.into(),
-                config: Config::read(&companion, onnx.metadata())?,
+                config: Config::read(companion, onnx.metadata())?,
                 onnx,
             })
-        });
-        refusal.into_inner().map_or(draft, Err)
+        })
     }
+
+    /// The model's file with new statistics.
+    pub fn rewrite(files: &ModelFiles, restated: &Restated) -> Result<Vec<u8>> {
+        opened(files, |name, bytes, companion| {
+            rewrite(name, &bytes, companion, restated)
+        })
+    }
+}
+
+fn opened<T>(
+    files: &ModelFiles,
+    work: impl FnOnce(&str, Bytes, &dyn Fn(&str) -> Option<Bytes>) -> Result<T>,
+) -> Result<T> {
+    let bytes = read(&files.model, limits::MODEL_BYTES)?;
+    // To the readers a companion is there or not, and one that cannot be read must not pass as absent.
+    let refusal = RefCell::new(None);
+    let companion = |path: &str| {
+        let limit = match path.ends_with(".json") || path.ends_with(".txt") {
+            true => limits::CONFIG_BYTES,
+            false => limits::WEIGHT_BYTES,
+        };
+        let bytes = files.find(path)?.and_then(|file| read(&file, limit));
+        bytes.map_err(|error| refusal.replace(Some(error))).ok()
+    };
+    let outcome = work(files.model.name(), bytes, &companion);
+    refusal.into_inner().map_or(outcome, Err)
 }
 
 fn read(file: &File, limit: u64) -> Result<Bytes> {

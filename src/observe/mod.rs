@@ -5,6 +5,7 @@ mod earlier;
 mod look;
 mod observer;
 mod perturb;
+mod restate;
 mod setup;
 mod smoothgrad;
 
@@ -12,4 +13,5 @@ pub use draft::Draft;
 pub use look::{Look, look};
 pub use observer::Observer;
 pub use perturb::{perturb, probe};
+pub use restate::{RESTATED, Restating, restate};
 pub use setup::{Precedent, Setup};

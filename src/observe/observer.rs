@@ -7,7 +7,7 @@ use super::setup::Setup;
 use crate::modality::Sample;
 use crate::model::{Input, Model, Pass, Settings};
 use crate::observation::{Identity, Observation, Place, Probe, SampleId, hexadecimal};
-use crate::profile::{MomentSums, Profile};
+use crate::profile::{Census, MomentSums, Profile, Scoring};
 use crate::stats::project::sketch;
 use crate::{Error, Result, task};
 
@@ -63,19 +63,34 @@ impl Observer {
         position: usize,
         sample: &Sample,
         probe: impl FnOnce() -> Option<Probe>,
+        scoring: Option<&Scoring>,
         profile: &mut Profile,
     ) -> Result<()> {
-        let pass = if profile.wants(sample.hash, position) {
-            let pass = self.pass(sample)?;
-            let observation = self.describe(position, sample, &pass)?;
-            profile.keep(Observation {
-                probe: probe(),
-                ..observation
-            })?;
-            pass
-        } else {
-            self.setup.forward(sample)?
+        let pass = match profile.wants(sample.hash, position) {
+            true => self.pass(sample)?,
+            false => self.setup.forward(sample)?,
         };
+        self.record((position, sample, &pass), probe, scoring, profile)
+    }
+
+    /// The same, for a pass that has been made.
+    pub fn record(
+        &self,
+        (position, sample, pass): (usize, &Sample, &Pass),
+        probe: impl FnOnce() -> Option<Probe>,
+        scoring: Option<&Scoring>,
+        profile: &mut Profile,
+    ) -> Result<()> {
+        let kept = profile.wants(sample.hash, position);
+        if kept || scoring.is_some() {
+            let mut observation = self.describe(position, sample, pass)?;
+            let census = scoring.map(|it| Census::of(it, &self.setup.identity, &observation));
+            if kept {
+                observation.probe = probe();
+                profile.keep(observation)?;
+            }
+            profile.add_census(census);
+        }
         profile.add_labels(sample.label.clone());
         profile.count(position, &pass.layers, sample.content.is_truncated());
         Ok(())

@@ -7,6 +7,7 @@ use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
+use super::census::Census;
 use super::losses::Losses;
 use super::plan::{Plan, Rows};
 use super::set::Profile;
@@ -15,6 +16,7 @@ use super::sums::MomentSums;
 use super::tally::{FEWEST_ROWS, Tally};
 use crate::error::Skipped;
 use crate::files::{File, limits};
+use crate::model::Restated;
 use crate::observation::{
     FIELDS, Field, Group, Identity, Observation, Place, Probe, SampleId, probed_channels,
 };
@@ -59,6 +61,10 @@ struct Header {
     losses: Losses,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     tally: Option<Tally>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    census: Option<Census>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    restated: Option<Restated>,
 }
 
 impl Header {
@@ -225,6 +231,8 @@ impl Profile {
                 ..self.losses.clone()
             },
             tally: self.tally.clone(),
+            census: self.census.clone().filter(|_| private),
+            restated: self.restated.clone().filter(|_| private),
             shard,
         }
     }
@@ -507,6 +515,8 @@ fn assemble(header: Header, stored: &Stored) -> Checked<Profile> {
         truncated: header.truncated,
         notes: header.notes,
         labels: header.labels,
+        census: header.census,
+        restated: header.restated,
         ..Profile::new(header.identity, header.plan)
     };
     if let Some(batches) = &mut profile.batches {

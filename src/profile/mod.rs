@@ -1,6 +1,7 @@
 //! Sets of observations that merge, stay bounded and can be saved.
 
 mod batches;
+mod census;
 mod file;
 mod losses;
 mod plan;
@@ -10,6 +11,7 @@ mod subset;
 mod sums;
 mod tally;
 
+pub use census::{Census, Scored, Scoring};
 pub use file::Contents;
 pub use losses::Losses;
 pub use plan::{Against, Keep, Plan};

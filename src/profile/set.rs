@@ -4,12 +4,13 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::batches::Batches;
+use super::census::Census;
 use super::losses::Losses;
 use super::plan::{Plan, Rows};
 use super::sums::MomentSums;
 use super::tally::{MOST_LABELS, Tally};
 use crate::error::Skipped;
-use crate::model::Moments;
+use crate::model::{Moments, Restated};
 use crate::observation::{Identity, Observation, Recognition, refuse_profile, turn};
 use crate::stats::scores::Four;
 use crate::{Error, Result, task};
@@ -39,6 +40,9 @@ pub struct Profile {
     pub(super) notes: BTreeSet<String>,
     /// Of all samples, since the kept ones may lack some of the classes.
     pub(super) labels: BTreeSet<String>,
+    pub(super) census: Option<Census>,
+    /// The statistics that its samples were observed with, in place of the stored ones.
+    pub restated: Option<Restated>,
 }
 
 impl Profile {
@@ -57,6 +61,8 @@ impl Profile {
             truncated: 0,
             notes: BTreeSet::new(),
             labels: BTreeSet::new(),
+            census: None,
+            restated: None,
             identity,
             plan,
         }
@@ -109,6 +115,16 @@ impl Profile {
 
     pub fn tally(&self) -> Option<&Tally> {
         self.tally.as_ref()
+    }
+
+    pub fn census(&self) -> Option<&Census> {
+        self.census.as_ref()
+    }
+
+    pub fn add_census(&mut self, more: Option<Census>) {
+        if let Some(more) = more {
+            self.census.get_or_insert_default().merge(more);
+        }
     }
 
     pub fn truncated(&self) -> usize {
@@ -270,6 +286,8 @@ impl Profile {
         }
         self.truncated = self.truncated.saturating_add(other.truncated);
         self.notes.extend(other.notes);
+        self.add_census(other.census);
+        self.restated = self.restated.take().or(other.restated);
         self.add_labels(other.labels);
         self.trim();
         other

@@ -43,6 +43,9 @@ pub struct Report {
     pub groups: Vec<GroupDrift>,
     /// The most drifted samples of the target, most drifted first.
     pub samples: Vec<DriftedSample>,
+    /// Where they were asked for: all of the target's samples, or as many as were, most drifted first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub scored: Vec<DriftedSample>,
     /// Typical samples of both sides, where the samples have drifted and have names.
     #[serde(default)]
     pub contrast: Option<Contrast>,

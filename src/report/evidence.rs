@@ -45,10 +45,12 @@ pub struct DriftedSample {
     pub id: SampleId,
     /// In standard deviations of the reference's own scores, or without one, the cosine score.
     pub score: f64,
+    #[serde(default)]
+    pub group: Option<String>,
     /// In the task's terms. An embedding has none.
     pub prediction: String,
     pub confidence: Option<f64>,
-    /// `None` without a reference, and against a saved profile, which keeps no names.
+    /// Only the tested samples have one, and none against a saved profile, which keeps no names.
     pub nearest: Option<SampleId>,
 }
 

@@ -7,6 +7,7 @@ mod check;
 mod evidence;
 mod gaps;
 mod ranking;
+mod repair;
 mod saved;
 mod scores;
 mod shown;
@@ -19,7 +20,8 @@ pub use evidence::{
     Contrast, DriftKind, DriftedSample, GroupDrift, Histogram, Map, MapPoint, Test, View,
 };
 pub use gaps::NotRun;
-pub use ranking::{RankedModel, Ranking, Rule};
+pub use ranking::{Purpose, RankedModel, Ranking, Rule};
+pub use repair::{Repair, RepairedLayer};
 pub use saved::Saved;
 pub use scores::{Baseline, ChannelDrift, Interval, LayerDrift, ModelScores, Normal, Scores};
 pub use shown::{Figure, Grid, Line, Shown, Tone};

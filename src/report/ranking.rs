@@ -14,6 +14,11 @@ pub struct Ranking {
     pub version: u32,
     pub summary: String,
     pub rule: Rule,
+    #[serde(default, rename = "for")]
+    pub purpose: Purpose,
+    /// How many of the models after the first are too near to it to tell.
+    #[serde(default)]
+    pub tied: usize,
     /// Best first.
     pub models: Vec<RankedModel>,
     /// Samples that some model could not use, and models that could not be run.
@@ -24,11 +29,37 @@ pub struct Ranking {
     pub shown: Shown,
 }
 
-/// What decided an order of models. Labels never do.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::VariantArray,
+    strum::EnumMessage,
+)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "kebab-case")]
+pub enum Purpose {
+    /// To use a model as it is
+    #[default]
+    Answers,
+    /// To train it further on the target
+    FineTuning,
+}
+
+/// What decided an order of models.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(rename_all = "lowercase")]
 pub enum Rule {
+    /// By the target's labels.
+    Accuracy,
+    /// The same for fine-tuning: by how well each model's features tell them apart.
+    Logme,
     /// All have the same classes, and vote on each sample's label.
     Agreement,
     /// No two have the same classes. The lowest index comes first.
@@ -59,6 +90,9 @@ pub struct RankedModel {
     pub sparsity: f64,
     /// The log expected empirical prediction, where the target has labels. At most 0; higher is better.
     pub leep: Option<f64>,
+    /// For fine-tuning, where it has labels: the evidence for a linear layer on the embedding. Higher is better.
+    #[serde(default)]
+    pub logme: Option<f64>,
     /// Where the target's labels are classes of the model.
     pub accuracy: Option<f64>,
     /// Its recipe, in words.

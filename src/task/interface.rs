@@ -7,6 +7,7 @@ use ndarray::Array2;
 use super::figures::{Accuracy, AccuracyLine, Harm, Measure, Prediction, Quality};
 use super::votes::Votes;
 use crate::evidence::{Affected, Cause, Finding, Level, Mix};
+use crate::model::Trial;
 use crate::observation::{Identity, LabelledSet, Observation, Pooled};
 use crate::stats::columns::mean;
 use crate::stats::fusion::Family;
@@ -144,6 +145,15 @@ pub trait Estimator: Send + Sync {
 
     /// `score` is the target's plain cosine score against the reference.
     fn line(&self, reference: &[&Observation], score: f64) -> Option<AccuracyLine>;
+
+    /// Whether these samples have moved so far that the model's own confidence is a poor judge.
+    fn wants_opinion(&self, target: &[&Observation]) -> bool;
+
+    /// Takes a second opinion on the target: some of its samples, observed under their own statistics.
+    fn hear(&mut self, target: &[&Observation], restated: &[&Observation], trial: &Trial);
+
+    /// The accuracy of a model that has got new statistics from these samples.
+    fn repaired(&self, target: &[&Observation]) -> Option<Accuracy>;
 
     /// The accuracy on the reference.
     fn accuracy(&self) -> f64;

@@ -39,6 +39,11 @@ impl Desk {
         to_js(&started(self.run.as_mut())?.begin(model, parse(survey)?, &mut self.memory)?)
     }
 
+    #[wasm_bindgen(unchecked_return_type = "[number, Order][]")]
+    pub fn more(&mut self) -> Result<JsValue> {
+        to_js(&started(self.run.as_mut())?.more(&mut self.memory)?)
+    }
+
     /// Returns the blank for the next part.
     pub fn add(&mut self, order: usize, part: &[u8]) -> Result<Vec<u8>> {
         let part = Profile::from_bytes("a part", part)?;

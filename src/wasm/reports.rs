@@ -30,6 +30,11 @@ pub fn csv(result: &str) -> Result<String> {
     Ok(export::csv(&result))
 }
 
+#[wasm_bindgen(js_name = samplesCsv)]
+pub fn samples_csv(samples: &str) -> Result<String> {
+    Ok(export::samples_csv(&parse::<Vec<_>>(samples)?))
+}
+
 /// The options that give this recipe, for a form to start from.
 #[wasm_bindgen(js_name = recipeOptions, unchecked_return_type = "RecipeOptions")]
 pub fn recipe_options(recipe: &str) -> Result<JsValue> {

@@ -8,8 +8,8 @@ use wasm_bindgen::JsValue;
 use super::{parse, to_js};
 use crate::Result;
 use crate::job::{
-    AttributeJob, BaselineJob, CheckJob, Job, PointJob, ProfileJob, RankJob, SavedProfile,
-    StressJob, TimelineJob,
+    AttributeJob, BaselineJob, CheckJob, Job, PointJob, ProfileJob, RankJob, RepairJob,
+    SavedProfile, StressJob, TimelineJob,
 };
 use crate::profile::{Contents, Profile};
 
@@ -22,6 +22,7 @@ pub enum JobRequest {
     Point(Box<PointJob>),
     Profile(Box<ProfileJob>),
     Rank(Box<RankJob>),
+    Repair(Box<RepairJob>),
     Stress(Box<StressJob>),
     Timeline(Box<TimelineJob>),
 }
@@ -34,6 +35,7 @@ pub fn job(request: &str) -> Result<Box<dyn JsJob>> {
         JobRequest::Point(job) => job,
         JobRequest::Profile(job) => job,
         JobRequest::Rank(job) => job,
+        JobRequest::Repair(job) => job,
         JobRequest::Stress(job) => job,
         JobRequest::Timeline(job) => job,
     })

@@ -135,6 +135,11 @@ impl Labourer {
             Some(bytes) => Profile::from_bytes("a part", &bytes)?,
             None => self.worker.observer().profile(),
         };
+        if work.restating.is_some() {
+            let each = |count: usize, work: &(dyn Fn(usize) + Sync)| (0..count).for_each(work);
+            self.worker.restate(&work, positions, &each, &mut part)?;
+            return part.to_bytes(Contents::Everything);
+        }
         for &position in positions {
             match &crash {
                 Some(message) => {
@@ -189,6 +194,10 @@ impl Labourer {
                 .worker
                 .look(&work, &mut self.cursors[work.side as usize], position)?,
         )
+    }
+
+    pub fn repaired(&self, restated: &str) -> Result<Vec<u8>> {
+        self.worker.repaired(&parse(restated)?)
     }
 
     /// How many samples the target has.

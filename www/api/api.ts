@@ -4,6 +4,7 @@ import type {
   Contender,
   Keep,
   Options,
+  Purpose,
   Ranking,
   Report,
   Saved,
@@ -38,6 +39,8 @@ export interface CheckOptions extends DataOptions {
   reference?: Sources;
   /** A second model, for the tests `mmd:encoder` and `ks:encoder`. */
   encoder?: Sources;
+  /** Lists every sample of the target with its score, as the report's `scored`. */
+  samples?: boolean;
   /** Called about once a second while the target is observed. */
   onScores?: (scores: EarlyScores) => void;
 }
@@ -49,6 +52,13 @@ export interface ProfileOptions extends DataOptions, Keep {
 
 export interface AttributeOptions extends JobOptions {
   data: Sources;
+}
+
+export interface RepairOptions extends JobOptions {
+  /** Samples of every class, as the model now meets them. */
+  target: Sources;
+  /** With labels, it gives the likely accuracy. */
+  reference?: Sources;
 }
 
 export interface MergeOptions extends Controls {
@@ -65,6 +75,7 @@ export interface RankOptions extends Options, Controls {
   /** Each is a model with its companions, or a folder of models. */
   models: Iterable<Sources>;
   target: Sources;
+  for?: Purpose;
 }
 
 export interface TimelineJobOptions extends DataOptions, TimelineOptions {
@@ -91,6 +102,8 @@ export interface Api {
   merge(options: MergeOptions): Promise<Uint8Array>;
   /** Gradient × input for each sample. */
   attribute(options: AttributeOptions): Promise<Attributions>;
+  /** The model with the target's BatchNorm statistics, where that would help. */
+  repair(options: RepairOptions): Promise<jobs.RepairedModel>;
   /** The index, the p-value and the accuracy as images are perturbed at rising strength. */
   stress(options: StressTestOptions): Promise<Stress>;
   /** Models in order of how well they suit a target. */
@@ -103,6 +116,8 @@ export interface Api {
   toHtml(report: Report): Promise<string>;
   /** The result of a check, a stress test, a ranking or a timeline as one long table. */
   toCsv(result: Saved): Promise<string>;
+  /** A row for each of a report's `scored` samples, or else for its most drifted ones. */
+  samplesToCsv(report: Report): Promise<string>;
 }
 
 type Given = { model?: Sources; target: Sources; reference?: Sources; encoder?: Sources };
@@ -164,13 +179,13 @@ export function api(platform: Platform): Api {
 
   return {
     check: (given) =>
-      once(given, async (run, { model, target, reference, encoder, onScores, ...options }) => {
+      once(given, async (run, { model, target, reference, encoder, onScores, samples, ...options }) => {
         if (onScores != null) expect("onScores", onScores, "function");
         const inputs = await inputsOf(run, { model, target, reference, encoder });
         return jobs.check(
           run,
           inputs,
-          options,
+          { options, scored: samples ? jobs.EVERY_SAMPLE : 0 },
           onScores && (({ scores, layers, target }) => onScores({ scores, layers, target })),
         );
       }),
@@ -190,15 +205,19 @@ export function api(platform: Platform): Api {
       once(given, async (run, { model, data, ...options }) =>
         jobs.attribute(run, await inputsOf(run, { model, target: data }, "data"), options),
       ),
+    repair: (given) =>
+      once(given, async (run, { model, target, reference, ...options }) =>
+        jobs.repair(run, await inputsOf(run, { model, target, reference }), options),
+      ),
     stress: (given) =>
       once(given, async (run, { model, data, reference, shifts, steps, strengths, share, samples, ...options }) => {
         const inputs = await inputsOf(run, { model, target: data, reference }, "data");
         return run.perform({ stress: { options, stress: { shifts, steps, strengths, share, samples } } }, [inputs]);
       }),
     rank: (given) =>
-      once(given, async (run, { models, target, ...options }) => {
+      once(given, async (run, { models, target, for: purpose, ...options }) => {
         const [contenders, inputs] = await contendersOf(run, models, { target: await run.files("target", target) });
-        return run.perform({ rank: { options, models: contenders } }, inputs);
+        return run.perform({ rank: { options, models: contenders, for: purpose } }, inputs);
       }),
     timeline: (given) =>
       once(given, async (run, { model, data, reference, candidates = [], by, window, period, ...options }) => {
@@ -225,6 +244,7 @@ export function api(platform: Platform): Api {
       return startMonitor(platform, settings, given.signal);
     },
     toHtml: (report) => once({}, (run) => run.ask("html", json(report), "[]")),
+    samplesToCsv: (report) => once({}, (run) => run.ask("samplesCsv", json(report.scored ?? report.samples))),
     toCsv: (result) => once({}, (run) => run.ask("csv", json(result))),
   };
 }

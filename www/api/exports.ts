@@ -3,6 +3,7 @@ export type * from "../engine/driftloupe.js";
 export type { StreamSample } from "../worker/protocol.ts";
 export type * from "./api.ts";
 export { DriftloupeError } from "./error.ts";
+export type { RepairedModel } from "./jobs.ts";
 export type { Monitor } from "./monitor.ts";
 export type { Progress } from "./pool.ts";
 export type { Controls } from "./run.ts";

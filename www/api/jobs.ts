@@ -1,13 +1,15 @@
-// The two jobs whose caller hears from them before they end.
-import type { Attributions, Options, Report } from "../engine/driftloupe.js";
+// The jobs that take more than one request.
+import type { Attributions, CheckJob, Options, Repair, Repaired, Report } from "../engine/driftloupe.js";
 import type { Inputs } from "../worker/protocol.ts";
 import type { Batch } from "./queue.ts";
-import { type Run, turnOf } from "./run.ts";
+import { json, type Run, turnOf } from "./run.ts";
 
 const EARLY_MS = 1000;
+/** More than any target has. */
+export const EVERY_SAMPLE = 2 ** 31;
 
 /** `onEarly` gets the report on the target so far, which takes at most a twentieth of the time. */
-export function check(run: Run, inputs: Inputs, options: Options, onEarly?: (report: Report) => void): Promise<Report> {
+export function check(run: Run, inputs: Inputs, job: CheckJob, onEarly?: (report: Report) => void): Promise<Report> {
   let next = performance.now() + EARLY_MS / 2;
   const grown = (): void => {
     const before = performance.now();
@@ -19,7 +21,7 @@ export function check(run: Run, inputs: Inputs, options: Options, onEarly?: (rep
     };
     run.ask("early").then(show, () => undefined);
   };
-  return run.perform({ check: { options } }, [inputs], onEarly && grown);
+  return run.perform({ check: job }, [inputs], onEarly && grown);
 }
 
 export async function attribute(run: Run, inputs: Inputs, options: Options): Promise<Attributions> {
@@ -36,4 +38,17 @@ export async function attribute(run: Run, inputs: Inputs, options: Options): Pro
   await run.spread(await run.load(turnOf(request, inputs)), [batch]);
   parts.sort(([a], [b]) => a - b);
   return { samples: parts.flatMap(([, part]) => part.samples), skipped: parts.flatMap(([, part]) => part.skipped) };
+}
+
+export interface RepairedModel extends Repair {
+  /** The new `.onnx` file, or `null` where the repair was declined. */
+  model: Uint8Array | null;
+}
+
+export async function repair(run: Run, inputs: Inputs, options: Options): Promise<RepairedModel> {
+  const request = { repair: { options } };
+  const { repair, statistics } = await run.perform<Repaired>(request, [inputs]);
+  if (!statistics) return { ...repair, model: null };
+  const worker = await run.worker(turnOf(request, inputs));
+  return { ...repair, model: await worker.call("repaired", json(statistics)) };
 }

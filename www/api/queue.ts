@@ -12,6 +12,8 @@ const MOST_CRASHES = 5;
 export interface Batch {
   stage: string;
   positions: Positions;
+  /** One worker gets them all at once. */
+  together?: boolean;
   /** Work that belongs to no one sample. */
   begin?(thread: Thread): Promise<void>;
   /** With `crash`, the samples are to be skipped for that reason. */
@@ -58,7 +60,7 @@ export class Queue {
     // Chunks shrink towards the end, so that the workers finish together.
     const fair = (this.total - this.#dealt) / (2 * workers);
     const wanted = Math.ceil(Math.max(1, Math.min(CHUNK_MS / pace, fair, LARGEST_CHUNK)));
-    const length = start < 0 ? 0 : Math.min(wanted, sizeOf(batch) - start);
+    const length = start < 0 ? 0 : Math.min(batch.together ? Number.POSITIVE_INFINITY : wanted, sizeOf(batch) - start);
     this.#dealt += length;
     this.#next = Math.max(start, 0) + length;
     if (this.#next === sizeOf(batch)) {
@@ -84,6 +86,7 @@ export class Queue {
 
   /** The samples are tried again one at a time, and one that crashes a worker again is skipped by name. */
   retry({ batch, positions, suspect }: Chunk, crash: Crash): void {
+    if (batch.together) throw crash;
     if (!suspect) {
       const singles = positions.length > 0 ? Array.from(positions, (it) => Uint32Array.of(it)) : [positions];
       this.#retries.push(...singles.map((single) => ({ batch, positions: single, suspect: true })));

@@ -97,11 +97,13 @@ export class Run {
     for (const [number, inputs] of models.entries()) {
       try {
         const [loaded] = await Promise.all([this.load(turnOf(request, inputs, number)), started]);
-        const orders = await this.ask("orders", number, loaded.survey);
-        await this.spread(
-          loaded,
-          orders.map(([id, order]) => this.#batch(id, order, grown)),
-        );
+        let orders = await this.ask("orders", number, loaded.survey);
+        for (; orders.length > 0; orders = await this.ask("more")) {
+          await this.spread(
+            loaded,
+            orders.map(([id, order]) => this.#batch(id, order, grown)),
+          );
+        }
       } catch (error) {
         await started;
         if (!(error instanceof DriftloupeError)) throw error;
@@ -140,6 +142,7 @@ export class Run {
     return {
       stage,
       positions,
+      together: order.work.restating != null,
       begin: async (thread) => merge(thread, await thread.call("begin", work)),
       run: async (thread, chunk, crash) => merge(thread, await thread.call("observe", work, chunk, blank, crash)),
       end: async () => {

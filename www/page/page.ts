@@ -1,4 +1,5 @@
 // What views can read, and what they can ask for. Each takes only its own part of this.
+import type { RepairedModel } from "../api/jobs.ts";
 import type { Progress } from "../api/pool.ts";
 import type { Sources } from "../api/sources.ts";
 import type { PageOptions } from "../drift-loupe.ts";
@@ -8,6 +9,7 @@ import type {
   Look,
   Options,
   Perturbation,
+  Purpose,
   Ranking,
   RecipeOptions,
   Report,
@@ -53,6 +55,8 @@ export interface Picks {
   heat?: boolean;
   /** The gallery is open beyond its first row. */
   all?: boolean;
+  /** Which page of all scored samples it shows, from 0. */
+  leaf?: number;
   thumbnails: boolean;
   /** What an exported profile holds beyond the default. */
   keep: Keep;
@@ -87,11 +91,14 @@ export interface State {
   options: Options;
   stress: StressOptions;
   timeline: TimelineOptions;
+  rank: { for?: Purpose };
   picks: Picks;
   view: ViewName;
   results: Partial<Results>;
   /** The result on screen is that of earlier settings, and its successor is on the way. */
   stale: boolean;
+  /** Of the check on screen, once it was asked for. */
+  repaired?: RepairedModel;
   /** On the target so far. */
   early?: Report;
   /** The recipe of the last check, for the settings to start from. */
@@ -107,8 +114,8 @@ export interface State {
 
 export type Files = Partial<Record<SlotName | "any", Sources | Promise<Sources>>>;
 
-/** A side stands for its profile. */
-export type Export = "json" | "csv" | "html" | Side;
+/** A side stands for its profile, and `model` for the repaired one. */
+export type Export = "json" | "csv" | "html" | "samples" | "model" | Side;
 
 export interface Page extends Readonly<State> {
   /** There are files to run on, and not only a saved report to show. */
@@ -127,7 +134,7 @@ export interface Page extends Readonly<State> {
   configure(options: Options, typed?: Typed): void;
   refuse(typed: Typed, message: string): void;
   /** Changes options that only the current view has. */
-  adjust(options: Pick<PageOptions, "stress" | "timeline">, typed?: Typed): void;
+  adjust(options: Partial<Pick<State, "stress" | "timeline" | "rank">>, typed?: Typed): void;
   /** Without a strength, a little way along the shift's curve. */
   slide(shift: Shift, strength?: number): void;
   /** Asks for the camera, or gives it back. */
@@ -142,6 +149,7 @@ export interface Page extends Readonly<State> {
   /** Takes back the last change that did away with something. */
   restore(): void;
   dismiss(what: "undo" | "problem"): void;
+  repair(): void;
   save(what: Export): void;
   refresh(): void;
   cancel(): void;

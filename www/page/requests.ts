@@ -1,9 +1,13 @@
 // The job behind each view and each export.
-import { check } from "../api/jobs.ts";
+import { check, EVERY_SAMPLE } from "../api/jobs.ts";
 import { json, type Run, turnOf } from "../api/run.ts";
 import type { Look, Report, Saved } from "../engine/driftloupe.js";
 import type { Inputs } from "../worker/protocol.ts";
+import { baseName } from "./format.ts";
 import type { Export, Page } from "./page.ts";
+
+/** So many of the most drifted samples can be browsed. An export of more runs the check again. */
+const BROWSED = 10_000;
 
 /** What the user must still give, beyond what makes the page live. */
 export function lacking({ view, slots }: Pick<Page, "view" | "slots">): string | undefined {
@@ -14,7 +18,7 @@ export function lacking({ view, slots }: Pick<Page, "view" | "slots">): string |
 
 export function result(run: Run, page: Page, inputs: Inputs, onEarly: (report: Report) => void): Promise<Saved> {
   const { view, slots, options, stress, timeline } = page;
-  if (view === "check") return check(run, inputs, options, onEarly);
+  if (view === "check") return check(run, inputs, { options, scored: BROWSED }, onEarly);
   if (view === "stress") return run.perform({ stress: { options, stress } }, [inputs]);
   if (!slots.model) return run.perform({ timeline: { options, windows: timeline, models: [] } }, [inputs]);
   // The chosen model comes first, and the recipe in the settings is its own.
@@ -25,20 +29,35 @@ export function result(run: Run, page: Page, inputs: Inputs, onEarly: (report: R
     models: all.map(({ label }, i) => ({ name: label, recipe: i === 0 ? recipe : undefined })),
   };
   const files = all.map(({ files, name }) => ({ ...inputs, model: files, name, encoder: undefined }));
-  return run.perform(view === "rank" ? { rank: job } : { timeline: { ...job, windows: timeline } }, files);
+  return run.perform(
+    view === "rank" ? { rank: { ...job, ...page.rank } } : { timeline: { ...job, windows: timeline } },
+    files,
+  );
 }
 
-export function download(name: string, content: string | Uint8Array): void {
+function download(name: string, content: string | Uint8Array): void {
   const href = URL.createObjectURL(new Blob([content as BlobPart], { type: "application/octet-stream" }));
   Object.assign(document.createElement("a"), { href, download: name }).click();
   // Some browsers read the URL only after the user has chosen a folder.
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-export async function exported(run: Run, page: Page, what: Exclude<Export, "json">): Promise<void> {
+export function saveAsItIs({ view, results, repaired, slots }: Page, what: "json" | "model"): void {
+  if (what === "json")
+    download(`drift-${view}.json`, `${JSON.stringify({ ...results[view], scored: undefined }, null, 2)}\n`);
+  else if (repaired?.model)
+    download(baseName(slots.model?.name ?? "model").replace(/(\.onnx)?$/i, "-repaired.onnx"), repaired.model);
+}
+
+export async function exported(run: Run, page: Page, what: Exclude<Export, "json" | "model">): Promise<void> {
   const { view, results, options, picks } = page;
   const inputs = page.slots.inputs(view);
   if (what === "csv") return download(`drift-${view}.csv`, await run.ask("csv", json(results[view])));
+  if (what === "samples") {
+    const cut = inputs && (results.check?.target.used ?? 0) > BROWSED;
+    const report = cut ? await check(run, inputs, { options, scored: EVERY_SAMPLE }) : results.check;
+    return download("drift-samples.csv", await run.ask("samplesCsv", json(report?.scored)));
+  }
   if (what === "html") {
     const looks: Look[] = [];
     if (inputs && picks.thumbnails && page.hasSamples("target")) {

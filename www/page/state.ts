@@ -17,7 +17,7 @@ export function preset({
 
 export function blank(options?: PageOptions): State {
   const picks: State["picks"] = { score: "cosine", thumbnails: false, keep: {} };
-  return { ...preset(options), slots: new Slots(), picks, view: "check", results: {}, stale: false };
+  return { ...preset(options), rank: {}, slots: new Slots(), picks, view: "check", results: {}, stale: false };
 }
 
 export function showing(state: State, saved?: Saved): State {
@@ -34,7 +34,7 @@ export function idle(state: State): State {
 export function staled(state: State, others: State["results"]): State {
   const current = state.results[state.view];
   const stale = current !== undefined && state.slots.inputs(state.view) !== undefined;
-  return { ...state, results: { ...others, [state.view]: current }, stale, refusal: undefined };
+  return { ...state, results: { ...others, [state.view]: current }, stale, refusal: undefined, repaired: undefined };
 }
 
 function undoable(before: State, text: string): State["undo"] {
@@ -66,8 +66,9 @@ export function refilled(before: State, slots: Slots, usual?: PageOptions): Stat
     slots,
     options: same ? start.options : { ...start.options, recipe: undefined, task: undefined, layerWeights: undefined },
     recipe: same ? start.recipe : undefined,
-    picks: { ...start.picks, layer: undefined, point: undefined, opened: undefined },
+    picks: { ...start.picks, layer: undefined, point: undefined, opened: undefined, leaf: undefined },
     results: {},
+    repaired: undefined,
     stale: false,
     refusal: undefined,
     question: slots.target === before.slots.target ? before.question : undefined,

@@ -2,7 +2,7 @@
 import type { Page, Results, ViewName } from "./page.ts";
 import { cameraView } from "./views/camera.ts";
 import { checkView } from "./views/check.ts";
-import { modelAdders, rankingView } from "./views/ranking.ts";
+import { rankingControls, rankingView } from "./views/ranking.ts";
 import { stressControls, stressView } from "./views/stress.ts";
 import { timelineControls, timelineView } from "./views/timeline.ts";
 
@@ -15,7 +15,7 @@ interface Tab<Result> {
 export const TABS: { [View in ViewName]: Tab<Results[View]> } = {
   check: { title: "Check", draw: checkView },
   stress: { title: "Stress test", controls: stressControls, draw: stressView },
-  rank: { title: "Ranking", controls: modelAdders, draw: rankingView },
+  rank: { title: "Ranking", controls: rankingControls, draw: rankingView },
   timeline: { title: "Timeline", controls: timelineControls, draw: timelineView },
   camera: { title: "Camera", draw: (_, page) => cameraView(page) },
 };

@@ -1,6 +1,7 @@
 // The element's state, and everything that a user can do to it. Views see it only as a Page.
 import { browser } from "../api/browser.ts";
 import { DriftloupeError } from "../api/error.ts";
+import { repair } from "../api/jobs.ts";
 import { json, type Run } from "../api/run.ts";
 import { Session } from "../api/session.ts";
 import type { Entry } from "../api/sources.ts";
@@ -13,7 +14,7 @@ import { holding, type Placed, place } from "./drops.ts";
 import { Intake } from "./intake.ts";
 import { Looks } from "./looks.ts";
 import type { Export, Files, Page, State, Typed, ViewName } from "./page.ts";
-import { download, exported, lacking, result } from "./requests.ts";
+import { exported, lacking, result, saveAsItIs } from "./requests.ts";
 import { Runner } from "./runner.ts";
 import { Slider } from "./slider.ts";
 import type { Origin, SlotName } from "./slots.ts";
@@ -80,6 +81,7 @@ export class Workspace {
       },
       restore: () => this.#state.undo && this.#replace(this.#state.undo.before),
       dismiss: (what) => this.#set({ [what]: undefined }),
+      repair: () => this.#repair(),
       save: (what) => this.#save(what),
       refresh: () => this.#refresh(),
       cancel: () => this.#cancel(),
@@ -258,8 +260,20 @@ export class Workspace {
 
   #save(what: Export): void {
     const page = this.page();
-    if (what === "json") download(`drift-${page.view}.json`, `${JSON.stringify(page.results[page.view], null, 2)}\n`);
+    if (what === "json" || what === "model") saveAsItIs(page, what);
     else this.#perform((run) => exported(run, page, what));
+  }
+
+  #repair(): void {
+    const { slots, options } = this.#state;
+    const inputs = slots.inputs("check");
+    if (!inputs) return;
+    this.#perform(async (run, signal) => {
+      const repaired = await repair(run, { ...inputs, encoder: undefined }, options);
+      signal.throwIfAborted();
+      this.#set({ repaired });
+      this.#host.emit("repair", repaired);
+    });
   }
 
   /** Runs a job in place of any other, with progress and Cancel, and shows its failure. */

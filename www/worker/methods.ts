@@ -85,6 +85,7 @@ export function methods(toHandle: ToHandle) {
     },
     attribute: (...args: Parameters<engine.Labourer["attribute"]>) => present(labourer).attribute(...args),
     look: (work: string, position: number) => present(labourer).look(work, position),
+    repaired: (statistics: string) => present(labourer).repaired(statistics),
     count: () => present(labourer).count(),
 
     stream(options: string, model: FileSet | undefined, reference: Uint8Array | undefined, window: string): void {
@@ -109,6 +110,7 @@ export function methods(toHandle: ToHandle) {
 
     startJob: (request: string) => present(desk).start(request),
     orders: (model: number, survey: string) => present(desk).begin(model, survey),
+    more: () => present(desk).more(),
     add: (order: number, part: Uint8Array) => present(desk).add(order, part),
     close: (order: number) => present(desk).close(order),
     fail: (model: number, fault: string) => present(desk).fail(model, fault),
@@ -122,6 +124,7 @@ export function methods(toHandle: ToHandle) {
     openReport: (entry: Entry) => engine.openReport(toHandle(entry)),
     html: engine.html,
     csv: engine.csv,
+    samplesCsv: engine.samplesCsv,
     recipeOptions: engine.recipeOptions,
   };
 }

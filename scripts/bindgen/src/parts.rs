@@ -40,19 +40,35 @@ pub const PARTS: [(&str, &[&str]); 3] = [
     ("operators", &["rustfft::", "ops::fft::", "tract_nnef::"]),
 ];
 
-/// The part of a function with these names, if all agree.
-pub fn part(names: &[&str]) -> Option<usize> {
+#[derive(Clone, Copy)]
+pub struct Claim {
+    pub part: usize,
+    /// Otherwise it is another crate's generic code on the part's types. The compiler merges such
+    /// functions with equal ones, so other code may need it too.
+    pub own: bool,
+}
+
+/// On a function with these names, if all agree.
+pub fn claim(names: &[&str]) -> Option<Claim> {
     let plain = |name: &&str| format!("{:#}", rustc_demangle::demangle(name));
     let names = Vec::from_iter(names.iter().map(plain));
-    let has = |name: &str, path: &str| {
-        let mut starts = name.match_indices(path).map(|(start, _)| start);
-        starts.any(|start| {
-            !name[..start].ends_with(|sign: char| sign.is_alphanumeric() || sign == '_')
-        })
-    };
-    PARTS.iter().position(|(_, paths)| {
-        names
-            .iter()
-            .all(|name| paths.iter().any(|path| has(name, path)))
+    let is_word = |sign: char| sign.is_alphanumeric() || sign == '_';
+    PARTS.iter().enumerate().find_map(|(part, (_, paths))| {
+        // What comes before the first of the paths in a name.
+        let lead = |name: &String| {
+            let starts = paths.iter().flat_map(|path| name.match_indices(path));
+            let leads = starts.map(|(start, _)| &name[..start]);
+            leads
+                .filter(|lead| !lead.ends_with(is_word))
+                .min()
+                .map(String::from)
+        };
+        let leads: Vec<String> = names.iter().map(lead).collect::<Option<_>>()?;
+        let own = leads.iter().all(|lead| {
+            lead.trim_start_matches('<')
+                .chars()
+                .all(|sign| is_word(sign) || sign == ':')
+        });
+        Some(Claim { part, own })
     })
 }

@@ -17,7 +17,7 @@ use wasm_encoder::{
 use wasmparser::{ElementItems, ExternalKind, FunctionBody, Operator, Parser, Payload, Validator};
 
 use crate::constants::{Constant, address, constants};
-use crate::parts::{PARTS, part};
+use crate::parts::{Claim, PARTS, claim};
 
 const LOADER: &str = "loadPart";
 /// A function that is no larger than this costs about as much as its stub.
@@ -57,8 +57,11 @@ struct Engine<'a> {
 /// engine and its parts.
 pub fn split(wasm: &[u8], names: &[Vec<&str>], linked: &[u8]) -> Result<(Vec<u8>, Vec<Vec<u8>>)> {
     let count = PARTS.len();
-    let mut engine = Engine::read(wasm, names.iter().map(|names| part(names)).collect())?;
-    engine.settle(count);
+    let claims = Vec::from_iter(names.iter().map(|names| claim(names)));
+    let mut engine = Engine::read(wasm, claims.iter().map(|it| Some((*it)?.part)).collect())?;
+    engine.gather();
+    engine.release(&claims);
+    engine.number(count);
     let mut homes = HashMap::new();
     for (names, &part) in names.iter().zip(&engine.parts[engine.imported..]) {
         for &name in names {
@@ -192,8 +195,8 @@ impl<'a> Engine<'a> {
         });
     }
 
-    /// Moves along what only one part calls, and gives out the slots.
-    fn settle(&mut self, count: usize) {
+    /// Moves along what only one part calls.
+    fn gather(&mut self) {
         let mut moved = true;
         while std::mem::take(&mut moved) {
             for function in self.imported..self.parts.len() {
@@ -210,6 +213,22 @@ impl<'a> Engine<'a> {
                 }
             }
         }
+    }
+
+    /// Moves back what is not a part's own, if other code calls it.
+    fn release(&mut self, claims: &[Option<Claim>]) {
+        let mut moved = true;
+        while std::mem::take(&mut moved) {
+            for (function, claim) in (self.imported..).zip(claims) {
+                if claim.is_none_or(|claim| !claim.own) && self.is_called_from_outside(function) {
+                    moved |= self.parts[function].take().is_some();
+                }
+            }
+        }
+    }
+
+    /// Gives out the slots.
+    fn number(&mut self, count: usize) {
         let entered = |part: usize| {
             let own = self.own(part).into_iter();
             own.filter(|&function| self.open[function] || self.is_called_from_outside(function))

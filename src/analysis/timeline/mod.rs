@@ -10,7 +10,7 @@ pub use watch::Watch;
 
 use super::rank::{Candidate, add_new, order};
 use crate::report;
-use crate::report::{NotRun, Rule, Timeline, TimelineWindow, WindowModel, WindowState};
+use crate::report::{NotRun, Purpose, Rule, Timeline, TimelineWindow, WindowModel, WindowState};
 use crate::words::count;
 
 /// One of the models that follow a stream.
@@ -85,7 +85,10 @@ impl Watch {
 
 /// Ranks the models on one window.
 fn choose(window: &mut TimelineWindow, candidates: &[Option<&Candidate>]) -> Option<Rule> {
-    let (models, order, rule) = order(&candidates.iter().flatten().copied().collect::<Vec<_>>());
+    let (models, order, rule) = order(
+        &candidates.iter().flatten().copied().collect::<Vec<_>>(),
+        Purpose::Answers,
+    );
     window.best = order
         .first()
         .filter(|_| rule != Rule::Unranked)

@@ -8,7 +8,7 @@ use driftloupe::job::{CheckJob, Order, Side, Worker};
 use driftloupe::native::{Finished, path_name};
 use driftloupe::observe::Look;
 use driftloupe::report::Gate;
-use driftloupe::{Report, Result, export};
+use driftloupe::{Error, Report, Result, export};
 
 use crate::flags::{self, Attributing, Observing, Reading, Testing, choice};
 use crate::output::{Kind, Output};
@@ -41,6 +41,12 @@ pub struct Args {
     /// Also write the report's numbers as CSV
     #[arg(long, value_name = "FILE")]
     csv: Option<PathBuf>,
+    /// Also write every sample of the target with its score as CSV, most drifted first
+    #[arg(long, value_name = "FILE")]
+    samples: Option<PathBuf>,
+    /// How many of the most drifted samples the report lists [default: 24]
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
     #[command(flatten)]
     testing: Testing,
     #[command(flatten)]
@@ -52,20 +58,20 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Gate> {
-    let options = flags::options(&[
+    let mut options = flags::options(&[
         &args.testing,
         &args.observing,
         &args.attributing,
         &args.reading,
     ]);
-    let html = args
-        .html
-        .map(|path| Output::new(&path, Kind::Html))
-        .transpose()?;
-    let csv = args
-        .csv
-        .map(|path| Output::new(&path, Kind::Other))
-        .transpose()?;
+    options.top = args.top.unwrap_or(options.top);
+    let planned =
+        |path: Option<PathBuf>, kind| path.map(|path| Output::new(&path, kind)).transpose();
+    let (html, csv) = (
+        planned(args.html, Kind::Html)?,
+        planned(args.csv, Kind::Other)?,
+    );
+    let samples = planned(args.samples, Kind::Other)?;
     let (model, target) = jobs::model_and_data(args.paths)?;
     if let ([], [first, second]) = (&args.reference[..], &target[..]) {
         let (first, second) = (path_name(first), path_name(second));
@@ -76,12 +82,18 @@ pub fn run(args: Args) -> Result<Gate> {
     let mut paths = jobs::paths(model, target, &args.reading);
     (paths.reference, paths.encoder) = (args.reference, args.observing.encoder);
     let Finished {
-        output: report,
+        output: mut report,
         worker,
-    } = jobs::run(CheckJob::new(options, args.thumbnails), &paths)?;
+    } = jobs::run(
+        CheckJob::new(options, args.thumbnails).listing(samples.as_ref().map_or(0, |_| usize::MAX)),
+        &paths,
+    )?;
+    let scored = std::mem::take(&mut report.scored);
 
     // The verdict is printed first, so that a file that cannot be written does not cost it.
-    terminal::print_result(&report, args.json, summary::report)?;
+    terminal::print_result(&report, args.json, |report| {
+        summary::report(report, args.top)
+    })?;
     if let Some(html) = html {
         let looks = worker
             .filter(|_| args.thumbnails)
@@ -90,6 +102,18 @@ pub fn run(args: Args) -> Result<Gate> {
     }
     if let Some(csv) = csv {
         csv.write(export::csv(&report).as_bytes())?;
+    }
+    if let Some(samples) = samples {
+        if scored.is_empty() {
+            let remedy =
+                "Give the target's samples themselves, and a reference or a model with BatchNorm";
+            return Err(Error::new(
+                samples.name(),
+                "was not written, since no sample has a score",
+                remedy,
+            ));
+        }
+        samples.write(export::samples_csv(&scored).as_bytes())?;
     }
     if !report.verdict.answered && args.json {
         terminal::remark(&report.verdict.summary);

@@ -7,6 +7,7 @@ mod jobs;
 mod output;
 mod profile;
 mod rank;
+mod repair;
 mod stress;
 mod summary;
 mod terminal;
@@ -47,9 +48,12 @@ enum Command {
     Merge(profile::MergeArgs),
     /// Save gradient × input for each sample as a NumPy array
     Attribute(attribute::Args),
+    /// Give a model the BatchNorm statistics of a target, where that would help
+    #[command(after_help = "Exit code: 2 where it is declined. No file is written then.")]
+    Repair(repair::Args),
     /// Perturb images at rising strength, and see when the model fails and when the test notices
     Stress(stress::Args),
-    /// Put several models in order of how well they suit a target without labels
+    /// Put several models in order of how well they suit a target, or would for fine-tuning
     Rank(rank::Args),
     /// Follow a stream window by window, with alarms that are rarely false
     #[command(after_help = EXIT_CODES)]
@@ -66,6 +70,7 @@ fn run(cli: Cli) -> Result<Gate> {
         Command::Profile(args) => profile::run(args),
         Command::Merge(args) => profile::merge(args),
         Command::Attribute(args) => attribute::run(args),
+        Command::Repair(args) => repair::run(args),
         Command::Stress(args) => stress::run(args),
         Command::Rank(args) => rank::run(args),
         Command::Timeline(args) => timeline::run(args),

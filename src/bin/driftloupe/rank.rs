@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use driftloupe::job::RankJob;
 use driftloupe::native::{is_model, path_name};
-use driftloupe::report::Gate;
+use driftloupe::report::{Gate, Purpose};
 use driftloupe::{Error, Result};
 
 use crate::flags::{self, Deciding};
@@ -12,11 +12,14 @@ use crate::{jobs, summary, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A folder, a zip, a table or an array. It needs no labels
+    /// A folder, a zip, a table or an array. Its labels decide, if it has any
     target: PathBuf,
     /// .onnx files, each with its companions beside it
     #[arg(required = true, value_name = "MODEL")]
     models: Vec<PathBuf>,
+    /// What the model is wanted for
+    #[arg(long = "for", value_name = "USE", default_value = "answers", value_parser = flags::choice::<Purpose>())]
+    purpose: Purpose,
     #[command(flatten)]
     deciding: Deciding,
 }
@@ -32,7 +35,11 @@ pub fn run(args: Args) -> Result<Gate> {
         ));
     }
     let paths = jobs::paths(args.models, vec![args.target], &args.deciding.reading);
-    let ranking = jobs::run(RankJob::new(options, jobs::contenders(&paths)), &paths)?.output;
+    let ranking = jobs::run(
+        RankJob::new(options, jobs::contenders(&paths)).aiming(args.purpose),
+        &paths,
+    )?
+    .output;
     terminal::print_result(&ranking, args.deciding.json, |ranking| {
         summary::decision(
             &ranking.summary,

@@ -4,7 +4,7 @@ use driftloupe::Report;
 use driftloupe::Skipped;
 use driftloupe::TaskName;
 use driftloupe::profile::Profile;
-use driftloupe::report::{Figure, Grid, Line, Shown};
+use driftloupe::report::{Figure, Grid, Line, Repair, Shown};
 
 use crate::terminal::{table, wrap};
 
@@ -89,7 +89,31 @@ pub fn decision(
         + &section("Skipped", skipped(left_out, left_out.len()))
 }
 
-pub fn report(report: &Report) -> String {
+pub fn repair(repair: &Repair, file: &str) -> String {
+    let shown = &repair.shown;
+    let saved = match repair.offered {
+        true => format!(
+            "Saved {file}. It needs the old model's companions beside it, but for model.safetensors."
+        ),
+        false => "Nothing was saved.".into(),
+    };
+    let layers = shown
+        .tables
+        .get("layers")
+        .map(|grid| section(grid.title, table(grid, &grid.rows)));
+    format!(
+        "{}\n{}{}\n",
+        shown.headline.to_uppercase(),
+        wrap("", &repair.summary),
+        wrap("", &saved)
+    ) + &aligned(shown.figures.iter())
+        + &layers.unwrap_or_default()
+        + &remarks(&repair.notes, shown)
+        + &section("Skipped", skipped(&repair.skipped, repair.skipped.len()))
+}
+
+/// `top` is how many of the most drifted samples were asked for.
+pub fn report(report: &Report, top: Option<usize>) -> String {
     let shown = &report.shown;
     let mut text = format!(
         "{}\n{}\n",
@@ -124,8 +148,10 @@ pub fn report(report: &Report) -> String {
     text += &part("tests", None, &whole);
     if report.verdict.drift == Some(true) {
         text += &part("views", None, &whole);
+    }
+    if report.verdict.drift == Some(true) || top.is_some() {
         text += &part("samples", None, &|grid| {
-            table(grid, grid.rows.iter().take(SHOWN))
+            table(grid, grid.rows.iter().take(top.unwrap_or(SHOWN)))
         });
     }
     text += &part(

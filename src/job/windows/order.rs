@@ -37,7 +37,7 @@ pub(super) fn has_class_folders(data: &Dataset, observer: &Observer) -> bool {
             .filter(|raw| raw.origin.folder_label);
         if let Some(Ok(sample)) = raw.map(|raw| observer.setup.preparer.prepare(raw)) {
             // A sample that fails here is named when its window is observed.
-            let _ = observer.add(position, &sample, || None, &mut profile);
+            let _ = observer.add(position, &sample, || None, None, &mut profile);
         }
     }
     profile.add_labels(labels);

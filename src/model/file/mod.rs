@@ -3,6 +3,7 @@
 mod impostor;
 mod inputs;
 mod nodes;
+mod rewrite;
 mod scaling;
 mod support;
 mod weights;
@@ -16,6 +17,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 pub(super) use inputs::{Feed, Inputs, declared_shape};
 pub(super) use nodes::{inner_reads, named, tidy};
+pub use rewrite::rewrite;
 
 use super::checkpoint::Checkpoint;
 use super::import::sequence;

@@ -31,14 +31,9 @@ pub fn gather(
     // The shapes tell the size, so a model that is too large is refused before any file is read.
     let values = counts.iter().copied().fold(0, u64::saturating_add);
     check_size(model, values.saturating_mul(4))?;
-    let mut gatherer = Gatherer {
-        model,
-        companion,
-        on_external,
-        files: HashMap::new(),
-    };
+    let mut gatherer = Gatherer::new(model, companion);
     for (tensor, count) in tensors.into_iter().zip(counts) {
-        gatherer.tensor(tensor, count)?;
+        gatherer.tensor(tensor, count, on_external)?;
     }
     Ok(())
 }
@@ -71,18 +66,30 @@ fn damaged(model: &str, tensor: &TensorProto) -> Error {
     Error::new(model, cause, EXPORT_AGAIN)
 }
 
-struct Gatherer<'a> {
+pub(super) struct Gatherer<'a> {
     model: &'a str,
     companion: &'a dyn Fn(&str) -> Option<Bytes>,
-    on_external: &'a mut dyn FnMut(&[u8]),
     files: HashMap<String, Bytes>,
 }
 
-impl Gatherer<'_> {
-    fn tensor(&mut self, tensor: &mut TensorProto, count: u64) -> Result<()> {
+impl<'a> Gatherer<'a> {
+    pub fn new(model: &'a str, companion: &'a dyn Fn(&str) -> Option<Bytes>) -> Self {
+        Self {
+            model,
+            companion,
+            files: HashMap::new(),
+        }
+    }
+
+    fn tensor(
+        &mut self,
+        tensor: &mut TensorProto,
+        count: u64,
+        on_external: &mut dyn FnMut(&[u8]),
+    ) -> Result<()> {
         if tensor.data_location == Some(DataLocation::External as i32) {
             tensor.raw_data = self.external(tensor)?.to_vec();
-            (self.on_external)(&tensor.raw_data);
+            on_external(&tensor.raw_data);
         }
         tensor.data_location = None;
         tensor.external_data.clear();
@@ -113,7 +120,7 @@ impl Gatherer<'_> {
         Ok(())
     }
 
-    fn external(&mut self, tensor: &TensorProto) -> Result<Bytes> {
+    pub fn external(&mut self, tensor: &TensorProto) -> Result<Bytes> {
         let field = |key| {
             tensor
                 .external_data

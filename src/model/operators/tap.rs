@@ -14,6 +14,9 @@ pub struct Tap {
     pub standardise: Affine,
     /// From z to the BatchNorm's own input, where the layer has stored statistics.
     pub restore: Option<Affine>,
+    /// That layer's ε, and the bias that it has become a part of, if an exporter folded it.
+    pub epsilon: f32,
+    pub folded: Option<Vec<f32>>,
     pub keep: Option<f64>,
     /// Only the leading positions count; the rest are padding.
     pub masked: bool,
@@ -32,6 +35,8 @@ impl Tap {
             layer,
             standardise: Affine::identity(channels),
             restore: None,
+            epsilon: 0.0,
+            folded: None,
             keep: None,
             masked: false,
         }

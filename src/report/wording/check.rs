@@ -357,6 +357,7 @@ impl Report {
         let rows = self.samples.iter().map(|sample| {
             Line::named(&sample.id.name)
                 .cell("score", figure(sample.score))
+                .cell("group", sample.group.clone())
                 .cell(
                     "answer",
                     Some(sure(&sample.prediction, sample.confidence)).filter(|it| !it.is_empty()),
@@ -369,6 +370,7 @@ impl Report {
         let columns = [
             Column::words("name", "Sample"),
             Column::numbers("score", "Score"),
+            Column::words("group", "Group"),
             Column::words("answer", "Prediction"),
             Column::words("nearest", "Nearest in the reference"),
         ];

@@ -1,7 +1,7 @@
 //! A stress test, a ranking and a timeline, as a reader sees them.
 
 use super::parts::{index_figure, p_figure, shown, status, tone};
-use crate::report::ranking::{Ranking, Rule};
+use crate::report::ranking::{Purpose, Ranking, Rule};
 use crate::report::scores::Baseline;
 use crate::report::shown::{Column, Figure, Grid, Line, Tone};
 use crate::report::stress::{Drift, Stress, StressPoint};
@@ -146,10 +146,16 @@ impl Stress {
     }
 }
 
-fn explained(rule: Rule) -> &'static str {
+fn explained(rule: Rule, purpose: Purpose) -> &'static str {
     match rule {
+        Rule::Accuracy => "By accuracy on the target's labels.",
+        Rule::Logme => "By LogME: how well a new last layer could tell the target's labels apart.",
+        Rule::Index if purpose == Purpose::FineTuning => "By drift index, lowest first.",
+        Rule::Unranked if purpose == Purpose::FineTuning => {
+            "In no order: the target has no labels, and no model has an index."
+        }
         Rule::Agreement => {
-            "By agreement: the models vote on each sample, and the one that matches the vote most often comes first."
+            "By agreement with the models' vote on each sample, together with confidence and the drift index."
         }
         Rule::Index => "By drift index, lowest first, since no two models have the same classes.",
         Rule::Mixed => "By drift index, and among models with the same classes by agreement.",
@@ -172,6 +178,7 @@ impl Ranking {
                 .cell("confidence", model.confidence.map(percent))
                 .cell("sparsity", percent(model.sparsity))
                 .cell("leep", model.leep.map(thousandths))
+                .cell("logme", model.logme.map(thousandths))
                 .cell("accuracy", model.accuracy.map(percent))
         });
         let columns = [
@@ -181,12 +188,19 @@ impl Ranking {
             Column::numbers("confidence", "Confidence"),
             Column::numbers("sparsity", "Sparsity (FSA)"),
             Column::numbers("leep", "LEEP"),
+            Column::numbers("logme", "LogME"),
             Column::numbers("accuracy", "Accuracy"),
         ];
-        let models = Grid::new("Ranking", explained(self.rule), &columns, rows);
+        let models = Grid::new(
+            "Ranking",
+            explained(self.rule, self.purpose),
+            &columns,
+            rows,
+        );
         let best = self.models.first().map_or("none", |model| &model.name);
         let (tone, headline) = match self.rule {
             Rule::Unranked => (Tone::Open, "No ranking".into()),
+            _ if self.tied > 0 => (Tone::Open, format!("Near tie, led by {best}")),
             _ => (Tone::Clear, format!("Best: {best}")),
         };
         let shown = shown(tone, headline, [("models", models)], &self.not_run);
@@ -225,7 +239,13 @@ impl Timeline {
             Column::words("best", "Best model"),
             Column::words("why", "Why"),
         ];
-        let windows = Grid::new("Windows", self.rule.map_or("", explained), &columns, rows);
+        let windows = Grid::new(
+            "Windows",
+            self.rule
+                .map_or("", |rule| explained(rule, Purpose::Answers)),
+            &columns,
+            rows,
+        );
 
         let (tone, headline) = match self.first_alarm.and_then(|first| self.windows.get(first)) {
             Some(window) => (Tone::High, format!("Alarm from {}", window.name)),

@@ -4,3 +4,4 @@ mod check;
 mod decisions;
 mod outputs;
 mod parts;
+mod repair;

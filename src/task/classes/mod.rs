@@ -9,6 +9,7 @@ mod leep;
 mod mix;
 mod readout;
 mod related;
+mod restated;
 
 pub use accuracy::Calibration;
 pub use answers::Classified;
@@ -17,6 +18,7 @@ pub use labels::{Classes, accuracy, quality};
 pub use leep::leep;
 pub use readout::reading;
 pub(super) use readout::{are_probabilities, peak, softmax};
+pub use restated::{SURER, favours_all_layers, is_too_narrow, trial};
 
 use std::collections::BTreeSet;
 

@@ -46,7 +46,7 @@ fn observe(lab: &Lab, samples: impl Iterator<Item = Sample>) -> Profile {
     for sample in samples {
         let position = sample.name.trim_end_matches(".png").parse().unwrap();
         lab.observer
-            .add(position, &sample, || None, &mut profile)
+            .add(position, &sample, || None, None, &mut profile)
             .unwrap();
     }
     profile
@@ -252,6 +252,7 @@ fn saved_and_merged_parts_carry_the_calibration_and_the_line() {
                     position,
                     &sample,
                     || probe(&lab.observer.setup, &sample),
+                    None,
                     &mut profile,
                 )
                 .unwrap();

@@ -23,7 +23,7 @@ fn room(y: usize, x: usize, channel: usize, seconds: f64) -> f32 {
         .map_or(wall as f32, |(_, coat)| coat + 15.0 * channel as f32)
 }
 
-pub fn frame(seconds: f64, fault: Option<CameraFault>, random: &mut ChaCha8Rng) -> Pixels {
+fn frame(seconds: f64, fault: Option<CameraFault>, random: &mut ChaCha8Rng) -> Pixels {
     Pixels::from_shape_fn((SIDE, SIDE, 3), |(y, x, channel)| {
         let level = room(y, x, channel, seconds);
         let level = match fault {

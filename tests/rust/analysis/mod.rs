@@ -1,7 +1,7 @@
 //! Statistics, profiles and reports, on the sample model and on made-up observations.
 
 mod accuracy;
-pub mod camera;
+mod camera;
 mod causes;
 mod feed;
 mod format;
@@ -95,7 +95,7 @@ impl Lab {
     /// Adds a sample, or counts it as skipped.
     fn add(&self, position: usize, sample: Result<Sample>, profile: &mut Profile) {
         let added =
-            sample.and_then(|sample| self.observer.add(position, &sample, || None, profile));
+            sample.and_then(|sample| self.observer.add(position, &sample, || None, None, profile));
         if let Err(error) = added {
             profile.skip(Some(position), &error);
         }

@@ -4,7 +4,8 @@ use driftloupe::analysis::{Candidate, rank, rank_positions};
 use driftloupe::data::Pixels;
 use driftloupe::job::{Contender, RankJob};
 use driftloupe::observation::{Observation, SampleId};
-use driftloupe::report::Rule;
+use driftloupe::report::{Purpose, Rule};
+use driftloupe::stats::logme::logme;
 use driftloupe::task::classes::leep;
 use driftloupe::task::{Votes, agreement};
 use driftloupe::{Error, Options};
@@ -77,6 +78,7 @@ fn models_vote_only_with_those_that_have_their_classes() {
                 candidate("rough", &rough, prefixes[2]),
             ],
             &[],
+            Purpose::Answers,
         )
         .unwrap();
         assert_eq!(ranking.models[2].name, "ruined");
@@ -100,7 +102,7 @@ fn without_a_model_that_ran_there_is_no_ranking() {
     let error = Error::new("a.onnx", "is empty", "Copy it again");
     let outcome = driftloupe::native::run(job, |_| Err(error.clone()), &());
     assert_eq!(outcome.err(), Some(error));
-    assert!(rank(&[], &[]).is_err());
+    assert!(rank(&[], &[], Purpose::Answers).is_err());
 }
 
 #[test]
@@ -109,4 +111,53 @@ fn a_large_target_is_sampled_from_end_to_end() {
     assert!(positions.len() == 1_000 && positions.is_sorted_by(|a, b| a < b));
     assert!((400..600).contains(&positions.partition_point(|&it| it < 25_000)));
     assert_eq!(rank_positions(3, &Options::default()), [0, 1, 2]);
+}
+
+#[test]
+fn a_twin_is_a_near_tie_and_a_ruined_model_is_none() {
+    let clean = &CLEAN[..40];
+    let twins = [
+        candidate("a", clean, ""),
+        candidate("b", clean, ""),
+        candidate("c", &noisy(clean, 120.0), ""),
+    ];
+    let ranking = rank(&twins, &[], Purpose::Answers).unwrap();
+    assert_eq!(
+        (ranking.tied, &*ranking.shown.headline),
+        (1, "Near tie, led by a")
+    );
+    assert_eq!(rank(&twins[1..], &[], Purpose::Answers).unwrap().tied, 0);
+}
+
+#[test]
+fn logme_is_the_greatest_evidence_of_a_ridge_regression() {
+    // With one feature, the covariance of the labels is σ²(I + ffᵀ/λ), whose inverse is known.
+    let (feature, classes) = ([0.2, 1.1, 0.1, 0.9, 0.4, 1.4, 0.8], [0, 1, 0, 1, 0, 1, 0]);
+    let (count, length) = (7.0, feature.iter().map(|it| it * it).sum::<f64>());
+    let greatest = |class| {
+        let own = Vec::from_iter(
+            feature
+                .iter()
+                .zip(classes)
+                .filter(|(_, of)| *of == class)
+                .map(|(it, _)| *it),
+        );
+        let evidence = |step: i32| {
+            let ridge = (f64::from(step) / 100.0).exp();
+            let noise =
+                (own.len() as f64 - own.iter().sum::<f64>().powi(2) / (length + ridge)) / count;
+            -0.5 * (1.0 + (std::f64::consts::TAU * noise).ln() + (length / ridge).ln_1p() / count)
+        };
+        (-1_000..1_500).map(evidence).fold(f64::MIN, f64::max)
+    };
+    // More columns than rows take the other Gram matrix.
+    for width in [1, 9] {
+        let rows = ndarray::Array2::from_shape_fn((7, width), |(row, _)| feature[row] as f32);
+        let found = logme(rows.view(), &classes).unwrap();
+        assert!(
+            (found - (greatest(0) + greatest(1)) / 2.0).abs() < 1e-3,
+            "{found}"
+        );
+        assert_eq!(logme(rows.view(), &[0; 7]), None);
+    }
 }

@@ -2,13 +2,11 @@
 
 use std::io::Cursor;
 
-use driftloupe::modality::image::CameraFault;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde_json::Value;
 
 use super::Desk;
-use crate::analysis::camera::frame;
 use crate::data::npy;
 
 fn summary(report: &Value) -> &str {
@@ -258,29 +256,42 @@ fn a_video_is_refused_with_the_command_that_makes_frames() {
 }
 
 #[test]
-fn the_video_of_a_fixed_camera_alarms_by_its_fault_and_not_for_its_people() {
-    let (desk, mut random) = (Desk::new(), ChaCha8Rng::seed_from_u64(0));
-    let mut film = |folder: &str, frames: std::ops::Range<usize>, smeared_from| {
-        for at in frames {
-            let fault = (at >= smeared_from).then_some(CameraFault::Smeared);
-            let pixels = frame(6.5 + at as f64 / 5.0, fault, &mut random);
-            let file = Vec::from_iter(b"P6 96 96 255\n".iter().chain(&pixels).copied());
-            desk.write(format!("{folder}/{at}.ppm"), file);
-        }
+fn the_video_of_a_fixed_camera_alarms_by_its_fault_and_says_when_it_has_none() {
+    // A spot of light wanders over a tiled wall.
+    let level = |y: usize, x: usize, time: f32| {
+        let off = [
+            x as f32 - 48.0 - 35.0 * (time / 25.0).sin(),
+            y as f32 - 48.0 - 30.0 * (time / 17.0).cos(),
+        ];
+        (60 + (x / 7 * 37 + y / 5 * 53) % 110) as f32
+            + 60.0 * (-(off[0].powi(2) + off[1].powi(2)) / 100.0).exp()
     };
-    film("first", 0..200, 200);
-    film("clean", 200..300, 300);
-    film("smeared", 200..300, 240);
-    film("later", 200..230, 0);
+    let desk = Desk::new();
+    for (folder, frames, smeared_from) in [
+        ("first", 0..150, 150),
+        ("clean", 150..230, 230),
+        ("smeared", 150..230, 190),
+        ("later", 150..180, 0),
+    ] {
+        for frame in frames {
+            let side = if frame < smeared_from { 1 } else { 7 };
+            let pixels = (0..96 * 96).map(|at| {
+                let around = (0..side * side)
+                    .map(|near| level(at / 96 + near / side, at % 96 + near % side, frame as f32));
+                (around.sum::<f32>() / (side * side) as f32) as u8
+            });
+            desk.write(
+                format!("{folder}/{frame}.pgm"),
+                Vec::from_iter(b"P5 96 96 255\n".iter().copied().chain(pixels)),
+            );
+        }
+    }
     let said = |command| desk.json(command)["summary"].as_str().unwrap().to_owned();
     let clean = said("timeline clean -r first");
-    assert!(clean.starts_with("No drift was found"), "{clean}");
+    assert!(clean.starts_with("No window shows a covered"), "{clean}");
     let smeared = said("timeline smeared -r first");
-    assert!(
-        smeared.starts_with("Drift begins at 240.ppm and shows in 3 of ")
-            && smeared.contains("including the latest. The picture has lost its edges"),
-        "{smeared}"
-    );
+    let wanted = "Drift begins at 190.pgm and shows in 2 of 2 windows, including the latest. The picture has lost its edges";
+    assert!(smeared.starts_with(wanted), "{smeared}");
     let report = desk.json("check later -r first");
     assert!(
         causes(&report)[0].contains("smeared"),

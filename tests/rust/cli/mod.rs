@@ -6,7 +6,9 @@ mod decisions;
 mod files;
 mod profiles;
 mod recipes;
+mod repair;
 mod reports;
+mod samples;
 mod tasks;
 
 use std::fs;

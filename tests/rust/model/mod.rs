@@ -4,4 +4,5 @@ pub mod graphs;
 mod kernels;
 mod mutations;
 mod operators;
+mod restated;
 mod shipped;

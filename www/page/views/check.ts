@@ -9,6 +9,7 @@ import { closeupView, contrastView } from "./closeup.ts";
 import { groupsView } from "./groups.ts";
 import { type LayersPage, layersView } from "./layers.ts";
 import { card, select } from "./parts.ts";
+import { type RepairPage, repairView } from "./repair.ts";
 import { galleryView, mapView, type SamplesPage } from "./samples.ts";
 import { gridView, lead, remarksView, skippedView } from "./shown.ts";
 
@@ -57,7 +58,7 @@ function testsView({ tests, views, shown }: Report, grid: Grid, page: Pick<Page,
   );
 }
 
-export function checkView(report: Report, page: LayersPage & SamplesPage): TemplateResult {
+export function checkView(report: Report, page: LayersPage & SamplesPage & RepairPage): TemplateResult {
   const { shown, map, accuracy } = report;
   const { kinds, causes, predictions, groups, layers, samples, tests, accuracy: estimate } = shown.tables;
   const skipped = (["target", "reference"] as const).map((name) =>
@@ -68,6 +69,7 @@ export function checkView(report: Report, page: LayersPage & SamplesPage): Templ
   return html`${lead(shown, report.verdict.summary, report.recipe.warning)}
     ${kinds && report.contrast && contrastView(report, report.contrast, kinds, page)}
     ${causes && causesView(report.causes, causes)}
+    ${repairView(report, page)}
     ${predictions && predictionsView(report.predictions ?? [], predictions)}
     ${groups && groupsView(report.groups ?? [], groups)}
     ${layers && layersView(report, layers, page)}

@@ -1,15 +1,17 @@
 import { html, nothing, svg, type TemplateResult } from "lit";
 import type { DriftedSample, Grid, Line, Map as Plane, Report, SampleId } from "../../engine/driftloupe.js";
 import { legend, plot } from "../charts/plot.ts";
-import { baseName } from "../format.ts";
+import { baseName, count, tick } from "../format.ts";
 import type { Page, SidedSample } from "../page.ts";
 import { isDrawable } from "./closeup.ts";
 import { lookView, openable } from "./look.ts";
 import { card, checkbox } from "./parts.ts";
 
-export type SamplesPage = Pick<Page, "options" | "picks" | "pick" | "look" | "hasSamples">;
+export type SamplesPage = Pick<Page, "options" | "picks" | "pick" | "look" | "hasSamples" | "save">;
 
 const FIRST_ROW = 6;
+/** The samples on a page of the whole list. */
+const LEAF = 24;
 
 function nearestView({ name, position }: SampleId, text: boolean, page: SamplesPage): TemplateResult {
   const look = lookView(page.look("reference", position), false);
@@ -33,7 +35,7 @@ function item(
   page: SamplesPage,
 ): TemplateResult {
   const { name, position, nearest } = sample;
-  const { score, answer = "" } = row?.cells ?? {};
+  const { score = tick(sample.score), answer = sample.prediction } = row?.cells ?? {};
   return html`<li>
     ${openable({ side: "target", name, position }, page.picks.heat ?? text, page)}
     <p class="caption">
@@ -45,12 +47,25 @@ function item(
   </li>`;
 }
 
+function pager(total: number, leaf: number, page: SamplesPage): TemplateResult {
+  const last = Math.min((leaf + 1) * LEAF, total);
+  return html`<button ?disabled=${leaf === 0} @click=${() => page.pick({ leaf: leaf - 1 })}>Previous</button>
+    <span class="hint" aria-live="polite">${count(leaf * LEAF + 1)} to ${count(last)} of ${count(total)}</span>
+    <button ?disabled=${last === total} @click=${() => page.pick({ leaf: leaf + 1 })}>Next</button>`;
+}
+
 export function galleryView(report: Report, grid: Grid, page: SamplesPage): TemplateResult {
-  const { samples, recipe } = report;
+  const { samples, scored = [], recipe } = report;
   const text = recipe.steps.kind !== "image" && isDrawable(report);
   const { heat = text, all } = page.picks;
-  const shown = all ? samples : samples.slice(0, FIRST_ROW);
-  const toggle = (): void => page.pick({ all: !all });
+  const list = scored.length > samples.length ? scored : samples;
+  const leaf = Math.min(page.picks.leaf ?? 0, Math.ceil(list.length / LEAF) - 1);
+  const shown = all ? list.slice(leaf * LEAF, (leaf + 1) * LEAF) : samples.slice(0, FIRST_ROW);
+  const items = shown.map((sample) => {
+    const at = samples.findIndex(({ position }) => position === sample.position);
+    return item(samples[at] ?? sample, grid.rows[at], shown, text, page);
+  });
+  const toggle = (): void => page.pick({ all: !all, leaf: 0 });
   const drawable = isDrawable(report) && page.hasSamples("target");
   const [warm, cold] = grid.figures;
   const controls = html`<div class="row">
@@ -61,8 +76,12 @@ export function galleryView(report: Report, grid: Grid, page: SamplesPage): Temp
     grid.title,
     grid.hint,
     drawable && warm && page.options.attributions !== false ? controls : nothing,
-    html`<ol class="gallery ${text ? "texts" : ""}">${shown.map((sample, i) => item(sample, grid.rows[i], samples, text, page))}</ol>
-      ${samples.length > FIRST_ROW ? html`<div><button @click=${toggle}>${all ? "Show fewer" : `Show all ${samples.length}`}</button></div>` : nothing}`,
+    html`<ol class="gallery ${text ? "texts" : ""}">${items}</ol>
+      <div class="row">
+        ${list.length > FIRST_ROW ? html`<button @click=${toggle}>${all ? "Show fewer" : `Show all ${count(list.length)}`}</button>` : nothing}
+        ${all && list.length > LEAF ? pager(list.length, leaf, page) : nothing}
+        ${scored.length > 0 ? html`<button @click=${() => page.save("samples")}>Export every sample</button>` : nothing}
+      </div>`,
   );
 }
 

@@ -20,6 +20,7 @@ const STAGES: Record<string, string> = {
   analysis: "Running the tests",
   target: "Observing the target",
   reference: "Observing the reference",
+  statistics: "Trying the target’s own statistics",
 };
 
 function progressView({ stage, done, total, secondsLeft }: Progress, page: Page): TemplateResult {

@@ -7,6 +7,7 @@
 mod balance;
 mod line;
 mod movement;
+mod opinion;
 
 use std::collections::BTreeSet;
 
@@ -16,6 +17,7 @@ use super::answers::Classified;
 use super::labels::{Classes, accuracy, is_right, misfit};
 use crate::evidence::{Finding, Level};
 use crate::files::is_number;
+use crate::model::Trial;
 use crate::observation::{Identity, LabelledSet, Observation, Pooled, borrowed};
 use crate::stats::columns::mean;
 use crate::stats::splits::{Splits, p_value};
@@ -24,6 +26,7 @@ use crate::task::interface::{Doubts, Estimator, NO_LABELS, UNKNOWABLE};
 use crate::words::{percent, percents};
 use balance::{balance, calibrated, temperature};
 use movement::Centres;
+use opinion::Opinion;
 
 const FEWEST_LABELLED: usize = 10;
 const FEWEST_IN_TARGET: usize = 2;
@@ -37,6 +40,10 @@ const SHORTFALL: f64 = 0.65;
 const OVERSHOOT: f64 = 0.2;
 /// The share of the correction that may be wrong, as where damage and a new mix come together.
 const DOUBT: f64 = 0.9;
+/// How far the estimated loss may be off either way with a second opinion, as a share of itself.
+const JUDGED: f64 = 0.2;
+/// A repaired model loses this many times the accuracy that its confidence admits, give or take a share.
+const UNADMITTED: [f64; 2] = [1.5, 0.5];
 const Z_95: f64 = 1.96;
 /// More numbered folders than a month has days are classes.
 const MOST_DAYS: usize = 31;
@@ -55,6 +62,7 @@ pub struct Calibration {
     /// The reference's, at that temperature.
     probabilities: Array2<f32>,
     centres: Centres,
+    opinion: Option<Opinion>,
 }
 
 #[derive(Debug, Clone)]
@@ -90,6 +98,7 @@ impl Calibration {
             temperature,
             centres: Centres::new(&samples, &truths, &probabilities),
             probabilities,
+            opinion: None,
             truth: Some(Known {
                 classes,
                 identity: reference.identity.clone(),
@@ -109,6 +118,7 @@ impl Calibration {
             temperature: 1.0,
             centres: Centres::new(reference, &answers, &probabilities),
             probabilities,
+            opinion: None,
         })
     }
 
@@ -118,17 +128,88 @@ impl Calibration {
         labelled.first().map(is_right)
     }
 
-    /// The chance that each answer is right: by calibrated confidence alone, and without the push.
-    fn both_chances(&self, target: &[&Observation]) -> [Vec<f64>; 2] {
+    /// In standard deviations within a class, beyond what a new mix explains.
+    fn movement(&self, target: &[&Observation], plain: &Array2<f32>) -> f64 {
+        (self.centres.movement(target, plain) - SLACK).max(0.0)
+    }
+
+    /// The chance that each of these answers is right: by calibrated confidence alone, and without the push.
+    fn chances_of(&self, answers: &[usize], target: &[&Observation]) -> [Vec<f64>; 2] {
         let plain = calibrated(target, self.temperature);
-        let limit = REACH * (self.centres.movement(target, &plain) - SLACK).max(0.0);
-        let balanced = balance(&plain, &self.probabilities, limit);
+        let balanced = balance(
+            &plain,
+            &self.probabilities,
+            REACH * self.movement(target, &plain),
+        );
         [plain, balanced].map(|probabilities| {
-            let answers = target.iter().enumerate();
+            let answers = answers.iter().enumerate();
             answers
-                .map(|(row, sample)| probabilities[(row, sample.prediction())].into())
+                .map(|(row, &answer)| probabilities[(row, answer)].into())
                 .collect()
         })
+    }
+
+    fn both_chances(&self, target: &[&Observation]) -> [Vec<f64>; 2] {
+        self.chances_of(
+            &Vec::from_iter(target.iter().map(|it| it.prediction())),
+            target,
+        )
+    }
+
+    /// The sampling error of both sets.
+    fn chance(&self, estimate: f64, samples: usize) -> f64 {
+        let variance = |count: usize| {
+            let padded = count as f64 + 4.0;
+            let share = (estimate * count as f64 + 2.0) / padded;
+            share * (1.0 - share) / padded
+        };
+        Z_95 * (variance(self.labelled) + variance(samples)).sqrt()
+    }
+
+    /// `margins` are those below and above the estimate.
+    fn stated(
+        &self,
+        target: &[&Observation],
+        doubts: Doubts,
+        estimate: f64,
+        margins: [f64; 2],
+    ) -> Accuracy {
+        let (low, high) = (
+            (estimate - margins[0]).max(0.0),
+            (estimate + margins[1]).min(1.0),
+        );
+        // Far outside the reference, a model is as sure of wrong answers as of right ones.
+        let unknown = if doubts.broken {
+            1.0
+        } else {
+            self.centres.outside(target)
+        };
+        let measured = self.measure(target, doubts);
+        let mut accuracy = Accuracy {
+            estimate: (1.0 - unknown) * estimate + unknown * 0.5,
+            low: (1.0 - unknown) * low,
+            high: (1.0 - unknown) * high + unknown,
+            reference: self.accuracy,
+            measured: measured.clone().and_then(Result::ok),
+            summary: String::new(),
+            line: None,
+        };
+        let reference = percent(self.accuracy);
+        accuracy.summary = match accuracy.is_informative() {
+            true => format!(
+                "Accuracy is likely {}, against {reference} on the reference.",
+                accuracy.range()
+            ),
+            false => UNKNOWABLE.into(),
+        };
+        accuracy.summary += &match measured {
+            Some(Ok(measured)) => format!(" The target's own labels give {}.", percent(measured)),
+            Some(Err(fault)) => {
+                format!(" The target's folders were not taken for classes: as such, {fault}.")
+            }
+            None => String::new(),
+        };
+        accuracy
     }
 
     /// The accuracy by the target's own labels, if it has any. The error is a clause that says why
@@ -163,50 +244,46 @@ impl Estimator for Calibration {
             .both_chances(target)
             .map(|chances| mean(chances.into_iter()));
 
-        let variance = |share: f64, count: usize| {
-            let padded = count as f64 + 4.0;
-            let share = (share * count as f64 + 2.0) / padded;
-            share * (1.0 - share) / padded
-        };
-        let loss = (self.accuracy - estimate).max(0.0);
-        let chance =
-            Z_95 * (variance(estimate, self.labelled) + variance(estimate, target.len())).sqrt();
-        let above = (OVERSHOOT * loss).hypot(DOUBT * (hopeful - estimate).max(0.0));
-        let low = (estimate - chance.hypot(SHORTFALL * loss)).max(0.0);
-        let high = (estimate + chance.hypot(above)).min(1.0);
+        let heard = self.opinion.as_ref().and_then(|it| it.on(target));
+        let estimate = (estimate + heard.map_or(0.0, |it| it.correction)).clamp(0.0, 1.0);
+        let (loss, push) = (
+            (self.accuracy - estimate).max(0.0),
+            DOUBT * (hopeful - estimate).max(0.0),
+        );
+        let mut margins = [SHORTFALL * loss, (OVERSHOOT * loss).hypot(push)];
+        if let Some(heard) = heard {
+            let judged = [
+                JUDGED * loss,
+                (JUDGED * loss).hypot(heard.narrowness * push),
+            ];
+            margins =
+                [0, 1].map(|side| margins[side] + heard.weight * (judged[side] - margins[side]));
+        }
+        let chance = self.chance(estimate, heard.map_or(target.len(), |it| it.samples));
+        Some(self.stated(target, doubts, estimate, margins.map(|it| chance.hypot(it))))
+    }
 
-        // Far outside the reference, a model is as sure of wrong answers as of right ones.
-        let unknown = if doubts.broken {
-            1.0
-        } else {
-            self.centres.outside(target)
+    fn wants_opinion(&self, target: &[&Observation]) -> bool {
+        target.len() >= opinion::FEWEST
+            && self.movement(target, &calibrated(target, self.temperature)) > 0.0
+    }
+
+    fn hear(&mut self, target: &[&Observation], restated: &[&Observation], trial: &Trial) {
+        self.opinion = Some(Opinion::new(self, target, restated, trial));
+    }
+
+    fn repaired(&self, target: &[&Observation]) -> Option<Accuracy> {
+        target.get(FEWEST_IN_TARGET - 1)?;
+        let admitted = self.accuracy - mean(self.chances(target).into_iter());
+        let loss = (UNADMITTED[0] * admitted).max(admitted).min(self.accuracy);
+        let margin = self
+            .chance(self.accuracy - loss, target.len())
+            .hypot(UNADMITTED[1] * loss.max(0.0));
+        let doubts = Doubts {
+            drifted: true,
+            broken: false,
         };
-        let measured = self.measure(target, doubts);
-        let mut accuracy = Accuracy {
-            estimate: (1.0 - unknown) * estimate + unknown * 0.5,
-            low: (1.0 - unknown) * low,
-            high: (1.0 - unknown) * high + unknown,
-            reference: self.accuracy,
-            measured: measured.clone().and_then(Result::ok),
-            summary: String::new(),
-            line: None,
-        };
-        let reference = percent(self.accuracy);
-        accuracy.summary = match accuracy.is_informative() {
-            true => format!(
-                "Accuracy is likely {}, against {reference} on the reference.",
-                accuracy.range()
-            ),
-            false => UNKNOWABLE.into(),
-        };
-        accuracy.summary += &match measured {
-            Some(Ok(measured)) => format!(" The target's own labels give {}.", percent(measured)),
-            Some(Err(fault)) => {
-                format!(" The target's folders were not taken for classes: as such, {fault}.")
-            }
-            None => String::new(),
-        };
-        Some(accuracy)
+        Some(self.stated(target, doubts, self.accuracy - loss, [margin; 2]))
     }
 
     fn line(&self, reference: &[&Observation], score: f64) -> Option<AccuracyLine> {

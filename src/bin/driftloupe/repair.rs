@@ -1,0 +1,53 @@
+//! `driftloupe repair`.
+
+use std::path::PathBuf;
+
+use driftloupe::Result;
+use driftloupe::job::{RepairJob, Repaired};
+use driftloupe::native::Finished;
+use driftloupe::report::Gate;
+
+use crate::flags::{self, Deciding};
+use crate::output::{Kind, Output};
+use crate::{jobs, summary, terminal};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// An .onnx file with its companions beside it
+    model: PathBuf,
+    /// Samples of every class, as the model now meets them. They need no labels
+    #[arg(required = true)]
+    target: Vec<PathBuf>,
+    /// Data that is known to be good, or its profile. With labels, it gives the likely accuracy
+    #[arg(long, short, value_name = "DATA", num_args = 1..)]
+    reference: Vec<PathBuf>,
+    /// The .onnx file to write
+    #[arg(long, short, value_name = "FILE")]
+    output: PathBuf,
+    #[command(flatten)]
+    deciding: Deciding,
+}
+
+pub fn run(args: Args) -> Result<Gate> {
+    let output = Output::new(&args.output, Kind::Other)?;
+    let mut paths = jobs::paths(vec![args.model], args.target, &args.deciding.reading);
+    paths.reference = args.reference;
+    let Finished {
+        output: Repaired { repair, statistics },
+        worker,
+    } = jobs::run(RepairJob::new(flags::options(&[&args.deciding])), &paths)?;
+    if let Some((statistics, worker)) = statistics.zip(worker) {
+        output.write(&worker.repaired(&statistics)?)?;
+    }
+    terminal::print_result(&repair, args.deciding.json, |repair| {
+        summary::repair(repair, output.name())
+    })?;
+    if !repair.offered && args.deciding.json {
+        terminal::remark(&repair.summary);
+    }
+    Ok(if repair.offered {
+        Gate::Pass
+    } else {
+        Gate::NoAnswer
+    })
+}

@@ -1,0 +1,107 @@
+//! A repair, and the reasons for declining one.
+
+use std::fs;
+
+use super::Desk;
+
+/// The labelled reference in `clear/`, and fogged in `fog/`.
+fn fog(desk: &Desk) {
+    desk.unzip("reference.zip", "clear");
+    for class in fs::read_dir(desk.path("clear"))
+        .unwrap()
+        .map(Result::unwrap)
+    {
+        let name = class.file_name().into_string().unwrap();
+        for file in fs::read_dir(class.path()).unwrap().map(Result::unwrap) {
+            let mut image = image::open(file.path()).unwrap().into_luma8();
+            image.iter_mut().for_each(|level| *level = 70 + *level / 2);
+            let path = desk.path("fog").join(&name).join(file.file_name());
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            image.save(path).unwrap();
+        }
+    }
+}
+
+#[test]
+fn a_fogged_target_gets_its_accuracy_back_with_the_saved_file() {
+    let desk = Desk::new();
+    fog(&desk);
+    let repair = desk.json("repair fashion.onnx fog -r reference.zip -o new.onnx");
+    let [before, after] = [0, 1].map(|at| repair["measured"][at].as_f64().unwrap());
+    assert!(after > before + 0.3, "{}", repair["summary"]);
+    for (at, truth) in [before, after].into_iter().enumerate() {
+        let [low, high] = ["low", "high"].map(|end| repair["likely"][at][end].as_f64().unwrap());
+        assert!(
+            low <= truth && truth <= high && high - low < 0.35,
+            "{truth}: {}",
+            repair["likely"]
+        );
+    }
+    let ranking = desk.json("rank fog fashion.onnx new.onnx");
+    assert_eq!(
+        (&ranking["rule"], &ranking["models"][0]["name"]),
+        (&"accuracy".into(), &"new.onnx".into())
+    );
+    assert!((ranking["models"][0]["accuracy"].as_f64().unwrap() - after).abs() < 0.006);
+    let alone = desk.json("check new.onnx fog");
+    for (layer, checked) in repair["layers"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .zip(alone["layers"].as_array().unwrap())
+    {
+        assert!(
+            (layer["after"].as_f64().unwrap() - checked["cosine"].as_f64().unwrap()).abs() < 1e-4,
+            "{layer}"
+        );
+    }
+    desk.succeed("repair fashion.onnx fog -r reference.zip -o again.onnx --threads 1");
+    assert_eq!(desk.read("again.onnx"), desk.read("new.onnx"));
+    desk.refuse("repair fashion.onnx fog -o fashion.onnx", "would be lost");
+}
+
+#[test]
+fn a_repair_that_would_not_help_is_declined_with_its_reason() {
+    let desk = Desk::new();
+    fog(&desk);
+    desk.copy("tests/fixtures/models/folded", "folded");
+    fs::remove_file(desk.path("folded/model.safetensors")).unwrap();
+    for (arguments, reason) in [
+        (
+            "fashion.onnx clean.zip -r reference.zip",
+            "No drift was found",
+        ),
+        ("fashion.onnx clean.zip", "too slight"),
+        (
+            "fashion.onnx dusty-lens.zip --subset 10",
+            "need 16 independent samples",
+        ),
+        ("fashion.onnx clear/trouser", "only some of the classes"),
+        (
+            "folded/model.onnx dusty-lens.zip",
+            "no BatchNorm statistics",
+        ),
+    ] {
+        desk.refuse(&format!("repair {arguments} -o new.onnx --json"), reason);
+        assert!(!desk.path("new.onnx").exists(), "{arguments}");
+    }
+}
+
+#[test]
+fn labels_choose_the_model_to_fine_tune() {
+    let desk = Desk::new();
+    let ranked = |target| {
+        desk.json(&format!(
+            "rank {target} shoes.onnx fashion.onnx --for fine-tuning"
+        ))
+    };
+    let (labelled, unlabelled) = (ranked("reference.zip"), ranked("dusty-lens.zip"));
+    assert_eq!([&labelled["rule"], &unlabelled["rule"]], ["logme", "index"]);
+    assert_eq!(
+        [
+            &labelled["models"][0]["name"],
+            &unlabelled["models"][0]["name"]
+        ],
+        ["fashion.onnx"; 2]
+    );
+}
