@@ -9,7 +9,7 @@ use crate::model::Restated;
 use crate::observation::Observation;
 use crate::profile::Profile;
 use crate::report::{NotRun, Repair, RepairedLayer, Report};
-use crate::task::classes::{SURER, is_too_narrow};
+use crate::task::classes::{Outlook, outlook};
 use crate::task::{Accuracy, Task};
 use crate::words::{count, percents};
 use crate::{Options, Result, TaskName, report, task};
@@ -105,20 +105,34 @@ impl Patient {
                 .position
                 .is_some_and(|at| restated.positions.contains(&at))
         });
-        let confidence = task.confidence(&fitted)?;
-        if is_too_narrow(&trial, confidence) {
-            return Some("The target seems to hold only some of the classes. New statistics would spread them over all, \
-                and cost accuracy. Give samples of every class.".into());
-        }
         let choice = |sample: &Observation| task.answer(&sample.summary).choice;
         let pairs = self.target.observations().zip(after.observations());
         let changed = pairs
             .filter(|(old, new)| choice(old) != choice(new))
             .count() as f64;
-        let slight = self.reference.is_none() && self.report.verdict.level <= Some(Level::Low)
+        let level = self
+            .report
+            .scores
+            .as_ref()
+            .and_then(|it| Some(it.interval?.level));
+        let slight = self.reference.is_none() && level <= Some(Level::Low)
             || changed < CHANGED * after.used() as f64;
-        (slight && trial.confidence[0] - confidence < SURER)
-            .then(|| "The drift is too slight: new statistics would make the model no surer of its answers.".into())
+        let why = match outlook(&trial, task.confidence(&fitted)?) {
+            Outlook::Idle | Outlook::Doubtful if slight => {
+                "The drift is too slight: new statistics would make the model no surer of its answers."
+            }
+            Outlook::Narrow => {
+                "The target seems to hold only some of the classes. New statistics would spread them over all, \
+                and cost accuracy. Give samples of every class."
+            }
+            // Far from its data, a model's confidence was no guide to begin with.
+            Outlook::Doubtful if level < Some(Level::High) => {
+                "New statistics would make the model no surer of its answers, so they may do harm. \
+                Give a target with labels to find out."
+            }
+            _ => return None,
+        };
+        Some(why.into())
     }
 
     fn likely(&self, after: &Profile) -> std::result::Result<[Accuracy; 2], String> {

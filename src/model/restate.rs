@@ -24,12 +24,12 @@ pub struct Restated {
     pub trial: Option<Trial>,
 }
 
-/// How a classifier answers with new statistics in its shallow layers, and then in all.
+/// How a classifier answers with new statistics in half of its layers, in three quarters, and in all.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Trial {
-    pub confidence: [f64; 2],
+    pub confidence: [f64; 3],
     /// How many classes its answers are spread over: the exponential of their entropy.
-    pub classes: [f64; 2],
+    pub classes: [f64; 3],
 }
 
 /// What becomes of one layer.

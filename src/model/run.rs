@@ -111,19 +111,20 @@ impl Model {
         (bytes / held_bytes(&self.forward, self.forward_outputs()).max(1)).min(1 << 20) as usize
     }
 
-    /// New statistics from these inputs for a share of the layers and then for all, each with the
-    /// passes under them.
+    /// New statistics from these inputs for each of some rising shares of the layers, with the passes
+    /// under them.
     pub fn restate(
         &self,
         inputs: &[&Input],
-        share: f64,
+        shares: &[f64],
         each: Each,
-    ) -> crate::Result<[(Restated, Vec<Pass>); 2]> {
+    ) -> crate::Result<Vec<(Restated, Vec<Pass>)>> {
         self.in_team(inputs, each, |mut team| {
-            team.learn(share)?;
-            let shallow = self.passes(team.fork(), inputs)?;
-            team.learn(1.0)?;
-            Ok([shallow, self.passes(team, inputs)?])
+            let tried = shares.iter().map(|&share| {
+                team.learn(share)?;
+                self.passes(team.fork(), inputs)
+            });
+            tried.collect()
         })
     }
 

@@ -10,21 +10,19 @@ use crate::files::limits::MB;
 use crate::modality::Sample;
 use crate::model::{Each, Input, Pass, Restated};
 use crate::profile::Profile;
-use crate::task::classes::{favours_all_layers, trial};
+use crate::task::classes::{DEPTHS, SHALLOW, safe_depth, trial};
 use crate::{Result, TaskName};
 
 /// So many samples are decoded at a time, and so many run together once the statistics are known.
 const BATCH: usize = 16;
 /// The most samples that give statistics.
 pub const RESTATED: usize = 256;
-/// The share of the layers that answer more to how samples look than to their classes.
-const SHALLOW: f64 = 0.75;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Restating {
     /// Only the shallow layers get new statistics, and only the samples that gave them are observed.
     Opinion,
-    /// All layers do where that is safe, and all samples are observed.
+    /// As many do as is safe, and all samples are observed.
     Repair,
 }
 
@@ -77,11 +75,21 @@ pub fn restate(
         })
     };
     let samples = prepared(&fitted)?;
-    let [shallow, deep] = model.restate(&inputs(&samples), SHALLOW, each)?;
-    let trial =
-        (observer.setup.identity.task() == TaskName::Classes).then(|| trial([&shallow.1, &deep.1]));
-    let whole = plan == Restating::Repair && trial.as_ref().is_some_and(favours_all_layers);
-    let (restated, passes) = if whole { deep } else { shallow };
+    let classifies = observer.setup.identity.task() == TaskName::Classes;
+    let shares = match plan {
+        _ if !classifies => &DEPTHS[SHALLOW..=SHALLOW],
+        Restating::Opinion => &DEPTHS[SHALLOW..],
+        Restating::Repair => &DEPTHS[..],
+    };
+    let mut tried = model.restate(&inputs(&samples), shares, each)?;
+    // A depth that was not tried stands for the next.
+    let passes = |depth: usize| &tried[(depth + tried.len()).saturating_sub(DEPTHS.len())].1[..];
+    let trial = classifies.then(|| trial([0, 1, 2].map(passes)));
+    let chosen = trial
+        .as_ref()
+        .filter(|_| plan == Restating::Repair)
+        .map_or(0, safe_depth);
+    let (restated, passes) = tried.swap_remove(chosen);
     record(&fitted, &samples, passes)?;
     drop(samples);
     let others = positions

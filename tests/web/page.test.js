@@ -211,8 +211,10 @@ describe("files", () => {
 
     const against = await after(page, "report", () => choose(page, "Files for the reference", [profile]));
     assert.deepEqual(against.scores, report.scores);
+    const { scored, ...saved } = report;
     await button(page, "Start over").click();
-    assert.deepEqual(await after(page, "report", () => choose(page, "Choose files", [json])), report);
+    assert.deepEqual(await after(page, "report", () => choose(page, "Choose files", [json])), saved);
+    assert.equal(scored.length, 100);
     assert.equal(await page.locator(".summary").textContent(), report.verdict.summary);
     assert.deepEqual(page.faults, []);
   });

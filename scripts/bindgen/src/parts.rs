@@ -34,10 +34,25 @@ pub const PARTS: [(&str, &[&str]); 3] = [
             "fax::",
             "fax34::",
             "tar::",
+            "image_webp::",
             "encoding_rs::variant::",
         ],
     ),
-    ("operators", &["rustfft::", "ops::fft::", "tract_nnef::"]),
+    (
+        "operators",
+        &[
+            "rustfft::",
+            "ops::fft::",
+            "tract_nnef::",
+            "tract_onnx_opl::",
+            "frame::block_quant::",
+            "cnn::deconv::",
+            "tract_core::ops::scan::",
+            "tract_onnx::ops::rec::common::",
+            "erased_serde::",
+            "rustc_demangle::",
+        ],
+    ),
 ];
 
 #[derive(Clone, Copy)]

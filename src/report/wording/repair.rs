@@ -8,14 +8,16 @@ use crate::words::{figure, percent, percents};
 impl Repair {
     /// With `shown` made from all else.
     pub fn worded(self) -> Self {
+        // What is left after a repair may be rounding alone.
+        let score = |value: f64| figure((value * 1e6).round() / 1e6);
         let rows = self.layers.iter().map(|layer| {
             Line::named(&layer.name)
                 .cell(
                     "changed",
                     String::from(if layer.changed { "new" } else { "kept" }),
                 )
-                .cell("before", figure(layer.before))
-                .cell("after", figure(layer.after))
+                .cell("before", score(layer.before))
+                .cell("after", score(layer.after))
         });
         let columns = [
             Column::words("name", "Layer"),

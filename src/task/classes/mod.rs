@@ -18,7 +18,7 @@ pub use labels::{Classes, accuracy, quality};
 pub use leep::leep;
 pub use readout::reading;
 pub(super) use readout::{are_probabilities, peak, softmax};
-pub use restated::{SURER, favours_all_layers, is_too_narrow, trial};
+pub use restated::{DEPTHS, Outlook, SHALLOW, outlook, safe_depth, trial};
 
 use std::collections::BTreeSet;
 

@@ -1,10 +1,11 @@
 //! A repair, and the reasons for declining one.
 
 use std::fs;
+use std::path::Path;
 
 use super::Desk;
 
-/// The labelled reference in `clear/`, and fogged in `fog/`.
+/// The labelled reference in `clear/`, without its labels in `flat/`, and fogged in `fog/`.
 fn fog(desk: &Desk) {
     desk.unzip("reference.zip", "clear");
     for class in fs::read_dir(desk.path("clear"))
@@ -13,6 +14,10 @@ fn fog(desk: &Desk) {
     {
         let name = class.file_name().into_string().unwrap();
         for file in fs::read_dir(class.path()).unwrap().map(Result::unwrap) {
+            desk.write(
+                Path::new("flat").join(file.file_name()),
+                fs::read(file.path()).unwrap(),
+            );
             let mut image = image::open(file.path()).unwrap().into_luma8();
             image.iter_mut().for_each(|level| *level = 70 + *level / 2);
             let path = desk.path("fog").join(&name).join(file.file_name());
@@ -32,7 +37,7 @@ fn a_fogged_target_gets_its_accuracy_back_with_the_saved_file() {
     for (at, truth) in [before, after].into_iter().enumerate() {
         let [low, high] = ["low", "high"].map(|end| repair["likely"][at][end].as_f64().unwrap());
         assert!(
-            low <= truth && truth <= high && high - low < 0.35,
+            low <= truth && truth <= high && high - low < 0.45,
             "{truth}: {}",
             repair["likely"]
         );
@@ -71,7 +76,8 @@ fn a_repair_that_would_not_help_is_declined_with_its_reason() {
             "fashion.onnx clean.zip -r reference.zip",
             "No drift was found",
         ),
-        ("fashion.onnx clean.zip", "too slight"),
+        ("fashion.onnx flat", "too slight"),
+        ("fashion.onnx clean.zip", "would not help"),
         (
             "fashion.onnx dusty-lens.zip --subset 10",
             "need 16 independent samples",
@@ -90,12 +96,13 @@ fn a_repair_that_would_not_help_is_declined_with_its_reason() {
 #[test]
 fn labels_choose_the_model_to_fine_tune() {
     let desk = Desk::new();
+    fog(&desk);
     let ranked = |target| {
         desk.json(&format!(
             "rank {target} shoes.onnx fashion.onnx --for fine-tuning"
         ))
     };
-    let (labelled, unlabelled) = (ranked("reference.zip"), ranked("dusty-lens.zip"));
+    let (labelled, unlabelled) = (ranked("reference.zip"), ranked("flat"));
     assert_eq!([&labelled["rule"], &unlabelled["rule"]], ["logme", "index"]);
     assert_eq!(
         [

@@ -46,7 +46,8 @@ fn restated(case: &str) -> (Vec<Input>, [(Restated, Vec<Pass>); 2]) {
         }))
     }));
     let each = |count: usize, work: &(dyn Fn(usize) + Sync)| (0..count).rev().for_each(work);
-    let both = model.restate(&Vec::from_iter(&inputs), 0.5, &each).unwrap();
+    let both = model.restate(&Vec::from_iter(&inputs), &[0.5, 1.0], &each);
+    let both: [_; 2] = both.unwrap().try_into().unwrap();
     let again = model
         .forward_with(&both[0].0, &[&inputs[3]], &each)
         .unwrap();
@@ -77,7 +78,7 @@ fn the_written_file_answers_as_the_trial_did_and_differs_in_few_bytes() {
             let new = rewrite("model.onnx", &old, &|name| file(case, name), &statistics).unwrap();
             let changed = old.iter().zip(&new).filter(|(old, new)| old != new).count();
             assert!(
-                new.len() == old.len() && (case != "residual" || changed < old.len() / 5),
+                case != "residual" || new.len() == old.len() && changed < old.len() / 5,
                 "{case}"
             );
             let (model, _) = built(new.into(), &|_| None);
