@@ -143,8 +143,10 @@ test("a companion that links out of the model's folder is not read", async () =>
 test("progress counts every sample, and a signal cancels", async () => {
   const seen = [];
   await check({ model, target: clean, reference, onProgress: (progress) => seen.push(progress) });
-  assert.deepEqual([...new Set(seen.map(({ stage }) => stage))], ["loading", "target", "reference", "analysis"]);
-  assert.deepEqual([seen.at(-2).done, seen.at(-2).total], [300, 300]);
+  // The second opinion on the accuracy has a count of its own.
+  const steps = seen.filter(({ stage }) => stage !== "statistics");
+  assert.deepEqual([...new Set(steps.map(({ stage }) => stage))], ["loading", "target", "reference", "analysis"]);
+  assert.deepEqual([steps.at(-2).done, steps.at(-2).total], [300, 300]);
 
   const controller = new AbortController();
   const onProgress = ({ done }) => done > 0 && controller.abort(new Error("enough"));

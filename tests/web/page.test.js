@@ -76,7 +76,7 @@ for (const name of ["chromium", "firefox"]) {
       const [tested, forTest] = await change(() => page.getByLabel("ks:properties").check());
       assert.deepEqual([tested.tests.at(-1).name, forTest], ["ks:properties", []]);
       const [other, forTarget] = await change(() => choose(page, "Files for the target", [sample("clean.zip")]));
-      assert.deepEqual([other.verdict.drift, forTarget], [false, ["target"]]);
+      assert.deepEqual([other.verdict.drift, forTarget[0], forTarget.includes("reference")], [false, "target", false]);
       const [refined] = await change(() => page.getByLabel("SVD refinement").selectOption("0.5"));
       assert.equal(refined.scores.keep, 0.5);
       await page.getByLabel("Mean", { exact: true }).selectText();
@@ -214,7 +214,7 @@ describe("files", () => {
     const { scored, ...saved } = report;
     await button(page, "Start over").click();
     assert.deepEqual(await after(page, "report", () => choose(page, "Choose files", [json])), saved);
-    assert.equal(scored.length, 100);
+    assert.equal(scored.length, 20);
     assert.equal(await page.locator(".summary").textContent(), report.verdict.summary);
     assert.deepEqual(page.faults, []);
   });

@@ -20,7 +20,11 @@ test("a target beyond its subset gets the native program's scores, whatever the 
 test("a repaired model fits the target, and clean data is declined", async () => {
   const repaired = await repair({ model, target, reference });
   assert.ok(repaired.offered && repaired.model.length === readFileSync(model).length, repaired.summary);
-  const { models, rule } = await rank({ models: [model, { name: "new.onnx", data: repaired.model }], target, for: "fine-tuning" });
+  const { models, rule } = await rank({
+    models: [model, { name: "new.onnx", data: repaired.model }],
+    target,
+    for: "fine-tuning",
+  });
   assert.deepEqual([rule, models[0].name], ["index", "new.onnx"]);
   const declined = await repair({ model, target: sample("clean.zip"), reference });
   assert.deepEqual([declined.offered, declined.model], [false, null]);
@@ -41,13 +45,27 @@ describe("in the page", () => {
     await page.getByText("25 to 48 of 100").waitFor();
     await page.locator(`.gallery .name[title="${scored[24].name}"]`).first().waitFor();
     const [, table] = await saved(page, "Export every sample");
-    assert.deepEqual(`${table}`.trim().split("\n").slice(1).map((line) => line.split(",")[0]), scored.map(({ name }) => name));
+    assert.deepEqual(
+      `${table}`
+        .trim()
+        .split("\n")
+        .slice(1)
+        .map((line) => line.split(",")[0]),
+      scored.map(({ name }) => name),
+    );
 
     const { summary } = await after(page, "repair", () => button(page, "Repair the model").click());
     await page.getByText(summary).waitFor();
     const [name, file] = await saved(page, "Save the repaired model");
     assert.deepEqual([name, file.length], ["fashion-repaired.onnx", readFileSync(model).length]);
-    await after(page, "report", () => button(page, "Start over").click().then(() => button(page, /^No drift/).click()));
-    assert.deepEqual([await page.locator(".repair").count(), await button(page, "Repair the model").count(), page.faults], [0, 0, []]);
+    await after(page, "report", () =>
+      button(page, "Start over")
+        .click()
+        .then(() => button(page, /^No drift/).click()),
+    );
+    assert.deepEqual(
+      [await page.locator(".repair").count(), await button(page, "Repair the model").count(), page.faults],
+      [0, 0, []],
+    );
   });
 });
