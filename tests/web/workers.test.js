@@ -93,7 +93,7 @@ test("twenty checks and cancellations leak neither workers nor memory", async (t
       element.options = { seed, subset: 50, permutations: 99 };
     }, round);
     await after(page, "report", () => button(page, "Run").click());
-    await page.locator(".gallery .caption").nth(5).locator("..").locator("img").first().waitFor();
+    await page.locator("ol.gallery > li").nth(5).locator("img").first().waitFor();
     if (round === 5 || round === 20) sizes.push(await memory());
   }
   t.diagnostic(`bytes after 5 and 20 rounds: ${JSON.stringify(sizes)}`);
