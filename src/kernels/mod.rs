@@ -30,4 +30,5 @@ pub use gemm::{gram, matmul};
 pub use pool::{max_pool, max_pool_gradient};
 pub use resample::Resampling;
 pub use rows::{normalise_rows, softmax_rows};
+pub use vector::vectorised;
 pub use window::{Span, Window};

@@ -18,6 +18,11 @@ pub fn dispatch<K: WithSimd>(kernel: K) -> K::Output {
     pulp::Arch::new().dispatch(kernel)
 }
 
+/// Compiles plain loops for those instructions. The closure must be `#[inline(always)]`.
+pub fn vectorised<T>(loops: impl FnOnce() -> T) -> T {
+    dispatch(loops)
+}
+
 /// The number of floats in a vector, and of vectors in a row of the matmul tile.
 pub fn geometry() -> (usize, usize) {
     struct Query;

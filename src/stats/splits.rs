@@ -3,6 +3,8 @@
 //! Every statistic here takes a value for each sample and is computed for all splits at once. Its
 //! first value is that of the observed split.
 
+use std::sync::OnceLock;
+
 use ndarray::{Array2, ArrayView2, Axis, s};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -24,6 +26,7 @@ pub struct Splits {
     units: Units,
     /// For each split, the units of the smaller side in rising order.
     members: Array2<u32>,
+    mixes: OnceLock<Option<Vec<Mix>>>,
 }
 
 impl Splits {
@@ -64,6 +67,7 @@ impl Splits {
         Self {
             units,
             members: Array2::from_shape_vec((permutations + 1, size), drawn).unwrap_or_default(),
+            mixes: OnceLock::new(),
         }
     }
 
@@ -126,13 +130,13 @@ impl Splits {
         let mut rises = self.sums(&centred);
         rises.iter_mut().for_each(|rise| *rise *= self.scale());
         let kinds = self.units.kinds();
-        if let Some(mixes) = self.mixes(&kinds) {
+        if let Some(mixes) = self.mixes() {
             let squares = within(&centred, &kinds)
                 .into_iter()
                 .map(|value| value * value);
             let variances = variances(kinds.iter().copied().zip(squares));
             let [small, large] = self.sides();
-            studentise(&mut rises, &mixes, |mix| {
+            studentise(&mut rises, mixes, |mix| {
                 let terms = mix.iter().zip(&variances);
                 terms
                     .map(|([a, b], v)| v * (a / small.powi(2) + b / large.powi(2)))
@@ -223,7 +227,7 @@ impl Splits {
 
     fn studentise_pairs(&self, distances: &mut [f64], pairs: ArrayView2<f32>, others: &[f64]) {
         let kinds = self.units.kinds();
-        let Some(mixes) = self.mixes(&kinds) else {
+        let Some(mixes) = self.mixes() else {
             return;
         };
         let (count, rest) = (mixes[0].len(), self.total() as f64 - 1.0);
@@ -234,7 +238,7 @@ impl Splits {
             (kinds[u] * count + kinds[v], centred * centred)
         }));
         let [small, large] = self.sides();
-        studentise(distances, &mixes, |mix| {
+        studentise(distances, mixes, |mix| {
             let terms = variances.iter().enumerate().map(|(cell, variance)| {
                 let (u, v) = (mix[cell / count], mix[cell % count]);
                 let same = f64::from(cell / count == cell % count);
@@ -249,8 +253,13 @@ impl Splits {
 
     /// For each split and kind of unit, how many the smaller and the larger side have, unless nearly
     /// all are of one kind.
-    fn mixes(&self, kinds: &[usize]) -> Option<Vec<Mix>> {
-        let totals: Vec<usize> = members(kinds).iter().map(Vec::len).collect();
+    fn mixes(&self) -> Option<&[Mix]> {
+        self.mixes.get_or_init(|| self.count_kinds()).as_deref()
+    }
+
+    fn count_kinds(&self) -> Option<Vec<Mix>> {
+        let kinds = self.units.kinds();
+        let totals: Vec<usize> = members(&kinds).iter().map(Vec::len).collect();
         let mixed = totals.len() > 1 && !self.units.are_mostly_singles();
         let mixes = self.members.rows().into_iter().map(|split| {
             let mut mix: Mix = totals.iter().map(|&total| [0.0, total as f64]).collect();
@@ -324,9 +333,26 @@ impl Splits {
 
     /// For each split, the sum of a value of each unit over the smaller side.
     fn sums(&self, values: &[f64]) -> Vec<f64> {
+        let sum = |members: &[u32]| {
+            // In lanes, so that no addition waits for the one before it.
+            let (fours, rest) = members.as_chunks::<4>();
+            let mut lanes = [
+                rest.iter().map(|&i| values[i as usize]).sum(),
+                0.0,
+                0.0,
+                0.0,
+            ];
+            for four in fours {
+                lanes
+                    .iter_mut()
+                    .zip(four)
+                    .for_each(|(sum, &i)| *sum += values[i as usize]);
+            }
+            lanes.iter().sum()
+        };
         let splits = self.members.rows().into_iter();
         splits
-            .map(|members| members.iter().map(|&i| values[i as usize]).sum())
+            .map(|members| sum(members.to_slice().unwrap_or_default()))
             .collect()
     }
 }

@@ -183,7 +183,7 @@ impl Detail {
     /// The grain of the quietest tenth of the tiles, and of the middle one, as the deviation of
     /// white noise that would give it.
     fn floors(&self) -> [f32; 2] {
-        let mut tiles = shrink(&self.grain.mapv(|grain| grain * grain), TILE)
+        let mut tiles = shrink::<TILE>(&self.grain.mapv(|grain| grain * grain))
             .into_raw_vec_and_offset()
             .0;
         [10, 2].map(|part| match tiles.len() {
@@ -200,8 +200,8 @@ impl Detail {
 }
 
 fn texture(grey: &Array2<f32>, fine: &Detail, contrast: f32) -> Properties {
-    let half = shrink(grey, 2);
-    let [middle, coarse] = [&half, &shrink(&half, 2)].map(Detail::of);
+    let half = shrink::<2>(grey);
+    let [middle, coarse] = [&half, &shrink::<2>(&half)].map(Detail::of);
     let (slope, grain, [quiet, usual]) = (fine.slope(), rms(&fine.grain), fine.floors());
     let both = |measure: &dyn Fn(usize, &Array2<f32>) -> f32| {
         (measure(0, &fine.steps[0]) + measure(1, &fine.steps[1])) / 2.0

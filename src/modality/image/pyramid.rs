@@ -1,9 +1,9 @@
 //! What stands in for a model of images: edges, lines and spots at four scales, and where they lie.
 
-use ndarray::{Array2, ArrayView2, ArrayView3, Axis, Zip, s};
+use ndarray::{Array2, ArrayView2, ArrayView3, Axis, s};
 
 use crate::model::{Layer, Moments};
-use crate::stats::planes::{average, mean, shrink};
+use crate::stats::planes::{average, combine, mean, shrink};
 
 const SCALES: [&str; 4] = [
     "finest detail",
@@ -33,10 +33,9 @@ pub(super) fn represent(image: ArrayView3<f32>, gain: f32) -> (Vec<Moments>, Vec
     let mut planes: Vec<Array2<f32>> = match bands[..] {
         [red, green, blue] => {
             let mix = |[r, g, b]: [f32; 3]| {
-                Zip::from(red)
-                    .and(green)
-                    .and(blue)
-                    .map_collect(|x, y, z| gain * (r * x + g * y + b * z))
+                combine([red, green, blue], move |[x, y, z]| {
+                    gain * (r * x + g * y + b * z)
+                })
             };
             [[1.0 / 3.0; 3], [0.5, 0.0, -0.5], [-0.25, 0.5, -0.25]]
                 .map(mix)
@@ -55,25 +54,21 @@ pub(super) fn represent(image: ArrayView3<f32>, gain: f32) -> (Vec<Moments>, Vec
             .take(planes_at(scale, planes.len()))
             .enumerate()
         {
-            for (filter, response) in [plane.clone()]
-                .into_iter()
-                .chain(responses(plane))
-                .enumerate()
-            {
-                let middle = mean(&response);
+            for (filter, response) in [plane].into_iter().chain(&responses(plane)).enumerate() {
+                let middle = mean(response);
                 layer.mean.push(middle);
-                layer.variance.push(average(&response, |value| {
+                layer.variance.push(average(response, |value| {
                     (value - middle) * (value - middle)
                 }));
                 match (scale, place, filter) {
-                    (1, ..3, 0) => vector.extend(grid(&response).map(|level| level / gain)),
-                    (1, 0, 1..5) => vector.extend(grid(&response).map(|root| root / gain.sqrt())),
+                    (1, ..3, 0) => vector.extend(grid(response).map(|level| level / gain)),
+                    (1, 0, 1..5) => vector.extend(grid(response).map(|root| root / gain.sqrt())),
                     _ => {}
                 }
             }
         }
         layers.push(layer);
-        planes = planes.iter().map(|plane| shrink(plane, 2)).collect();
+        planes = planes.iter().map(shrink::<2>).collect();
     }
     (layers, vector)
 }
@@ -89,36 +84,20 @@ fn responses(plane: &Array2<f32>) -> [Array2<f32>; FILTERS - 1] {
         return Default::default();
     }
     let at = |y: usize, x: usize| plane.slice(s![y..y + rows, x..x + columns]);
-    let edge = |a: ArrayView2<f32>, b| {
-        Zip::from(a)
-            .and(b)
-            .map_collect(|a, b: &f32| (a - b).abs().sqrt())
-    };
-    let bend = |a: ArrayView2<f32>, b| {
-        Zip::from(a)
-            .and(at(1, 1))
-            .and(b)
-            .map_collect(|a, middle, b: &f32| 2.0 * middle - a - b)
-    };
+    let edge = |a, b| combine([a, b], |[a, b]| (a - b).abs().sqrt());
+    let bend = |a, b| combine([a, at(1, 1), b], |[a, middle, b]| 2.0 * middle - a - b);
     let (across, down) = (bend(at(1, 0), at(1, 2)), bend(at(0, 1), at(2, 1)));
-    let of_bends = |of: fn(f32, f32) -> f32| {
-        Zip::from(&across)
-            .and(&down)
-            .map_collect(|&a, &b| of(a, b).max(0.0).sqrt())
-    };
+    let bends = [across.view(), down.view()];
+    let corners = [at(0, 0), at(0, 2), at(2, 0), at(2, 2)];
     [
         edge(at(1, 0), at(1, 2)),
         edge(at(0, 1), at(2, 1)),
         edge(at(0, 0), at(2, 2)),
         edge(at(0, 2), at(2, 0)),
-        of_bends(|across, down| across + down),
-        of_bends(|across, down| -across - down),
-        Zip::from(at(0, 0))
-            .and(at(0, 2))
-            .and(at(2, 0))
-            .and(at(2, 2))
-            .map_collect(|a, b, c, d| (a - b - c + d).abs().sqrt()),
-        of_bends(|across, down| (across - down).abs()),
+        combine(bends, |[across, down]| (across + down).max(0.0).sqrt()),
+        combine(bends, |[across, down]| (-across - down).max(0.0).sqrt()),
+        combine(corners, |[a, b, c, d]| (a - b - c + d).abs().sqrt()),
+        combine(bends, |[across, down]| (across - down).abs().sqrt()),
     ]
 }
 

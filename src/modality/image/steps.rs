@@ -219,14 +219,26 @@ impl ImageSteps {
         }
     }
 
-    /// The input for height × width × RGB values, where `unit` maps one to the range 0 to 1.
-    fn normalise<T: Copy>(&self, image: ArrayView3<T>, unit: impl Fn(T) -> f32) -> ArrayD<f32> {
+    /// What a value from 0 to 1 becomes in one of the model's channels.
+    fn normalised(&self, channel: usize) -> impl Fn(f32) -> f32 {
+        let (mean, std) = (self.mean[channel], self.std[channel]);
+        move |unit| (unit - mean) / std
+    }
+
+    /// The input for height × width × RGB values, with a function for each of the model's channels.
+    fn arranged<T: Copy, F: Fn(T) -> f32>(
+        &self,
+        image: ArrayView3<T>,
+        of: impl Fn(usize) -> F,
+    ) -> ArrayD<f32> {
         let mut input = Array3::zeros(self.shape());
         let axis = Axis(if self.channels_last { 2 } else { 0 });
         for (channel, mut plane) in input.axis_iter_mut(axis).enumerate() {
-            let (mean, std) = (self.mean[channel], self.std[channel]);
-            let source = image.index_axis(Axis(2), self.colour_of(channel));
-            plane.zip_mut_with(&source, |to, &from| *to = (unit(from) - mean) / std);
+            let (source, of) = (
+                image.index_axis(Axis(2), self.colour_of(channel)),
+                of(channel),
+            );
+            plane.zip_mut_with(&source, |to, &from| *to = of(from));
         }
         input.into_dyn()
     }
@@ -241,12 +253,16 @@ impl ImageSteps {
 
     /// The input for pixels that are already resized and cropped.
     pub fn input(&self, pixels: &Pixels) -> ArrayD<f32> {
-        self.normalise(pixels.view(), |level| f32::from(level) / 255.0)
+        self.arranged(pixels.view(), |channel| {
+            let values: [f32; 256] =
+                std::array::from_fn(|level| self.normalised(channel)(level as f32 / 255.0));
+            move |level| values[usize::from(level)]
+        })
     }
 
     pub(super) fn input_of(&self, picture: &Picture) -> ArrayD<f32> {
         let mut input = match &picture.deep {
-            Some(deep) => self.normalise(deep.levels.view(), |level| level / 255.0),
+            Some(deep) => self.input_from_unit((&deep.levels / 255.0).view()),
             None => self.input(&picture.pixels),
         };
         if self.padding.is_some_and(|padding| padding.level.is_none()) {
@@ -262,7 +278,7 @@ impl ImageSteps {
 
     /// The input for height × width × RGB values from 0 to 1, which are not clipped.
     pub fn input_from_unit(&self, image: ArrayView3<f32>) -> ArrayD<f32> {
-        self.normalise(image, |value| value)
+        self.arranged(image, |channel| self.normalised(channel))
     }
 
     /// An input, gradient or attribution as height × width × RGB, if it has the input's shape.

@@ -4,8 +4,8 @@ use driftloupe::stats::jackknife::LeftOut;
 use driftloupe::stats::shares::Share;
 use driftloupe::stats::splits::{Splits, p_value};
 use driftloupe::stats::units::{Units, members, smallest_p};
-use driftloupe::stats::{clusters, columns, jackknife, ks, mmd, project, ranks, whiten};
-use ndarray::{Array2, Axis, array};
+use driftloupe::stats::{clusters, columns, jackknife, ks, mmd, planes, project, ranks, whiten};
+use ndarray::{Array2, Axis, array, s};
 
 use super::{normal, random};
 
@@ -294,4 +294,30 @@ fn bisection_finds_separate_clouds_and_leaves_equal_rows_together() {
     let clouds: Vec<Vec<usize>> = (0..3).map(|it| (it..60).step_by(3).collect()).collect();
     assert_eq!(found, clouds);
     assert_eq!(clusters::bisect(Array2::ones((6, 2)).view(), 4).len(), 1);
+}
+
+#[test]
+fn steps_and_tiles_equal_their_definitions_in_any_layout() {
+    for shape in [(1, 1), (1, 9), (9, 1), (5, 37), (40, 70)] {
+        let whole = gaussian(shape, 3);
+        for plane in [whole.view(), whole.t(), whole.slice(s![1.., ..;-2])] {
+            for (axis, [down, across]) in [[1, 0], [0, 1]].into_iter().enumerate() {
+                let shape = (
+                    plane.nrows().saturating_sub(down),
+                    plane.ncols().saturating_sub(across),
+                );
+                let naive = Array2::from_shape_fn(shape, |(y, x)| {
+                    plane[(y + down, x + across)] - plane[(y, x)]
+                });
+                assert_eq!(planes::step(plane, axis), naive);
+            }
+            let tiles = planes::shrink::<4>(&plane.to_owned());
+            assert_eq!(tiles.dim(), (plane.nrows() / 4, plane.ncols() / 4));
+            for ((y, x), tile) in tiles.indexed_iter() {
+                let naive = plane.slice(s![4 * y..4 * y + 4, 4 * x..4 * x + 4]).sum() / 16.0;
+                assert!((tile - naive).abs() < 1e-6);
+            }
+        }
+        assert!((planes::mean(&whole) - whole.mean().unwrap()).abs() < 1e-6);
+    }
 }
