@@ -66,7 +66,12 @@ pub fn safe_depth(trial: &Trial) -> usize {
 
 /// From 0 for all of the classes to 1 for a few.
 pub(super) fn narrowness(trial: &Trial) -> f64 {
-    ((doubt(trial) - NARROWING[0]) / (NARROWING[1] - NARROWING[0])).clamp(0.0, 1.0)
+    ramp(doubt(trial), NARROWING)
+}
+
+/// Rises from 0 to 1 between two values.
+pub(super) fn ramp(value: f64, [from, to]: [f64; 2]) -> f64 {
+    ((value - from) / (to - from)).clamp(0.0, 1.0)
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -8,12 +8,15 @@ use crate::model::Trial;
 use crate::observation::Observation;
 use crate::stats::columns::mean;
 use crate::task::classes::answers::Classified;
-use crate::task::classes::restated::narrowness;
+use crate::task::classes::restated::{SHALLOW, narrowness, ramp};
 
 /// Fewer samples give no statistics worth having.
 pub(super) const FEWEST: usize = 32;
 /// From this movement of the embeddings on, the opinion counts in full. Without any, it does harm.
 const TRUSTED: f64 = 0.1;
+/// Where new statistics seem to find a narrow mix and also cost confidence, they have mended nothing.
+/// Between these falls of it, the opinion goes from counting in full to not at all.
+const HARMED: [f64; 2] = [0.03, 0.06];
 
 #[derive(Debug, Clone)]
 pub(super) struct Opinion {
@@ -56,13 +59,14 @@ impl Opinion {
             .zip(balanced)
             .map(|(plain, balanced)| balanced + narrowness * (plain - balanced));
         let movement = calibration.movement(target, &calibrated(target, calibration.temperature));
+        let fall = mean(target.iter().map(|it| it.confidence().into())) - trial.confidence[SHALLOW];
         Self {
             corrections: first
                 .iter()
                 .zip(second)
                 .map(|((position, (_, first)), second)| (**position, second - first))
                 .collect(),
-            weight: (movement / TRUSTED).min(1.0),
+            weight: ramp(movement, [0.0, TRUSTED]) * (1.0 - narrowness * ramp(fall, HARMED)),
             narrowness,
         }
     }
