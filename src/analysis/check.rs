@@ -6,7 +6,6 @@ use super::admit::admit;
 use super::comparison::{BY_INDEX, Comparison, Explanation, Setting};
 use super::contrast::contrast;
 use super::index::Index;
-use super::labels::are_answers;
 use super::sides::Sides;
 use super::{layers, named, samples, summary};
 use crate::data::Grouping;
@@ -57,14 +56,7 @@ pub fn check_with(
             samples::scored(target, &pooled, None)
         }
         Some(reference) => {
-            let mut estimator = task::of(target.identity()).estimator(Some(&reference.labelled()));
-            if let Some((estimator, restated)) = estimator.as_mut().ok().zip(extras.restated)
-                && let Some(trial) = restated.restated.as_ref().and_then(|it| it.trial)
-            {
-                let [target, restated] =
-                    [target, restated].map(|it| Vec::from_iter(it.observations()));
-                estimator.hear(&target, &restated, &trial);
-            }
+            let estimator = estimator(Some(reference), target, extras.restated);
             let setting = Setting {
                 noise,
                 estimator: estimator.as_deref().ok(),
@@ -94,15 +86,27 @@ pub fn check_with(
             )
         }
     };
-    add_samples(
-        &mut report,
-        &scored,
-        are_answers(target),
-        [options.top, extras.scored],
-    );
+    add_samples(&mut report, &scored, &sides, options, extras.scored);
     summary::add_losses(&mut report, target, reference);
     explain_gaps(&mut report, target, reference, options);
     Ok(report.worded())
+}
+
+/// With the second opinion of the target's samples under their own statistics, if there is one.
+fn estimator(
+    reference: Option<&Profile>,
+    target: &Profile,
+    restated: Option<&Profile>,
+) -> std::result::Result<Box<dyn Estimator>, String> {
+    let mut estimator =
+        task::of(target.identity()).estimator(reference.map(Profile::labelled).as_ref())?;
+    if let Some((restated, trial)) =
+        restated.and_then(|it| Some((it, it.restated.as_ref()?.trial?)))
+    {
+        let [target, restated] = [target, restated].map(|it| Vec::from_iter(it.observations()));
+        estimator.hear(&target, &restated, &trial);
+    }
+    Ok(estimator)
 }
 
 fn blank(target: &Profile, reference: Option<&Profile>, options: &Options) -> Report {
@@ -295,17 +299,29 @@ fn compare(report: &mut Report, comparison: &Comparison, index: Option<Index>, o
 }
 
 /// The short list shows equal samples once.
-fn add_samples(report: &mut Report, scored: &[Scored], by_class: bool, [top, listed]: [usize; 2]) {
-    let mut seen = BTreeSet::new();
-    let distinct = scored.iter().filter(|sample| seen.insert(sample.hash));
-    let row = |sample| samples::row(sample, by_class, report.map.as_ref());
-    report.samples = distinct.take(top).map(row).collect();
-    report.scored = Vec::from_iter(
-        scored
-            .iter()
-            .take(listed)
-            .map(|it| samples::row(it, by_class, None)),
-    );
+fn add_samples(
+    report: &mut Report,
+    scored: &[Scored],
+    sides: &Sides,
+    options: &Options,
+    listed: usize,
+) {
+    let (groups, mut seen) = (sides.grouper(options), BTreeSet::new());
+    let row = |sample: &Scored, map| {
+        samples::row(
+            sample,
+            groups(1, &sample.place, sample.label.as_deref()),
+            map,
+        )
+    };
+    let distinct = scored
+        .iter()
+        .filter(|sample| seen.insert(sample.hash))
+        .take(options.top);
+    report.samples = distinct
+        .map(|sample| row(sample, report.map.as_ref()))
+        .collect();
+    report.scored = Vec::from_iter(scored.iter().take(listed).map(|sample| row(sample, None)));
     if scored.is_empty() && listed > 0 {
         let why = "It needs the target's samples themselves, and a reference or stored statistics.";
         report.not_run.push(NotRun::new("the samples' scores", why));

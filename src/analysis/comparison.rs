@@ -3,7 +3,7 @@
 
 use super::causes::reasons;
 use super::index::Index;
-use super::rare::rare;
+use super::rare::Rare;
 use super::segments::Part;
 use super::tested::Tested;
 use super::units::{Basis, Groups, Paths, Scenes, arrange};
@@ -15,11 +15,6 @@ use crate::profile::{MomentSums, Profile};
 use crate::report::Drift;
 use crate::task::{Accuracy, Doubts, Drifted, Estimator, Harm};
 use crate::{Options, task};
-
-/// Samples count as independent where there are this many units for each.
-const SINGLES: f64 = 0.95;
-/// From this share on, drift is no longer that of a few samples.
-const MANY: f64 = 0.1;
 
 /// What a comparison needs beside its samples.
 #[derive(Clone, Copy)]
@@ -125,22 +120,11 @@ impl<'a> Comparison<'a> {
         pooled.units = units;
         let tested = Tested::new(&pooled, threshold / halves, options);
 
-        // Format 1 kept distinct contents, without their places, and those are no fair draw of samples.
-        let drawn = pooled.all.iter().all(|it| it.place.position.is_some());
-        let units: usize = pooled.units.counts().iter().sum();
-        let independent = drawn
-            && basis == Basis::Scenes
-            && pooled.bins.is_none()
-            && units as f64 >= SINGLES * pooled.all.len() as f64;
         let census = setting
             .profiles
-            .map(|[_, target]| target)
-            .filter(|target| independent && target.census().is_some());
+            .and_then(|[_, target]| Rare::new(target, &pooled, basis));
         // Sound data gives the test of all samples something to judge, so its share comes out of α.
-        let halves = halves / census.map_or(1.0, |_| 1.0 - SHARE_OF_ALPHA);
-        let rare = census
-            .and_then(rare)
-            .filter(|(finding, _)| can_reach(finding.p_value, threshold));
+        let halves = halves / census.as_ref().map_or(1.0, |_| 1.0 - SHARE_OF_ALPHA);
         let whole = tested.as_ref().map(|tested| tested.p_value * halves);
         let whole = whole.filter(|&p| basis != Basis::FewScenes || !can_reach(p, threshold));
         let moved = whole
@@ -171,16 +155,12 @@ impl<'a> Comparison<'a> {
             });
         }
         findings.retain(|finding| can_reach(finding.p_value, threshold));
-        // Where many samples have drifted, the test of the subset says more.
-        let scores = tested
+        let moved_scores = tested
             .as_ref()
-            .map(|tested| &tested.combined.scores)
-            .filter(|_| is_moved && rare.is_some());
-        let many = scores
-            .and_then(|scores| samples::affected(&pooled, scores))
-            .is_some_and(|it| it.low > MANY);
-        let (finding, rare) = rare
-            .filter(|(_, affected)| !many && !(is_moved && affected.low > MANY))
+            .filter(|_| is_moved)
+            .map(|it| &it.combined.scores[..]);
+        let (finding, rare) = census
+            .and_then(|it| it.find(threshold, &pooled, moved_scores))
             .unzip();
         findings.extend(finding);
         let p_values = moved

@@ -1,5 +1,7 @@
 //! Several models in order of how well they suit one target.
 
+use std::cmp::Ordering;
+
 use super::admit::admit;
 use super::index::index;
 use super::layers::scores;
@@ -73,6 +75,7 @@ impl Candidate {
                 name: name.into(),
                 samples: profile.used(),
                 agreement: None,
+                merit: None,
                 index,
                 interval,
                 scores: scores(profile, None, options),
@@ -113,10 +116,14 @@ pub(super) fn order(
         Purpose::Answers => (Rule::Accuracy, |model| model.accuracy),
         Purpose::FineTuning => (Rule::Logme, |model| model.logme),
     };
-    let measured = |place: usize| measure(&models[place]).unwrap_or(f64::MIN);
-    order.sort_by(|&a, &b| measured(b).total_cmp(&measured(a)));
+    order.sort_by(|&a, &b| falling(measure(&models[a]), measure(&models[b])));
     let rule = models.iter().find_map(measure).map_or(rule, |_| by_labels);
     (models, order, rule)
+}
+
+/// The greatest first, and those without one last.
+fn falling(a: Option<f64>, b: Option<f64>) -> Ordering {
+    b.unwrap_or(f64::MIN).total_cmp(&a.unwrap_or(f64::MIN))
 }
 
 fn unlabelled(candidates: &[&Candidate], purpose: Purpose) -> (Vec<RankedModel>, Vec<usize>, Rule) {
@@ -161,25 +168,20 @@ fn unlabelled(candidates: &[&Candidate], purpose: Purpose) -> (Vec<RankedModel>,
         let Some(shares) = agreement(&voters) else {
             continue;
         };
-        let mut ranked: Vec<_> = places
-            .iter()
-            .map(|&place| order[place])
-            .zip(shares)
-            .collect();
-        let indexed = ranked
-            .iter()
-            .all(|(model, _)| models[*model].index.is_some());
-        let merit = |&(model, share): &(usize, f64)| {
-            merit(
+        let mut ranked = Vec::from_iter(places.iter().map(|&place| order[place]));
+        let indexed = ranked.iter().all(|&model| models[model].index.is_some());
+        for (&at, share) in ranked.iter().zip(shares) {
+            let model = &mut models[at];
+            model.agreement = Some(share);
+            model.merit = Some(merit(
                 share,
-                models[model].confidence,
-                models[model].index.filter(|_| indexed),
-            )
-        };
-        ranked.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
-        for (&place, (model, share)) in places.iter().zip(ranked) {
+                model.confidence,
+                model.index.filter(|_| indexed),
+            ));
+        }
+        ranked.sort_by(|&a, &b| falling(models[a].merit, models[b].merit));
+        for (&place, model) in places.iter().zip(ranked) {
             order[place] = model;
-            models[model].agreement = Some(share);
         }
         largest_vote = largest_vote.max(places.len());
     }
@@ -256,7 +258,6 @@ fn is_near(best: &RankedModel, other: &RankedModel, rule: Rule) -> bool {
             .zip(measure(other))
             .is_some_and(|(a, b)| a - b <= most)
     };
-    let indexed = best.index.and(other.index).is_some();
     match (rule, best.agreement.and(other.agreement)) {
         (Rule::Accuracy, _) => {
             let error = best
@@ -265,16 +266,7 @@ fn is_near(best: &RankedModel, other: &RankedModel, rule: Rule) -> bool {
             within(&|it| it.accuracy, error.max(NEAR))
         }
         (Rule::Logme, _) => within(&|it| it.logme, NEAR),
-        (_, Some(_)) => within(
-            &|it| {
-                Some(merit(
-                    it.agreement?,
-                    it.confidence,
-                    it.index.filter(|_| indexed),
-                ))
-            },
-            NEAR,
-        ),
+        (_, Some(_)) => within(&|it| it.merit, NEAR),
         (Rule::Confidence, _) => within(&|it| it.confidence, NEAR),
         _ => best
             .interval

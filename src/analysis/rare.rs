@@ -2,18 +2,60 @@
 
 use statrs::distribution::{Beta, ContinuousCDF};
 
+use super::samples;
+use super::units::Basis;
 use crate::evidence::{Affected, Finding, Level};
-use crate::observation::RANKS;
-use crate::profile::Profile;
+use crate::observation::{Pooled, RANKS, can_reach};
+use crate::profile::{Census, Profile};
 use crate::stats::shares::Share;
 use crate::words::percent;
 
-pub(super) const RARE: &str = "unusual samples";
+const RARE: &str = "unusual samples";
+/// Samples count as independent where there are this many units for each.
+const SINGLES: f64 = 0.95;
+/// From this share on, drift is no longer that of a few samples.
+const MANY: f64 = 0.1;
+
+/// A target's census, where it allows a test.
+pub(super) struct Rare<'a> {
+    census: &'a Census,
+    samples: usize,
+}
+
+impl<'a> Rare<'a> {
+    pub fn new(target: &'a Profile, pooled: &Pooled, basis: Basis) -> Option<Self> {
+        // Format 1 kept distinct contents, without their places, and those are no fair draw of samples.
+        let drawn =
+            pooled.bins.is_none() && pooled.all.iter().all(|it| it.place.position.is_some());
+        let units: usize = pooled.units.counts().iter().sum();
+        let independent =
+            basis == Basis::Scenes && units as f64 >= SINGLES * pooled.all.len() as f64;
+        let census = target.census().filter(|_| drawn && independent)?;
+        Some(Self {
+            census,
+            samples: target.used(),
+        })
+    }
+
+    /// `moved` has the scores of a subset that has drifted. Where many samples have, its test says more.
+    pub fn find(
+        &self,
+        threshold: f64,
+        pooled: &Pooled,
+        moved: Option<&[f64]>,
+    ) -> Option<(Finding, Affected)> {
+        let (finding, affected) = excess(self.census, self.samples)?;
+        let many = |scores| {
+            affected.low > MANY || samples::affected(pooled, scores).is_some_and(|it| it.low > MANY)
+        };
+        (can_reach(finding.p_value, threshold) && !moved.is_some_and(many))
+            .then_some((finding, affected))
+    }
+}
 
 /// Whether more of the target's samples pass the reference's highest scores than chance allows, and
-/// what share that is. The samples must be independent.
-pub(super) fn rare(target: &Profile) -> Option<(Finding, Affected)> {
-    let (census, samples) = (target.census()?, target.used());
+/// what share that is.
+fn excess(census: &Census, samples: usize) -> Option<(Finding, Affected)> {
     let reference = census.reference;
     let tests = RANKS.iter().zip(&census.above).map(|(&rank, &count)| {
         let (before, after) = (
@@ -47,7 +89,7 @@ pub(super) fn rare(target: &Profile) -> Option<(Finding, Affected)> {
         _ => format!("all but {}", rank - 1),
     };
     let summary = format!(
-        "About {} of the samples stand out: {count} of {samples} are more unusual than {others} of the reference's {reference}, \
+        "About {} of the samples stand out: {count} of {samples} are clearly more unusual than {others} of the reference's {reference}, \
          where {:.0} would be by chance.",
         percent(affected.share),
         usual[0] * samples as f64,

@@ -3,7 +3,7 @@
 use ndarray::ArrayView1;
 
 use crate::evidence::Affected;
-use crate::observation::{Pooled, Yardstick};
+use crate::observation::{Group, Pooled, Yardstick};
 use crate::profile::{Profile, Scored};
 use crate::report::{DriftedSample, Map, MapPoint};
 use crate::stats::columns::{centre, squared_distances};
@@ -45,11 +45,7 @@ pub(super) fn scored(target: &Profile, pooled: &Pooled, tested: Option<&[f64]>) 
     samples
 }
 
-/// `foldered_by_class` says that a sample's own folder is no group.
-pub(super) fn row(sample: &Scored, foldered_by_class: bool, map: Option<&Map>) -> DriftedSample {
-    let place = &sample.place;
-    let class = foldered_by_class && place.foldered && place.folder_label;
-    let groups = &place.groups[..place.groups.len().saturating_sub(class.into())];
+pub(super) fn row(sample: &Scored, groups: &[Group], map: Option<&Map>) -> DriftedSample {
     let names = Vec::from_iter(groups.iter().filter_map(|group| group.name.as_deref()));
     let nearest = map.and_then(|map| {
         let point = map

@@ -4,12 +4,12 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use super::index::{Index, index};
-use super::labels::folders_are_answers;
+use super::labels::{are_answers, folders_are_answers};
 use super::layers::index_of_moments;
 use super::units::strip_shared;
 use crate::data::Grouping;
 use crate::files::is_number;
-use crate::observation::{Group, Identity, Pooled, Subset, borrowed};
+use crate::observation::{Group, Identity, Place, Pooled, Subset, borrowed};
 use crate::profile::{MomentSums, Profile, as_tallied};
 use crate::{Options, task};
 
@@ -80,38 +80,57 @@ impl<'a> Sides<'a> {
         pooled
     }
 
-    /// Each pooled sample's groups, without the folders that are classes.
-    pub fn paths(&self, options: &Options) -> Vec<&[Group]> {
-        let pooled = self.pooled();
+    /// The groups of a sample of either side, by its place and label, without a folder that is its class.
+    pub fn grouper(
+        &self,
+        options: &Options,
+    ) -> impl for<'p> Fn(usize, &'p Place, Option<&str>) -> &'p [Group] + use<> {
         let grouping = options.grouping().unwrap_or_default();
         let classes = match self.reference {
             Some(reference) => folders_are_answers([reference, self.target]),
-            None => [false; 2],
+            None => [false, are_answers(self.target)],
         };
-        let samples = (self.subsets.iter().zip(classes))
-            .flat_map(|(subset, classes)| subset.iter().map(move |sample| (sample, classes)));
         // What holds class folders on one side is no class on the other, where it holds files.
-        let holders: BTreeSet<u64> = (pooled.all.iter())
+        let holders: BTreeSet<u64> = (self.subsets.iter().flatten())
             .filter_map(|sample| Some(sample.place.groups.iter().nth_back(1)?.key))
             .collect();
-        let paths = samples.enumerate().map(|(i, (sample, classes))| {
-            let (place, groups) = (&sample.place, &sample.place.groups[..]);
+        move |side, place, label| {
+            let groups = &place.groups[..];
             let holder = groups
                 .last()
                 .is_some_and(|group| holders.contains(&group.key))
-                && !sample.label.as_deref().is_some_and(is_number);
+                && !label.is_some_and(is_number);
             // Folders that the user calls groups are groups, unless there are others above them.
             let kept = usize::from(matches!(grouping, Grouping::Folder));
-            let class =
-                classes && place.foldered && place.folder_label && !holder && groups.len() > kept;
-            match &groups[..groups.len() - usize::from(class)] {
-                _ if matches!(grouping, Grouping::None) => &[][..],
-                [] if i >= pooled.reference => &self.home,
+            let class = classes[side]
+                && place.foldered
+                && place.folder_label
+                && !holder
+                && groups.len() > kept;
+            match grouping {
+                Grouping::None => &[],
+                _ => &groups[..groups.len() - usize::from(class)],
+            }
+        }
+    }
+
+    /// Each pooled sample's groups, without those that all share.
+    pub fn paths(&self, options: &Options) -> Vec<&[Group]> {
+        let (groups, grouped) = (
+            self.grouper(options),
+            !matches!(options.grouping(), Ok(Grouping::None)),
+        );
+        let sides = self.subsets.iter().enumerate();
+        let samples =
+            sides.flat_map(|(side, subset)| subset.iter().map(move |sample| (side, sample)));
+        let paths = samples.map(|(side, sample)| {
+            match groups(side, &sample.place, sample.label.as_deref()) {
+                [] if side == 1 && grouped => &self.home,
                 groups => groups,
             }
         });
         let mut paths: Vec<&[Group]> = paths.collect();
-        strip_shared(&pooled, &mut paths);
+        strip_shared(&self.pooled(), &mut paths);
         paths
     }
 
