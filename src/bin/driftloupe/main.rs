@@ -23,6 +23,10 @@ use driftloupe::native::is_model;
 use driftloupe::report::Gate;
 use driftloupe::{Error, Result};
 
+/// glibc's allocator returns each image's memory to the system, which is a third of a check without a model.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Finds out whether data, and what an ONNX model makes of it, has drifted, how much, where and why
 #[derive(Parser)]
 #[command(version, after_help = EXIT_CODES)]
