@@ -33,11 +33,11 @@ def write_experts(images: Images, out: Path, size: int, epochs: int, count: int)
         net.write(out / f"{number:02}", images.classes, trained_classes=sorted(known.tolist()))
 
 
-def write_source(images: Images, out: Path, size: int, epochs: int) -> None:
+def write_source(images: Images, out: Path, size: int, epochs: int, seed: int) -> None:
     """A model with the images that it saw and as many that it did not."""
-    order = np.random.default_rng(0).permutation(len(images.y))
+    order = np.random.default_rng(seed).permutation(len(images.y))
     train, test = (images.at(half[:MOST]) for half in np.array_split(order, 2))
-    torch.manual_seed(0)
+    torch.manual_seed(seed)
     classes = images.classes if epochs else [str(number) for number in range(1_000)]
     net = Net(len(classes), size)
     if epochs:
@@ -76,13 +76,14 @@ def main() -> None:
     parser.add_argument("--size", type=int, default=96, help="the side of a ResNet's input")
     parser.add_argument("--count", type=int, default=20, help="how many experts")
     parser.add_argument("--skip", type=int, default=0, help="first images to leave unseen")
+    parser.add_argument("--seed", type=int, default=0, help="of a source's halves and training")
     arguments = parser.parse_args()
     images = Images.read(arguments.data, arguments.size).at(slice(arguments.skip, None))
     match arguments.what:
         case "experts":
             write_experts(images, arguments.out, arguments.size, arguments.epochs, arguments.count)
         case "source":
-            write_source(images, arguments.out, arguments.size, arguments.epochs)
+            write_source(images, arguments.out, arguments.size, arguments.epochs, arguments.seed)
         case "encoders":
             pixels = torch.from_numpy(images.x).permute(0, 3, 1, 2) / 255
             write_encoders(pixels, arguments.out, arguments.epochs)

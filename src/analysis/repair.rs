@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::check::{Extras, check, check_with};
 use super::layers::layers;
 use crate::evidence::Level;
-use crate::model::Restated;
+use crate::model::{Restated, Trial};
 use crate::observation::Observation;
 use crate::profile::Profile;
 use crate::report::{NotRun, Repair, RepairedLayer, Report};
@@ -76,6 +76,7 @@ impl Patient {
         after: &Profile,
         restated: &Restated,
         measured: Option<[f64; 2]>,
+        usual: Option<&Trial>,
     ) -> Option<String> {
         if restated.positions.len() < FEWEST {
             let room = restated.positions.len();
@@ -117,13 +118,17 @@ impl Patient {
             .and_then(|it| Some(it.interval?.level));
         let slight = self.reference.is_none() && level <= Some(Level::Low)
             || changed < CHANGED * after.used() as f64;
-        let why = match outlook(&trial, task.confidence(&fitted)?) {
+        let why = match outlook(&trial, task.confidence(&fitted)?, usual) {
             Outlook::Idle | Outlook::Doubtful if slight => {
                 "The drift is too slight: new statistics would make the model no surer of its answers."
             }
+            Outlook::Narrow if usual.is_some() => {
+                "The target may hold only some of the classes. New statistics would spread those over all, \
+                and cost accuracy. Give samples of every class, or labels."
+            }
             Outlook::Narrow => {
-                "The target seems to hold only some of the classes. New statistics would spread them over all, \
-                and cost accuracy. Give samples of every class."
+                "The target may hold only some of the classes. New statistics would spread those over all, \
+                and cost accuracy. Give a reference's samples to compare with, or labels."
             }
             // Far from its data, a model's confidence was no guide to begin with.
             Outlook::Doubtful if level < Some(Level::High) => {
@@ -168,7 +173,8 @@ impl Patient {
     }
 
     /// `after` has the target's samples under the new statistics, unless there was an obstacle.
-    pub fn repair(&self, after: Option<&Profile>) -> Repair {
+    /// `usual` has the reference's under theirs.
+    pub fn repair(&self, after: Option<&Profile>, usual: Option<&Profile>) -> Repair {
         let mut repair = Repair {
             version: report::VERSION,
             offered: false,
@@ -186,7 +192,11 @@ impl Patient {
             return repair.worded();
         };
         repair.measured = self.measured(after);
-        if let Some(objection) = self.objection(after, restated, repair.measured) {
+        let usual = usual
+            .and_then(|it| it.restated.as_ref())
+            .filter(|it| it.positions.len() >= FEWEST);
+        let usual = usual.and_then(|it| it.trial.as_ref());
+        if let Some(objection) = self.objection(after, restated, repair.measured, usual) {
             repair.summary = objection;
             return repair.worded();
         }

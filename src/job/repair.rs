@@ -11,13 +11,13 @@ use crate::model::Restated;
 use crate::observe::{RESTATED, Restating};
 use crate::profile::Profile;
 use crate::report::Repair;
-use crate::{Options, Result};
+use crate::{Options, Result, TaskName};
 
 #[derive(Default, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct RepairJob {
     options: Options,
-    /// The target's, the reference's if there is one, and the target's under the new statistics.
+    /// The target's, and the reference's if there is one. Then the same under their own statistics.
     #[serde(skip)]
     profiles: Vec<Arc<Profile>>,
     #[serde(skip)]
@@ -89,15 +89,28 @@ impl Job for RepairJob {
             reference.first().cloned(),
             &self.needs(0).options,
         )?;
-        let order =
-            Order::restating(target, Restating::Repair).filter(|_| patient.obstacle().is_none());
+        let mut orders = Vec::new();
+        if patient.obstacle().is_none()
+            && let Some(order) = Order::restating(target, Restating::Repair)
+        {
+            orders.push(order);
+            let classifier = reference
+                .first()
+                .filter(|it| it.identity().task() == TaskName::Classes);
+            if let Some(mut order) =
+                classifier.and_then(|it| Order::restating(it, Restating::Opinion))
+            {
+                order.work.side = Side::Reference;
+                orders.push(order);
+            }
+        }
         (self.patient, self.profiles) = (Some(patient), Vec::new());
-        Ok(Vec::from_iter(order))
+        Ok(orders)
     }
 
     fn finish(self) -> Result<Repaired> {
-        let after = self.profiles.first().map(Arc::as_ref);
-        let repair = self.patient.ok_or_else(unfinished)?.repair(after);
+        let [after, usual] = [0, 1].map(|at| self.profiles.get(at).map(Arc::as_ref));
+        let repair = self.patient.ok_or_else(unfinished)?.repair(after, usual);
         Ok(Repaired {
             statistics: after
                 .filter(|_| repair.offered)

@@ -30,6 +30,10 @@ pub struct Trial {
     pub confidence: [f64; 3],
     /// How many classes its answers are spread over: the exponential of their entropy.
     pub classes: [f64; 3],
+    /// The share of its answers that are the same with half and with all.
+    pub agreement: f64,
+    /// The variance of the embeddings between the samples, with all.
+    pub variety: f64,
 }
 
 /// What becomes of one layer.

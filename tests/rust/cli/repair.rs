@@ -3,6 +3,9 @@
 use std::fs;
 use std::path::Path;
 
+use driftloupe::model::Trial;
+use driftloupe::task::classes::{Outlook, outlook};
+
 use super::Desk;
 
 /// The labelled reference in `clear/`, without its labels in `flat/`, and fogged in `fog/`.
@@ -91,6 +94,43 @@ fn a_repair_that_would_not_help_is_declined_with_its_reason() {
         desk.refuse(&format!("repair {arguments} -o new.onnx --json"), reason);
         assert!(!desk.path("new.onnx").exists(), "{arguments}");
     }
+}
+
+#[test]
+fn a_reference_tells_a_full_mix_from_a_narrow_one_where_confidence_cannot() {
+    let trial = |confidence, agreement, variety| Trial {
+        confidence,
+        classes: [5.6, 6.2, 6.4],
+        agreement,
+        variety,
+    };
+    let (reference, narrow_reference) = (
+        trial([0.9; 3], 0.95, 100.0),
+        trial([0.9, 0.9, 0.7], 0.5, 80.0),
+    );
+    let [full, narrow] = [99.0, 90.0].map(|variety| trial([0.72, 0.74, 0.78], 0.6, variety));
+    assert_eq!(outlook(&full, 0.69, Some(&reference)), Outlook::Good);
+    assert_eq!(outlook(&narrow, 0.69, Some(&reference)), Outlook::Narrow);
+    assert_eq!(
+        outlook(&narrow, 0.69, Some(&narrow_reference)),
+        Outlook::Narrow
+    );
+    assert_eq!(outlook(&full, 0.69, None), Outlook::Narrow);
+    // A clear rise of the confidence needs no reference.
+    assert_eq!(outlook(&full, 0.55, None), Outlook::Good);
+}
+
+#[test]
+fn answers_that_collapse_under_a_quarter_turn_are_not_taken_for_a_narrow_mix() {
+    let desk = Desk::new();
+    fog(&desk);
+    for file in fs::read_dir(desk.path("flat")).unwrap() {
+        let path = file.unwrap().path();
+        image::open(&path).unwrap().rotate270().save(&path).unwrap();
+    }
+    let report = desk.json("check fashion.onnx flat -r reference.zip");
+    let low = report["accuracy"]["low"].as_f64().unwrap();
+    assert!(low < 0.2, "{}", report["accuracy"]);
 }
 
 #[test]
