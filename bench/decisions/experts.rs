@@ -121,7 +121,7 @@ fn opinions(experts: &[Expert], classes: &[usize]) -> [(&'static str, Vec<f64>);
         merit(share, Some(sure), index.map(|it| it.value))
     });
     [
-        ("all three", merits.collect()),
+        ("rank's rule", merits.collect()),
         ("LEEP", samples.iter().filter_map(|it| leep(it)).collect()),
         ("FSA", average(|it| it.sparsity)),
         ("score", score(false)),

@@ -21,9 +21,10 @@ use crate::{Error, Options, Result, report, task};
 const NEAR: f64 = 0.01;
 
 /// Among models with the same classes. Those that share their mistakes win a vote, and their confidence
-/// and index tell on them. The index counts only if all have one.
+/// and index tell on them. Confidence counts only as far as the vote bears it out, since a model is
+/// sure of classes that it never saw too. The index counts only if all have one.
 pub fn merit(agreement: f64, confidence: Option<f64>, index: Option<f64>) -> f64 {
-    agreement + confidence.unwrap_or(0.0) - index.unwrap_or(0.0)
+    agreement + confidence.unwrap_or(0.0).min(agreement) - index.unwrap_or(0.0)
 }
 
 /// The rising positions that every model observes. Which samples a profile keeps depends on the

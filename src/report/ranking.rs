@@ -80,7 +80,7 @@ pub struct RankedModel {
     pub samples: usize,
     /// The mean share of the vote that its answers get, among the models with its classes.
     pub agreement: Option<f64>,
-    /// What orders those models: that, plus the confidence, less the index.
+    /// What orders those models: that, plus the confidence up to as much, less the index.
     #[serde(default)]
     pub merit: Option<f64>,
     /// Against the stored statistics, where it has some.

@@ -161,3 +161,13 @@ fn logme_is_the_greatest_evidence_of_a_ridge_regression() {
         assert_eq!(logme(rows.view(), &[0; 7]), None);
     }
 }
+
+#[test]
+fn confidence_counts_as_far_as_the_vote_bears_it_out() {
+    let merit = |agreement, confidence| {
+        driftloupe::analysis::merit(agreement, Some(confidence), Some(0.01))
+    };
+    // A late checkpoint that the early ones outvote, and an expert that is sure of unknown classes.
+    assert!(merit(0.905, 0.899) > merit(0.927, 0.874));
+    assert!(merit(0.227, 0.658) > merit(0.213, 0.684));
+}
