@@ -6,9 +6,11 @@
 //! ```
 //!
 //! Start at [`job`]. `docs/architecture.md` lists the modules in their order: each knows only those
-//! before it. Only `native` knows a file system and threads, and only `wasm` JavaScript.
+//! before it. Only `native` and `cli` know a file system and threads, and only `wasm` JavaScript.
 
 pub mod analysis;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod cli;
 pub mod data;
 mod error;
 pub mod evidence;

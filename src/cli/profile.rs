@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 
-use driftloupe::job::{ProfileJob, SavedProfile};
-use driftloupe::native::Paths;
-use driftloupe::profile::{Keep, Shard};
-use driftloupe::report::Gate;
-use driftloupe::{Result, job};
+use crate::job::{ProfileJob, SavedProfile};
+use crate::native::Paths;
+use crate::profile::{Keep, Shard};
+use crate::report::Gate;
+use crate::{Result, job};
 
-use crate::flags::{self, Attributing, Observing, Reading};
-use crate::output::{Kind, Output};
-use crate::{jobs, output, summary, terminal};
+use super::flags::{self, Attributing, Observing, Reading};
+use super::output::{Kind, Output};
+use super::{jobs, output, summary, terminal};
 
 #[derive(clap::Args)]
 #[command(override_usage = "driftloupe profile [MODEL] <DATA>... --output <FILE> [OPTIONS]")]

@@ -1,12 +1,12 @@
 //! Results laid out for a terminal.
 
-use driftloupe::Report;
-use driftloupe::Skipped;
-use driftloupe::TaskName;
-use driftloupe::profile::Profile;
-use driftloupe::report::{Figure, Grid, Line, Repair, Shown};
+use crate::Report;
+use crate::Skipped;
+use crate::TaskName;
+use crate::profile::Profile;
+use crate::report::{Figure, Grid, Line, Repair, Shown};
 
-use crate::terminal::{table, wrap};
+use super::terminal::{table, wrap};
 
 /// How many of a long list are shown. `--json` has the rest.
 const SHOWN: usize = 5;

@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use driftloupe::Result;
-use driftloupe::evidence::Level;
-use driftloupe::job::{By, Period, TimelineJob, TimelineOptions};
-use driftloupe::report::Gate;
+use crate::Result;
+use crate::evidence::Level;
+use crate::job::{By, Period, TimelineJob, TimelineOptions};
+use crate::report::Gate;
 
-use crate::flags::{self, Deciding, choice};
-use crate::{jobs, summary, terminal};
+use super::flags::{self, Deciding, choice};
+use super::{jobs, summary, terminal};
 
 #[derive(clap::Args)]
 #[command(

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
+use crate::Options;
+use crate::data::{Columns, TextPer};
+use crate::modality::{Fit, Interpolation, RecipeOptions, Scaling, Transparency};
+use crate::model::Of;
+use crate::{TaskName, TestName};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use driftloupe::Options;
-use driftloupe::data::{Columns, TextPer};
-use driftloupe::modality::{Fit, Interpolation, RecipeOptions, Scaling, Transparency};
-use driftloupe::model::Of;
-use driftloupe::{TaskName, TestName};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use strum::{EnumMessage, VariantArray};

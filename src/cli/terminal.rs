@@ -2,9 +2,9 @@
 
 use std::io::{self, Write};
 
-use driftloupe::native::Progress;
-use driftloupe::report::{Grid, Line};
-use driftloupe::{Error, Result};
+use crate::native::Progress;
+use crate::report::{Grid, Line};
+use crate::{Error, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 /// A file's name must not be able to send commands to the terminal.

@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use driftloupe::{Error, Result};
+use crate::{Error, Result};
 
 /// This run's outputs, and whether each would replace a file that could be an input.
 static PLANNED: Mutex<Vec<(Output, bool)>> = Mutex::new(Vec::new());

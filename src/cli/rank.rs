@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use driftloupe::job::RankJob;
-use driftloupe::native::{is_model, path_name};
-use driftloupe::report::{Gate, Purpose};
-use driftloupe::{Error, Result};
+use crate::job::RankJob;
+use crate::native::{is_model, path_name};
+use crate::report::{Gate, Purpose};
+use crate::{Error, Result};
 
-use crate::flags::{self, Deciding};
-use crate::{jobs, summary, terminal};
+use super::flags::{self, Deciding};
+use super::{jobs, summary, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {

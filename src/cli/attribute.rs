@@ -3,16 +3,16 @@
 use std::io::{self, Seek, Write};
 use std::path::PathBuf;
 
-use driftloupe::Skipped;
-use driftloupe::job::{AttributeJob, Attributed};
-use driftloupe::native::Finished;
-use driftloupe::report::Gate;
-use driftloupe::{Error, Result, native};
+use crate::Skipped;
+use crate::job::{AttributeJob, Attributed};
+use crate::native::Finished;
+use crate::report::Gate;
+use crate::{Error, Result, native};
 use ndarray::ArrayD;
 
-use crate::flags::{self, Attributing, Reading};
-use crate::output::{Kind, Output};
-use crate::{jobs, terminal};
+use super::flags::{self, Attributing, Reading};
+use super::output::{Kind, Output};
+use super::{jobs, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {

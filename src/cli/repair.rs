@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use driftloupe::Result;
-use driftloupe::job::{RepairJob, Repaired};
-use driftloupe::native::Finished;
-use driftloupe::report::Gate;
+use crate::Result;
+use crate::job::{RepairJob, Repaired};
+use crate::native::Finished;
+use crate::report::Gate;
 
-use crate::flags::{self, Deciding};
-use crate::output::{Kind, Output};
-use crate::{jobs, summary, terminal};
+use super::flags::{self, Deciding};
+use super::output::{Kind, Output};
+use super::{jobs, summary, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -13,19 +13,15 @@ mod summary;
 mod terminal;
 mod timeline;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
-use std::process::ExitCode;
 
+use crate::guard;
+use crate::native::is_model;
+use crate::report::Gate;
+use crate::{Error, Result};
 use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
-use driftloupe::guard;
-use driftloupe::native::is_model;
-use driftloupe::report::Gate;
-use driftloupe::{Error, Result};
-
-/// glibc's allocator returns each image's memory to the system, which is a third of a check without a model.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Finds out whether data, and what an ONNX model makes of it, has drifted, how much, where and why
 #[derive(Parser)]
@@ -83,7 +79,7 @@ fn run(cli: Cli) -> Result<Gate> {
 
 /// `--reference` takes every path after it, so that a shell's `good/*` stays together. Where that
 /// leaves no target, the paths can be told apart only if each argument has just one.
-fn parse() -> std::result::Result<Cli, clap::Error> {
+fn parse(arguments: &[OsString]) -> std::result::Result<Cli, clap::Error> {
     // How many paths stand by themselves, and whether the first is a model.
     let paths = |matches: &ArgMatches| {
         let mut paths = matches
@@ -93,7 +89,7 @@ fn parse() -> std::result::Result<Cli, clap::Error> {
             .ok()??;
         Some((paths.len(), is_model(paths.next()?)))
     };
-    let loose = Cli::command().try_get_matches();
+    let loose = Cli::command().try_get_matches_from(arguments);
     let lacks_target = match &loose {
         Ok(matches) => paths(matches) == Some((1, true)),
         Err(error) => error.kind() == ErrorKind::MissingRequiredArgument,
@@ -106,7 +102,7 @@ fn parse() -> std::result::Result<Cli, clap::Error> {
     let strict = lacks_target.then(|| {
         Cli::command()
             .mut_subcommands(|command| command.mut_args(one_path))
-            .try_get_matches()
+            .try_get_matches_from(arguments)
     });
     let strict = strict
         .and_then(|strict| strict.ok())
@@ -114,8 +110,17 @@ fn parse() -> std::result::Result<Cli, clap::Error> {
     Cli::from_arg_matches(&strict.map_or(loose, Ok)?)
 }
 
-fn main() -> ExitCode {
-    let cli = parse().unwrap_or_else(|error| error.exit());
+/// Takes the program's name and its arguments, and gives the exit code. It sets the process's thread
+/// pool and panic hook, so a process calls it once.
+pub fn main(arguments: &[OsString]) -> u8 {
+    let cli = match parse(arguments) {
+        Ok(cli) => cli,
+        Err(error) => {
+            // With the stream closed there is nowhere left to complain.
+            let _ = error.print();
+            return error.exit_code() as u8;
+        }
+    };
     // Every panic is caught and told as an error, so the default message would repeat it.
     if std::env::var_os("RUST_BACKTRACE").is_none() {
         std::panic::set_hook(Box::new(|_| {}));
@@ -124,9 +129,9 @@ fn main() -> ExitCode {
         terminal::remark(&format!("error: {error}"));
         Gate::NoAnswer
     });
-    ExitCode::from(match gate {
+    match gate {
         Gate::Pass => 0,
         Gate::Drift => 1,
         Gate::NoAnswer => 2,
-    })
+    }
 }

@@ -2,17 +2,17 @@
 
 use std::path::PathBuf;
 
-use driftloupe::data::Cursor;
-use driftloupe::evidence::Level;
-use driftloupe::job::{CheckJob, Order, Side, Worker};
-use driftloupe::native::{Finished, path_name};
-use driftloupe::observe::Look;
-use driftloupe::report::Gate;
-use driftloupe::{Error, Report, Result, export};
+use crate::data::Cursor;
+use crate::evidence::Level;
+use crate::job::{CheckJob, Order, Side, Worker};
+use crate::native::{Finished, path_name};
+use crate::observe::Look;
+use crate::report::Gate;
+use crate::{Error, Report, Result, export};
 
-use crate::flags::{self, Attributing, Observing, Reading, Testing, choice};
-use crate::output::{Kind, Output};
-use crate::{jobs, summary, terminal};
+use super::flags::{self, Attributing, Observing, Reading, Testing, choice};
+use super::output::{Kind, Output};
+use super::{jobs, summary, terminal};
 
 #[derive(clap::Args)]
 #[command(

@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use driftloupe::files::Kind;
-use driftloupe::job::{Contender, Job};
-use driftloupe::native::{Finished, Paths, is_model, path_name};
-use driftloupe::{Error, Result, native};
+use crate::files::Kind;
+use crate::job::{Contender, Job};
+use crate::native::{Finished, Paths, is_model, path_name};
+use crate::{Error, Result, native};
 
-use crate::flags::Reading;
-use crate::{output, terminal};
+use super::flags::Reading;
+use super::{output, terminal};
 
 pub fn paths(models: Vec<PathBuf>, target: Vec<PathBuf>, reading: &Reading) -> Paths {
     let mut paths = Paths::new(models, target);

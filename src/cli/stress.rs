@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use driftloupe::Result;
-use driftloupe::analysis::StressOptions;
-use driftloupe::job::StressJob;
-use driftloupe::modality::image::Shift;
-use driftloupe::report::Gate;
+use crate::Result;
+use crate::analysis::StressOptions;
+use crate::job::StressJob;
+use crate::modality::image::Shift;
+use crate::report::Gate;
 
-use crate::flags::{self, Deciding, choice};
-use crate::{jobs, summary, terminal};
+use super::flags::{self, Deciding, choice};
+use super::{jobs, summary, terminal};
 
 #[derive(clap::Args)]
 #[command(override_usage = "driftloupe stress <MODEL> <DATA>... [--reference <DATA>...] [OPTIONS]")]
