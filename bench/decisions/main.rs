@@ -1,5 +1,5 @@
 //! The accuracy estimate, the choice of a model, the timeline's alarms, and the figures of both
-//! papers. `docs/decisions.md` has the protocols, and `docs/papers.md` the layout of the data.
+//! papers. `docs/benchmarks.md` has the protocols, and `docs/papers.md` the layout of the data.
 //!
 //!     cargo bench --bench decisions -- DATA [ROW]...
 

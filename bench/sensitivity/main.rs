@@ -1,4 +1,4 @@
-//! How few samples the verdict needs, and how often it is wrong. `docs/methods.md` has the protocol.
+//! How few samples the verdict needs, and how often it is wrong. `docs/benchmarks.md` has the protocol.
 //!
 //!     cargo bench --bench sensitivity -- DATA [--set NAME]... [--row ROW]...
 

@@ -238,7 +238,11 @@ impl Set {
         target: &[&'a Observation],
         seed: u32,
     ) -> Trial<'a> {
-        let pooled = Pooled::new(self.clean.identity(), reference, target);
+        let mut pooled = Pooled::new(self.clean.identity(), reference, target);
+        if self.clean.identity().recipe.image().is_some() {
+            let images = reference.len().min(target.len());
+            pooled.thinning = self.clean.plan().thinned(images, &self.options).thinning;
+        }
         let paths: Vec<_> = pooled
             .all
             .iter()

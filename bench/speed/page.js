@@ -4,7 +4,8 @@ const LIBRARY = "/dist/index.js";
 /**
  * @typedef {object} Trial
  * @property {string[]} model The model's files, or the rival's graph.
- * @property {string[]} data JPEG files for the whole job, else one file of tensors or texts.
+ * @property {string[]} data JPEG files, or one file of tensors or texts.
+ * @property {boolean} [whole] The job is timed from start to end, and not for each sample.
  * @property {number} workers
  * @property {number} [threads] Given for the rival alone.
  * @property {object} [options]
@@ -39,11 +40,14 @@ function stopwatch() {
  * @param {File[]} data
  * @param {Trial} trial
  */
-async function ours(model, data, { workers, options, referenced }) {
+async function ours(model, data, { workers, options, referenced, whole }) {
   const { check } = await import(LIBRARY);
-  if (data.length > 1) return void (await check({ model, target: data, workers, ...options }));
+  if (whole) return void (await check({ model, target: data, workers, ...options }));
   // Copies of the file stand for a long job, which is cancelled once it has been timed.
-  const target = Array.from({ length: 400 }, (_, copy) => new File(data, `${copy}-${data[0]?.name}`));
+  const target = Array.from({ length: 400 }, (_, copy) => {
+    const source = data.slice(copy % data.length).slice(0, 1);
+    return new File(source, `${copy}-${source[0]?.name}`);
+  });
   const [timed, controller] = [stopwatch(), new AbortController()];
   const onProgress = (/** @type {{ done: number }} */ { done }) => {
     const each = timed(done);

@@ -1,7 +1,7 @@
 """Write the speed benchmark's models, onnxruntime's graphs for the same jobs, and its inputs.
 
 Usage: python bench/speed/prepare.py FOLDER [--photos JPEGS] [MODEL ...]
-Needs torch, torchvision, timm, transformers, onnx and scikit-image.
+Needs torch, torchvision, timm, transformers, ultralytics, onnx, onnxruntime and scikit-image.
 """
 
 import argparse
@@ -9,6 +9,7 @@ import json
 from itertools import cycle, islice
 from pathlib import Path
 
+import deployed
 import numpy as np
 import onnx
 import rival_graphs
@@ -113,13 +114,7 @@ def write_text(folder: Path) -> None:
     net = transformers.AutoModelForSequenceClassification.from_pretrained(TEXT_MODEL).eval()
     tokenizer.save_pretrained(folder)
     net.config.save_pretrained(folder)
-    words = [word for word in tokenizer.get_vocab() if word.isalpha() and word.isascii()]
-    texts = [
-        " ".join(np.random.default_rng(seed).choice(sorted(words), 126)) for seed in range(TENSORS)
-    ]
-    (folder / "texts.txt").write_text("\n".join(texts))
-    ids = tokenizer(texts, return_tensors="pt")["input_ids"]
-    np.save(folder / "tensors.npy", ids.numpy())
+    ids = deployed.write_texts(folder, tokenizer, TENSORS)
     names = ["x", "attention_mask"]
     axes = {name: {1: "tokens"} for name in names}
     example = (ids[:1], torch.ones_like(ids[:1]))
@@ -131,7 +126,8 @@ def write_text(folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("models", nargs="*", default=[*PRETRAINED, *UNTRAINED, "distilbert"])
+    every = [*PRETRAINED, *UNTRAINED, "distilbert", *deployed.WRITERS]
+    parser.add_argument("models", nargs="*", default=every)
     parser.add_argument("--photos", type=Path, help="JPEG files to use in place of made-up crops")
     args = parser.parse_intermixed_args()
     torch.manual_seed(0)
@@ -139,10 +135,13 @@ def main() -> None:
         write_photos(args.folder / "photos", args.photos)
     for name in args.models:
         (folder := args.folder / name).mkdir(exist_ok=True)
+        photos = sorted((args.folder / "photos").iterdir())[:TENSORS]
         if name == "distilbert":
             write_text(folder)
+        elif name in deployed.WRITERS:
+            deployed.WRITERS[name](folder, photos)
         else:
-            write_vision(name, folder, sorted((args.folder / "photos").iterdir())[:TENSORS])
+            write_vision(name, folder, photos)
 
 
 if __name__ == "__main__":

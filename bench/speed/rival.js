@@ -34,13 +34,15 @@ async function decode(file) {
 async function observe(sample) {
   const { values, shape } = sample instanceof Blob ? await decode(sample) : sample;
   /** @type {Record<string, unknown>} */
-  const feeds = { x: new ort.Tensor(values, shape) };
-  if (values instanceof BigInt64Array)
-    feeds.attention_mask = new ort.Tensor(
-      values.map(() => 1n),
-      shape,
-    );
-  for (const [index, { data }] of Object.values(await session.run(feeds)).entries()) {
+  const feeds = {};
+  for (const name of session.inputNames) {
+    const filler = name === "attention_mask" ? 1n : 0n;
+    const isSample = name === session.inputNames[0];
+    feeds[name] = new ort.Tensor(isSample ? values : new BigInt64Array(values.length).fill(filler), shape);
+  }
+  const outputs = Object.values(await session.run(feeds));
+  // Those after the first are moments, which the job pools.
+  for (const [index, { data }] of outputs.slice(1).entries()) {
     sums[index] ??= new Float64Array(data.length);
     const sum = sums[index];
     for (let at = 0; at < data.length; at++) sum[at] += data[at];

@@ -12,6 +12,18 @@ const { launch, serve, dist } = await import(SUPPORT);
 
 const SCORES = ["scores-pool.rival", "scores-reduce.rival"];
 const scores = (/** @type {string} */ model) => [model, { model, graphs: SCORES }];
+/** From files, against the rival's bare forward pass. */
+const deployed = (/** @type {string} */ model) => [
+  `files-${model}`,
+  {
+    model,
+    graphs: ["model.onnx"],
+    data: model.startsWith("minilm") ? "texts.txt" : "photos",
+    options: { attributions: false },
+  },
+];
+const DEPLOYED = ["resnet18", "mobilenetv2", "yolov8n", "dinov2", "minilm", "minilm-int8", "resnet18-int8"];
+const DEPLOYED_UNTUNED = ["yolo11n", "deit_tiny", "convnext_atto", "resnet50-int8"];
 const UNTUNED = [
   "resnext50",
   "regnety_008",
@@ -22,12 +34,13 @@ const UNTUNED = [
   "mobilenetv2-384",
 ];
 
-/** @type {Record<string, { model: string, graphs: string[], options?: object, data?: string, referenced?: boolean }>} */
+/** @type {Record<string, { model: string, graphs: string[], options?: object, data?: string, referenced?: boolean, whole?: boolean }>} */
 const JOBS = {
+  ...Object.fromEntries([...DEPLOYED, ...DEPLOYED_UNTUNED].map(deployed)),
   ...Object.fromEntries(["resnet18", "resnet50", "mobilenetv2", "mobilenetv3", "efficientnet_b0"].map(scores)),
-  attributions: { model: "resnet18", graphs: ["attributions.rival"], referenced: true },
+  attributions: { model: "resnet18", graphs: ["attributions.rival"], referenced: true, options: { tests: ["attribution"] } },
   svd: { model: "resnet18", graphs: [], options: { svd: 0.75 } },
-  whole: { model: "resnet18", graphs: ["scores-pool.rival"], data: "photos" },
+  whole: { model: "resnet18", graphs: ["scores-pool.rival"], data: "photos", whole: true },
   distilbert: { model: "distilbert", graphs: ["model.onnx"], data: "texts.txt", options: { attributions: false } },
   ...Object.fromEntries(UNTUNED.map(scores)),
 };
@@ -82,11 +95,12 @@ for (const name of positionals.length > 0 ? positionals : Object.keys(JOBS)) {
       workers: cores,
       options: job.options,
       referenced: job.referenced,
+      whole: job.whole,
     };
     const rivals = job.graphs.flatMap((graph) =>
       [...new Set([1, cores])].map((threads) => ({
         model: [url(graph)],
-        data: photos ?? [url("tensors.npy")],
+        data: (job.whole && photos) || [url("tensors.npy")],
         threads,
         workers: cores / threads,
       })),

@@ -6,6 +6,7 @@ use super::admit::admit;
 use super::comparison::{BY_INDEX, Comparison, Explanation, Setting};
 use super::contrast::contrast;
 use super::index::Index;
+use super::rare::RARE;
 use super::sides::Sides;
 use super::{layers, named, samples, summary};
 use crate::data::Grouping;
@@ -75,6 +76,11 @@ pub fn check_with(
             );
             compare(&mut report, &comparison, index, options);
             add_accuracy(&mut report, reference, &estimator);
+            if target.census().is_some() && !comparison.counted && !comparison.moved {
+                let why = "A few strange samples among many can be shown only where samples are \
+                           independent. Look at the most drifted ones.";
+                report.not_run.push(NotRun::new(RARE, why));
+            }
             let tested = comparison
                 .tested
                 .as_ref()

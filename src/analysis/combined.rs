@@ -8,7 +8,7 @@ use ndarray::ArrayView2;
 use crate::observation::Pooled;
 use crate::report::View;
 
-use crate::stats::families::{discrepancy, shapes, tails, vectors};
+use crate::stats::families::{partial_discrepancy, shapes, tails, vectors};
 use crate::stats::fusion::Family;
 use crate::stats::ranks::quantile;
 use crate::stats::splits::{Splits, p_value};
@@ -162,7 +162,8 @@ fn families(pooled: &Pooled, splits: &Splits) -> [Families; 6] {
         .matrix(|sample| &sample.embedding)
         .or_else(|| (!modelled).then(|| pooled.plain().clone()));
     let embedding = vectors(embedding, splits);
-    let attribution = discrepancy(pooled.matrix(|sample| &sample.attribution), splits);
+    let attribution = pooled.matrix(|sample| &sample.attribution);
+    let attribution = partial_discrepancy(attribution, &pooled.attributed(), splits);
 
     let ([layers, layer_pairs], [joint, joint_pairs]) = (layers, joint);
     let properties = [

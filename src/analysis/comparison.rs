@@ -27,6 +27,8 @@ pub struct Setting<'a> {
     pub estimator: Option<&'a dyn Estimator>,
     /// The reference and the target that the samples were drawn from, for what they lost.
     pub profiles: Option<[&'a Profile; 2]>,
+    /// The samples are a scattered few, so a slight sign of runs among them counts.
+    pub wary: bool,
 }
 
 impl<'a> Setting<'a> {
@@ -37,6 +39,7 @@ impl<'a> Setting<'a> {
             noise: None,
             estimator: None,
             profiles: None,
+            wary: false,
         }
     }
 }
@@ -61,6 +64,8 @@ pub struct Comparison<'a> {
     pub(super) moved: bool,
     /// The share of all samples that stand out, where more do than chance allows.
     rare: Option<Affected>,
+    /// Whether they were looked for.
+    pub(super) counted: bool,
 }
 
 /// How much a target has drifted, and why.
@@ -101,7 +106,7 @@ impl<'a> Comparison<'a> {
         let mut findings = setting
             .profiles
             .map_or_else(Vec::new, |[old, new]| feed::losses(old, new));
-        let scenes = Scenes::find(&pooled);
+        let scenes = Scenes::find(&pooled, setting.wary);
         let view = scenes.view(&pooled);
         let groups = Groups::find(&pooled, &paths, options.group.is_some());
         let parts = segments::parts(&pooled, &paths, &groups, setting);
@@ -123,6 +128,7 @@ impl<'a> Comparison<'a> {
         let census = setting
             .profiles
             .and_then(|[_, target]| Rare::new(target, &pooled, basis));
+        let counted = census.is_some();
         // Sound data gives the test of all samples something to judge, so its share comes out of α.
         let halves = halves / census.as_ref().map_or(1.0, |_| 1.0 - SHARE_OF_ALPHA);
         let whole = tested.as_ref().map(|tested| tested.p_value * halves);
@@ -170,6 +176,7 @@ impl<'a> Comparison<'a> {
             p_value: p_values.reduce(f64::min).map(|p| p.min(1.0)),
             moved: is_moved,
             rare,
+            counted,
             pooled,
             tested,
             setting,

@@ -29,6 +29,18 @@ pub fn named(
     {
         return Err(NotRun::new(name, NO_ROWS));
     }
+    if name.on == Representation::Attribution && pooled.thinning > 0 {
+        let mut part = pooled.among(&pooled.attributed());
+        part.thinning = 0;
+        let few = "Too few samples have an attribution. Ask for this test by name.";
+        let both = !part.units.counts().contains(&0);
+        let splits = both.then(|| part.splits(options)).flatten();
+        let test = named(&part, &splits.ok_or(NotRun::new(name, few))?, name, options)?;
+        return Ok(Test {
+            samples: Some(part.all.len()),
+            ..test
+        });
+    }
     let rows = rows(pooled, name, options.seed).ok_or_else(missing)?;
     Ok(match name.method {
         Method::Mmd => {
@@ -55,6 +67,7 @@ pub fn named(
                 p_value,
                 drift,
                 permutations: None,
+                samples: None,
             }
         }
     })
@@ -134,5 +147,6 @@ pub(super) fn by_permutation(name: String, statistic: &[f64], alpha: f64) -> Tes
         p_value,
         drift: p_value <= alpha,
         permutations: Some(Histogram { edges, counts }),
+        samples: None,
     }
 }

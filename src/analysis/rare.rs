@@ -8,18 +8,23 @@ use crate::evidence::{Affected, Finding, Level};
 use crate::observation::{Pooled, RANKS, can_reach};
 use crate::profile::{Census, Profile};
 use crate::stats::shares::Share;
+use crate::stats::units::members;
 use crate::words::percent;
 
-const RARE: &str = "unusual samples";
+pub(super) const RARE: &str = "unusual samples";
 /// Samples count as independent where there are this many units for each.
 const SINGLES: f64 = 0.95;
 /// From this share on, drift is no longer that of a few samples.
 const MANY: f64 = 0.1;
+/// A mix of segments that has changed by more than this leaves the test no power.
+const MOST_TILT: f64 = 4.0;
 
 /// A target's census, where it allows a test.
 pub(super) struct Rare<'a> {
     census: &'a Census,
     samples: usize,
+    /// At most how many times as large a share of the target a segment is as of the reference.
+    tilt: f64,
 }
 
 impl<'a> Rare<'a> {
@@ -28,10 +33,17 @@ impl<'a> Rare<'a> {
         let drawn =
             pooled.bins.is_none() && pooled.all.iter().all(|it| it.place.position.is_some());
         let units: usize = pooled.units.counts().iter().sum();
-        let independent =
-            basis == Basis::Scenes && units as f64 >= SINGLES * pooled.all.len() as f64;
+        let independent = matches!(basis, Basis::Scenes | Basis::Segments)
+            && units as f64 >= SINGLES * pooled.all.len() as f64;
         let census = target.census().filter(|_| drawn && independent)?;
-        Some(Self {
+        let [old, new] = pooled.units.counts();
+        let tilts = members(pooled.units.strata()).into_iter().map(|stratum| {
+            let before = stratum.partition_point(|&unit| unit < old);
+            ((stratum.len() - before) * old) as f64 / (before * new) as f64
+        });
+        let tilt = tilts.fold(1.0, f64::max);
+        (tilt <= MOST_TILT).then(|| Self {
+            tilt,
             census,
             samples: target.used(),
         })
@@ -44,7 +56,7 @@ impl<'a> Rare<'a> {
         pooled: &Pooled,
         moved: Option<&[f64]>,
     ) -> Option<(Finding, Affected)> {
-        let (finding, affected) = excess(self.census, self.samples)?;
+        let (finding, affected) = excess(self.census, self.samples, self.tilt)?;
         let many = |scores| {
             affected.low > MANY || samples::affected(pooled, scores).is_some_and(|it| it.low > MANY)
         };
@@ -54,14 +66,14 @@ impl<'a> Rare<'a> {
 }
 
 /// Whether more of the target's samples pass the reference's highest scores than chance allows, and
-/// what share that is.
-fn excess(census: &Census, samples: usize) -> Option<(Finding, Affected)> {
+/// what share that is. A new mix of segments can make `tilt` times as many pass.
+fn excess(census: &Census, samples: usize, tilt: f64) -> Option<(Finding, Affected)> {
     let reference = census.reference;
     let tests = RANKS.iter().zip(&census.above).map(|(&rank, &count)| {
         let (before, after) = (
             Share {
                 count: rank - 1,
-                of: reference,
+                of: ((reference as f64 / tilt) as usize).max(rank),
             },
             Share { count, of: samples },
         );

@@ -77,6 +77,12 @@ impl<'a> Sides<'a> {
         let [old, new] = self.subsets.each_ref().map(|subset| borrowed(subset));
         let mut pooled = Pooled::new(&self.identity, &old, &new);
         pooled.bins = self.bins.as_deref();
+        let plans = self
+            .reference
+            .into_iter()
+            .chain([self.target])
+            .map(Profile::plan);
+        pooled.thinning = plans.map(|plan| plan.thinning).max().unwrap_or(0);
         pooled
     }
 

@@ -227,8 +227,11 @@ pub(super) fn basis(comparison: &Comparison) -> Option<String> {
     match comparison.basis {
         Basis::Scenes if pooled.units.are_singles() => None,
         Basis::Scenes => Some(format!(
-            "Frames of one scene, and duplicates of one image, were shuffled together: as {} of the \
-             target and {old} of the reference.",
+            "{} were shuffled together: as {} of the target and {old} of the reference.",
+            match pooled.identity.recipe.steps.traits().row {
+                true => "Runs of similar rows",
+                false => "Frames of one scene, and duplicates of one image,",
+            },
             count(new, "unit")
         )),
         Basis::Segments => Some(format!(
@@ -244,6 +247,7 @@ pub(super) fn basis(comparison: &Comparison) -> Option<String> {
             "{alike}, but the groups are too few to test. Samples were tested instead, which can take \
              an ordinary new group for drift."
         )),
+        Basis::FarGroup if groups.innermost[1].len() < 2 => Some("The target lies far outside the reference's groups, so samples were tested, not whole groups.".into()),
         Basis::FarGroup => Some("A group of the target lies far outside the others, so samples were tested, not whole groups.".into()),
         Basis::Fault => Some("The reference is one view of a fixed camera, and the change is far beyond it, so frames were tested, not whole scenes.".into()),
         Basis::FewScenes => None,

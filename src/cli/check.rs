@@ -1,5 +1,6 @@
 //! `driftloupe check`.
 
+use std::io::{IsTerminal, stderr};
 use std::path::PathBuf;
 
 use crate::data::Cursor;
@@ -85,7 +86,9 @@ pub fn run(args: Args) -> Result<Gate> {
         output: mut report,
         worker,
     } = jobs::run(
-        CheckJob::new(options, args.thumbnails).listing(samples.as_ref().map_or(0, |_| usize::MAX)),
+        CheckJob::new(options, args.thumbnails)
+            .watched(stderr().is_terminal())
+            .listing(samples.as_ref().map_or(0, |_| usize::MAX)),
         &paths,
     )?;
     let scored = std::mem::take(&mut report.scored);

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use crate::native::Progress;
-use crate::report::{Grid, Line};
+use crate::report::{EarlyVerdict, Grid, Line};
 use crate::{Error, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
@@ -77,6 +77,10 @@ impl Progress for Bar {
 
     fn advance(&self, samples: usize) {
         self.0.inc(samples as u64);
+    }
+
+    fn verdict(&self, verdict: &EarlyVerdict) {
+        self.remark(wrap("Early verdict: ", &verdict.summary).trim_end());
     }
 }
 

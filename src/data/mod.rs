@@ -34,5 +34,5 @@ pub use heading::Wanted;
 pub use lines::Lines;
 pub use raw::{Body, Cell, Nature, Origin, Pixels, Raw};
 pub use table::Table;
-pub use time::When;
+pub use time::{When, in_order};
 pub use unpacked::Unpacked;

@@ -1,4 +1,4 @@
-//! Dates and times as tables spell them. A time is that on its own clock, whatever zone follows it.
+//! Dates and times as tables spell them.
 
 use jiff::Timestamp;
 use jiff::civil::{Date, DateTime, Time};
@@ -10,12 +10,13 @@ use crate::files::{calendar_key, month};
 const EPOCHS: std::ops::Range<f64> = 3.2e8..4e9;
 
 /// What a text means if the day comes first, and if the month does. Most spellings leave no choice.
+/// Both are on the writer's clock, whose offset follows if the text gives it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct When(pub [Option<DateTime>; 2]);
+pub struct When(pub [Option<DateTime>; 2], pub Option<Offset>);
 
 impl From<DateTime> for When {
     fn from(time: DateTime) -> Self {
-        Self([Some(time); 2])
+        Self([Some(time); 2], None)
     }
 }
 
@@ -50,6 +51,7 @@ impl When {
                 .len()
         });
         let (date, time) = text.split_at(hour.unwrap_or(text.len()));
+        let offset = offset(time);
         let time = if time.is_empty() {
             Time::midnight()
         } else {
@@ -57,13 +59,52 @@ impl When {
         };
         let readings =
             days(date.trim_end_matches(['t', ' ', ',']))?.map(|day| Some(day?.to_datetime(time)));
-        (readings != [None; 2]).then_some(Self(readings))
+        (readings != [None; 2]).then_some(Self(readings, offset))
     }
 }
 
 pub(super) fn since_1970(seconds: f64) -> Option<DateTime> {
     let instant = Timestamp::from_microsecond((seconds * 1e6).round() as i64).ok()?;
     Some(Offset::UTC.to_datetime(instant))
+}
+
+/// As in `10:00z`, `10:00 utc`, `10:00+09:00` or `10:00 -0500`.
+fn offset(time: &str) -> Option<Offset> {
+    let Some(sign) = time.find(['+', '-']) else {
+        let universal = ["z", "utc", "gmt"].iter().any(|zone| time.ends_with(zone));
+        return universal.then_some(Offset::UTC);
+    };
+    let mut rest = time[sign + 1..].split(|sign: char| !sign.is_ascii_digit() && sign != ':');
+    let digits = rest.next()?.replace(':', "");
+    let number = digits.parse::<i32>().ok().filter(|_| digits.len() <= 4)?;
+    let minutes = match digits.len() {
+        ..=2 => 60 * number,
+        _ => number / 100 * 60 + number % 100,
+    };
+    Offset::from_seconds(
+        if time[sign..].starts_with('-') {
+            -60
+        } else {
+            60
+        } * minutes,
+    )
+    .ok()
+}
+
+/// Puts times in the order in which they happened. Those of several zones become UTC, while those of
+/// one keep its clock, summer time included.
+pub fn in_order<T: Ord>(times: Vec<(DateTime, Option<Offset>, T)>) -> Vec<(DateTime, T)> {
+    let offsets = Vec::from_iter(times.iter().filter_map(|(_, offset, _)| *offset));
+    let span = offsets.iter().min().zip(offsets.iter().max());
+    let zones = span.is_some_and(|(least, most)| most.seconds() - least.seconds() > 3_600);
+    let timed = times.into_iter().map(|(clock, offset, item)| {
+        let offset = offset.or(offsets.first().copied()).unwrap_or(Offset::UTC);
+        let universal = clock.saturating_sub(offset.duration_since(Offset::UTC));
+        (universal, item, if zones { universal } else { clock })
+    });
+    let mut timed = Vec::from_iter(timed);
+    timed.sort();
+    Vec::from_iter(timed.into_iter().map(|(_, item, time)| (time, item)))
 }
 
 fn clock(text: &str) -> Option<Time> {

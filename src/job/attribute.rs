@@ -38,7 +38,7 @@ impl Job for AttributeJob {
     fn needs(&self, _: usize) -> Needs {
         Needs {
             gradients: true,
-            ..Needs::new(&self.options, Views::Light)
+            ..Needs::new(&self.options, Views::Exact)
         }
     }
 

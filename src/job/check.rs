@@ -7,12 +7,16 @@ use serde::Deserialize;
 
 use super::order::{Job, Need, Needs, Order, Side, Survey, Views};
 use super::run::unfinished;
-use crate::analysis::{Extras, check, check_with};
+use crate::analysis::{Extras, LOOKS, check, check_with, early};
 use crate::observation::{Yardstick, borrowed};
 use crate::observe::Restating;
 use crate::profile::{Profile, Scoring};
-use crate::report::Report;
+use crate::report::{EarlyVerdict, Report};
+use crate::stats::draw::scattered;
 use crate::{Error, Options, Result, task};
+
+/// A preview observes at most one in so many samples twice.
+const PREVIEWED: usize = 16;
 
 #[derive(Default, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
@@ -24,11 +28,14 @@ pub struct CheckJob {
     /// The report lists so many of the target's samples with their scores.
     #[serde(default)]
     scored: usize,
+    /// Someone waits for an early verdict.
+    #[serde(default)]
+    watched: bool,
     /// What the profiles that are under way will be, in their order.
     #[serde(skip)]
     awaited: VecDeque<Part>,
     #[serde(skip)]
-    profiles: [Option<Arc<Profile>>; 3],
+    profiles: [Option<Arc<Profile>>; 4],
     /// The order for a target whose samples are scored as they pass, while it waits for the reference.
     #[serde(skip)]
     waiting: Option<Order>,
@@ -41,6 +48,8 @@ enum Part {
     Target,
     Reference,
     Restated,
+    /// Some of a target that must wait for the reference, for an early verdict alone.
+    Preview,
 }
 
 impl CheckJob {
@@ -54,6 +63,10 @@ impl CheckJob {
 
     pub fn listing(self, scored: usize) -> Self {
         Self { scored, ..self }
+    }
+
+    pub fn watched(self, watched: bool) -> Self {
+        Self { watched, ..self }
     }
 
     fn profile(&self, part: Part) -> Option<&Profile> {
@@ -111,7 +124,17 @@ impl Job for CheckJob {
             }
             _ => {}
         }
-        let parts = [(Part::Target, target), (Part::Reference, reference)];
+        let preview = (self.watched && self.waiting.is_some()).then(|| {
+            let most = LOOKS[LOOKS.len() - 1].min(survey.target.samples / PREVIEWED);
+            let mut positions = scattered(survey.target.samples, most, self.options.seed);
+            positions.sort_unstable();
+            Order::passing("target", positions)
+        });
+        let parts = [
+            (Part::Target, target),
+            (Part::Preview, preview),
+            (Part::Reference, reference),
+        ];
         let orders;
         (self.awaited, orders) = parts
             .into_iter()
@@ -159,6 +182,14 @@ impl Job for CheckJob {
             .identity()
             .has_model()
             .then(|| check(target, None, &self.options).ok())?
+    }
+
+    fn previews(&self) -> bool {
+        self.watched
+    }
+
+    fn verdict(&self, target: &Profile, reference: &Profile) -> Option<EarlyVerdict> {
+        early(target, reference, &self.options)
     }
 
     fn finish(self) -> Result<Report> {

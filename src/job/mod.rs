@@ -20,6 +20,7 @@ mod repair;
 mod run;
 mod stress;
 mod timeline;
+mod turns;
 mod windows;
 mod worker;
 
@@ -34,7 +35,7 @@ pub use profile::merge;
 pub use profile::{ProfileJob, SavedProfile};
 pub use rank::RankJob;
 pub use repair::{RepairJob, Repaired};
-pub use run::{Memory, Run};
+pub use run::{Memory, Round, Run};
 pub use stress::{PointJob, StressJob};
 pub use timeline::TimelineJob;
 pub use windows::{By, Period, TimelineOptions, cut};

@@ -12,7 +12,7 @@ use crate::modality::image::Perturbation;
 use crate::observation::Identity;
 use crate::observe::{RESTATED, Restating};
 use crate::profile::{Keep, Profile, Scoring};
-use crate::report::Report;
+use crate::report::{EarlyVerdict, Report};
 use crate::{Error, Options, Result, Skipped};
 
 pub trait Job {
@@ -44,6 +44,16 @@ pub trait Job {
 
     /// What the target's profile shows while it still grows.
     fn early(&self, _so_far: &Profile) -> Option<Report> {
+        None
+    }
+
+    /// Whether its first two orders, for a target and a reference, take turns for [`Self::verdict`].
+    fn previews(&self) -> bool {
+        false
+    }
+
+    /// The drift that the samples so far show for certain.
+    fn verdict(&self, _target: &Profile, _reference: &Profile) -> Option<EarlyVerdict> {
         None
     }
 
@@ -119,6 +129,8 @@ pub enum Views {
     Full,
     /// No attributions, for a job that observes many sets.
     Light,
+    /// The same in floats throughout. Rounding tips a ReLU now and then, which shows in a gradient.
+    Exact,
     Saved(Keep),
 }
 
@@ -206,6 +218,7 @@ impl Order {
                 perturbation: None,
                 probes: false,
                 unopened: true,
+                partial: false,
                 scoring: None,
                 restating: None,
             },
@@ -253,6 +266,9 @@ pub struct Work {
     /// The side's files that could not be opened count as this profile's loss.
     #[serde(default)]
     pub unopened: bool,
+    /// More of the same order follows, and brings all that comes from no one sample.
+    #[serde(default)]
+    pub partial: bool,
     /// Every sample gets a score.
     #[serde(default)]
     #[cfg_attr(target_arch = "wasm32", tsify(type = "unknown"))]

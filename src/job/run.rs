@@ -3,11 +3,13 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::order::{Job, Order, Side, Survey};
+use super::turns::{Orders, rounds};
 use crate::profile::Profile;
-use crate::report::Report;
+use crate::report::{EarlyVerdict, Report};
 use crate::{Error, Result};
 
 /// Enough for both sides of the last check, stress test and timeline.
@@ -40,11 +42,30 @@ struct Pending {
     /// Where it is worth remembering.
     key: Option<u64>,
     profile: Option<Arc<Profile>>,
-    whole: bool,
+    /// How many times it has yet to be closed.
+    open: usize,
+}
+
+/// Orders that can be carried out side by side.
+#[derive(Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct Round {
+    /// Each with its number. The model's turn is over when there are none.
+    #[cfg_attr(target_arch = "wasm32", tsify(type = "[number, Order][]"))]
+    pub orders: Orders,
+    /// For progress: the samples of the rounds that led up to it, and those of all that belong together.
+    pub done: usize,
+    pub total: usize,
 }
 
 pub struct Run<J: ?Sized> {
     pending: VecDeque<Pending>,
+    /// The rounds that are yet to be handed out, and the samples of those that were.
+    rounds: VecDeque<Orders>,
+    done: usize,
+    /// The first orders' profiles as the last round left them, while a verdict is worth looking for.
+    glimpse: Option<[Arc<Profile>; 2]>,
+    looking: bool,
     /// No number is given twice, so a late part of a model that failed reaches no other.
     issued: usize,
     /// The keys of the current model's target and reference.
@@ -57,41 +78,71 @@ impl<J: Job + ?Sized> Run<J> {
         (0..job.models()).try_for_each(|model| job.needs(model).options.validate())?;
         Ok(Self {
             pending: VecDeque::new(),
+            rounds: VecDeque::new(),
+            done: 0,
+            glimpse: None,
+            looking: false,
             issued: 0,
             sides: [None; 2],
             job,
         })
     }
 
-    /// A model's orders, each with its number, without those whose profiles are remembered.
-    pub fn begin(
-        &mut self,
-        model: usize,
-        survey: Survey,
-        memory: &mut Memory,
-    ) -> Result<Vec<(usize, Order)>> {
+    /// A model's first round, without the orders whose profiles are remembered.
+    pub fn begin(&mut self, model: usize, survey: Survey, memory: &mut Memory) -> Result<Round> {
         self.sides = [Some(&survey.target), survey.reference.as_ref()].map(|side| Some(side?.key));
         self.pending.clear();
         let orders = self.job.orders(model, survey)?;
-        match self.issue(orders, memory)? {
-            open if open.is_empty() => self.more(memory),
-            open => Ok(open),
+        let open = self.issue(orders, memory)?;
+        // A remembered target has gone to the job already, which then has little left to wait for.
+        self.looking = self.job.previews() && self.pending.len() == 2;
+        self.rounds = match self.looking {
+            true => rounds(open, self.job.needs(model).options.seed),
+            false => VecDeque::from([open]),
+        };
+        for order in self.pending.iter_mut().filter(|_| self.looking) {
+            let parts = self.rounds.iter().flatten();
+            order.open = parts.filter(|(number, _)| *number == order.number).count();
         }
+        (self.done, self.glimpse) = (0, None);
+        self.more(memory)
     }
 
-    /// What follows once all orders are closed. The model's turn is over when nothing does.
-    pub fn more(&mut self, memory: &mut Memory) -> Result<Vec<(usize, Order)>> {
-        loop {
+    /// What follows once all orders so far are closed.
+    pub fn more(&mut self, memory: &mut Memory) -> Result<Round> {
+        let so_far = |place: usize| self.pending.get(place)?.profile.clone();
+        self.glimpse = (so_far(0).zip(so_far(1)).map(Into::into))
+            .filter(|_| self.looking && !self.rounds.is_empty());
+        while self.rounds.front().is_none_or(Vec::is_empty) {
             let orders = self.job.more()?;
-            let done = orders.is_empty();
-            let open = self.issue(orders, memory)?;
-            if done || !open.is_empty() {
-                return Ok(open);
+            let finished = orders.is_empty();
+            (self.rounds, self.done) = ([self.issue(orders, memory)?].into(), 0);
+            if finished {
+                break;
             }
         }
+        let size = |orders: &Orders| -> usize {
+            orders.iter().map(|(_, it)| it.positions.iter().len()).sum()
+        };
+        let (done, left) = (self.done, self.rounds.iter().map(size).sum::<usize>());
+        let orders = self.rounds.pop_front().unwrap_or_default();
+        self.done += size(&orders);
+        Ok(Round {
+            orders,
+            done,
+            total: done + left,
+        })
     }
 
-    fn issue(&mut self, orders: Vec<Order>, memory: &mut Memory) -> Result<Vec<(usize, Order)>> {
+    /// The drift that the rounds before the current one show for certain. A job has at most one.
+    pub fn verdict(&mut self) -> Option<EarlyVerdict> {
+        let [target, reference] = self.glimpse.take()?;
+        let verdict = self.job.verdict(&target, &reference);
+        self.looking = verdict.is_none();
+        verdict
+    }
+
+    fn issue(&mut self, orders: Vec<Order>, memory: &mut Memory) -> Result<Orders> {
         let mut open = Vec::new();
         for order in orders {
             let facts = (
@@ -110,7 +161,7 @@ impl<J: Job + ?Sized> Run<J> {
                 plain: order.work.side == Side::Target && order.work.restating.is_none(),
                 key,
                 profile,
-                whole,
+                open: usize::from(!whole),
             });
             if !whole {
                 open.push((number, order));
@@ -132,9 +183,10 @@ impl<J: Job + ?Sized> Run<J> {
         Ok(profile.blank())
     }
 
-    /// All parts of this order have been added.
+    /// All that this round has of an order has been added.
     pub fn close(&mut self, number: usize, memory: &mut Memory) -> Result<()> {
-        self.find(number)?.whole = true;
+        let order = self.find(number)?;
+        order.open = order.open.saturating_sub(1);
         self.deliver(memory)
     }
 
@@ -158,9 +210,7 @@ impl<J: Job + ?Sized> Run<J> {
     }
 
     fn deliver(&mut self, memory: &mut Memory) -> Result<()> {
-        while let Some(&Pending {
-            whole: true, key, ..
-        }) = self.pending.front()
+        while let Some(&Pending { open: 0, key, .. }) = self.pending.front()
             && let Some(profile) = self.pending.pop_front().and_then(|order| order.profile)
         {
             if let Some(key) = key {

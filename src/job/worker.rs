@@ -11,7 +11,7 @@ use crate::data::{Cursor, Dataset, Raw};
 use crate::error::guard;
 use crate::files::ModelFiles;
 use crate::modality::{Recipe, Sample};
-use crate::model::{Each, Port, Restated};
+use crate::model::{Bare, Each, Port, Restated};
 use crate::observe::{Draft, Look, Observer, Precedent, Setup, look, perturb, probe, restate};
 use crate::profile::{Against, MomentSums, Plan, Profile};
 use crate::{Error, Result};
@@ -22,6 +22,7 @@ const BARE_BYTES: u64 = 200 << 20;
 struct Inputs {
     target: Opened,
     reference: Option<Opened>,
+    images: bool,
 }
 
 impl Inputs {
@@ -41,13 +42,33 @@ impl Inputs {
     }
 
     /// What observations hold.
-    fn plan(&self, Needs { options, views, .. }: &Needs) -> Plan {
+    fn plan(&self, needs: &Needs) -> Plan {
+        let plan = self.viewed(needs);
+        Plan {
+            // A test of many samples could tell the two kinds of arithmetic apart.
+            narrow: plan.narrow && self.saved().is_none_or(|(_, it)| it.plan().narrow),
+            ..plan
+        }
+    }
+
+    fn viewed(&self, Needs { options, views, .. }: &Needs) -> Plan {
+        let thinned = |plan: Plan| {
+            let sides = self.reference.iter().chain([&self.target]);
+            let sizes = sides.map(|side| side.saved().map_or(side.count(), |(_, it)| it.used()));
+            let images = sizes.min().filter(|_| self.images);
+            images.map_or(plan, |images| plan.thinned(images, options))
+        };
         match (views, self.saved(), &self.reference) {
             (Views::Checked, Some((_, saved)), _) => {
-                Plan::check(options, Against::Profile(saved.plan()))
+                thinned(Plan::check(options, Against::Profile(saved.plan())))
             }
             (Views::Checked, None, None) => Plan::check(options, Against::Nothing),
-            (Views::Checked | Views::Full, ..) => Plan::check(options, Against::Samples),
+            (Views::Checked, ..) => thinned(Plan::check(options, Against::Samples)),
+            (Views::Full, ..) => Plan::check(options, Against::Samples),
+            (Views::Exact, ..) => Plan {
+                narrow: false,
+                ..Plan::light(options)
+            },
             (Views::Light, ..) => Plan::light(options),
             (Views::Saved(keep), ..) => Plan::profile(options, *keep),
         }
@@ -98,7 +119,11 @@ impl Recruit {
         }
         Ok(Self {
             encoder: files.encoder.as_ref().map(Draft::read).transpose()?,
-            inputs: Inputs { target, reference },
+            inputs: Inputs {
+                target,
+                reference,
+                images: port.kind() == Bare::Images,
+            },
             files: files.model,
             needs,
             draft,
@@ -246,6 +271,9 @@ impl Worker {
             return Ok(Arc::clone(profile));
         }
         let (data, mut profile) = (side.samples()?, self.observer.profile());
+        if work.partial {
+            return Ok(profile.into());
+        }
         data.notes().iter().for_each(|note| profile.note(note));
         for error in data.skipped().iter().filter(|_| work.unopened) {
             profile.skip(None, error);

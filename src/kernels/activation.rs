@@ -2,7 +2,7 @@
 
 use std::f32::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, LOG2_E};
 
-use super::vector::dispatch;
+use super::vector::{ROUND, dispatch, opaque};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Activation {
@@ -21,13 +21,17 @@ impl Activation {
     };
 
     pub fn apply(self, values: &mut [f32]) {
+        let curves = Curves::new();
         match self {
             Self::Clamp { low, high } => map(values, move |x| clamp(x, low, high)),
-            Self::Sigmoid => map(values, |x| ratio(1.0, x)),
-            Self::Silu => map(values, |x| ratio(x, x)),
-            Self::HardSwish => map(values, |x| x * clamp(x * (1.0 / 6.0) + 0.5, 0.0, 1.0)),
-            Self::Gelu => map(values, |x| x * normal(x).0),
-            Self::GeluTanh => map(values, |x| ratio(x, cubic(x).0)),
+            Self::Sigmoid => map(values, move |x| curves.ratio(curves.one, x)),
+            Self::Silu => map(values, move |x| curves.ratio(x, x)),
+            Self::HardSwish => {
+                let [sixth, half, one] = opaque([1.0 / 6.0, 0.5, 1.0]);
+                map(values, move |x| x * clamp(x * sixth + half, 0.0, one));
+            }
+            Self::Gelu => map(values, move |x| x * curves.normal(x).0),
+            Self::GeluTanh => map(values, move |x| curves.ratio(x, cubic(x).0)),
         }
     }
 
@@ -40,6 +44,7 @@ impl Activation {
     /// and otherwise the input.
     pub fn chain(self, gradient: &mut [f32], at: &[f32]) {
         assert_eq!(gradient.len(), at.len());
+        let curves = Curves::new();
         match self {
             Self::Clamp { low, high } => {
                 scale(
@@ -49,16 +54,16 @@ impl Activation {
                 );
             }
             Self::Sigmoid => scale(gradient, at, |y| y * (1.0 - y)),
-            Self::Silu => scale(gradient, at, |x| gated_slope(x, (x, 1.0))),
+            Self::Silu => scale(gradient, at, move |x| curves.gated_slope(x, (x, 1.0))),
             Self::HardSwish => scale(gradient, at, |x| {
                 let inner = if x < 3.0 { x * (1.0 / 3.0) + 0.5 } else { 1.0 };
                 if x > -3.0 { inner } else { 0.0 }
             }),
-            Self::Gelu => scale(gradient, at, |x| {
-                let (share, density) = normal(x);
+            Self::Gelu => scale(gradient, at, move |x| {
+                let (share, density) = curves.normal(x);
                 share + x * density
             }),
-            Self::GeluTanh => scale(gradient, at, |x| gated_slope(x, cubic(x))),
+            Self::GeluTanh => scale(gradient, at, move |x| curves.gated_slope(x, cubic(x))),
         }
     }
 }
@@ -92,30 +97,73 @@ fn clamp(x: f32, low: f32, high: f32) -> f32 {
     if high < x { high } else { x }
 }
 
-/// 2ˣ within 3e-6 relative, for x held to ±80 so that later products stay normal numbers.
-#[inline(always)]
-pub(super) fn exp2(x: f32) -> f32 {
-    // Adding 1.5·2²³ leaves the nearest integer in the low bits.
-    const ROUND: f32 = 12_582_912.0;
-    let x = clamp(x, -80.0, 80.0);
-    let shifted = x + ROUND;
-    let r = x - (shifted - ROUND);
-    let fraction =
-        1.0 + r * (0.693_124_2 + r * (0.240_240_99 + r * (0.055_906_426 + r * 0.009_582_853)));
-    f32::from_bits(fraction.to_bits().wrapping_add(shifted.to_bits() << 23))
+/// The constants of the exponential and of the curves that are made of it.
+#[derive(Clone, Copy)]
+pub(super) struct Curves {
+    one: f32,
+    bounds: [f32; 2],
+    round: f32,
+    powers: [f32; 4],
+    logistic: f32,
+    bell: [f32; 3],
+    tail: [f32; 5],
 }
 
-/// `value · sigmoid(x)`.
-#[inline(always)]
-fn ratio(value: f32, x: f32) -> f32 {
-    value / (1.0 + exp2(x * -LOG2_E))
-}
+impl Curves {
+    pub fn new() -> Self {
+        opaque(Self {
+            one: 1.0,
+            bounds: [-80.0, 80.0],
+            round: ROUND,
+            powers: [0.693_124_2, 0.240_240_99, 0.055_906_426, 0.009_582_853],
+            logistic: -LOG2_E,
+            bell: [
+                -0.5 * LOG2_E,
+                0.5 * FRAC_2_SQRT_PI * FRAC_1_SQRT_2,
+                0.231_641_9,
+            ],
+            tail: [
+                0.319_381_54,
+                -0.356_563_78,
+                1.781_477_9,
+                -1.821_256,
+                1.330_274_5,
+            ],
+        })
+    }
 
-/// The slope of `x · sigmoid(u)`, given `u` and its slope.
-#[inline(always)]
-fn gated_slope(x: f32, (u, slope): (f32, f32)) -> f32 {
-    let gate = ratio(1.0, u);
-    gate * (1.0 + x * slope * (1.0 - gate))
+    /// 2ˣ within 3e-6 relative, for x held to ±80 so that later products stay normal numbers.
+    #[inline(always)]
+    pub fn exp2(self, x: f32) -> f32 {
+        let (x, [a, b, c, d]) = (clamp(x, self.bounds[0], self.bounds[1]), self.powers);
+        let shifted = x + self.round;
+        let r = x - (shifted - self.round);
+        let fraction = self.one + r * (a + r * (b + r * (c + r * d)));
+        f32::from_bits(fraction.to_bits().wrapping_add(shifted.to_bits() << 23))
+    }
+
+    /// `value · sigmoid(x)`.
+    #[inline(always)]
+    fn ratio(self, value: f32, x: f32) -> f32 {
+        value / (self.one + self.exp2(x * self.logistic))
+    }
+
+    /// The slope of `x · sigmoid(u)`, given `u` and its slope.
+    #[inline(always)]
+    fn gated_slope(self, x: f32, (u, slope): (f32, f32)) -> f32 {
+        let gate = self.ratio(self.one, u);
+        gate * (self.one + x * slope * (self.one - gate))
+    }
+
+    /// The standard normal distribution function and density (Abramowitz and Stegun, 26.2.17).
+    #[inline(always)]
+    fn normal(self, x: f32) -> (f32, f32) {
+        let ([fall, height, width], [a, b, c, d, e]) = (self.bell, self.tail);
+        let density = self.exp2(x * x * fall) * height;
+        let t = self.one / (self.one + width * x.abs());
+        let tail = density * t * (a + t * (b + t * (c + t * (d + t * e))));
+        (if x < 0.0 { tail } else { self.one - tail }, density)
+    }
 }
 
 /// The argument of the sigmoid in GELU's tanh form, and its slope.
@@ -124,15 +172,4 @@ fn cubic(x: f32) -> (f32, f32) {
     const LINEAR: f32 = 2.0 * FRAC_2_SQRT_PI * FRAC_1_SQRT_2;
     const CUBIC: f32 = LINEAR * 0.044_715;
     (x * (LINEAR + CUBIC * x * x), LINEAR + 3.0 * CUBIC * x * x)
-}
-
-/// The standard normal distribution function and density (Abramowitz and Stegun, 26.2.17).
-#[inline(always)]
-fn normal(x: f32) -> (f32, f32) {
-    let density = exp2(x * x * (-0.5 * LOG2_E)) * (0.5 * FRAC_2_SQRT_PI * FRAC_1_SQRT_2);
-    let t = 1.0 / (1.0 + 0.231_641_9 * x.abs());
-    let series =
-        0.319_381_54 + t * (-0.356_563_78 + t * (1.781_477_9 + t * (-1.821_256 + t * 1.330_274_5)));
-    let tail = density * t * series;
-    (if x < 0.0 { tail } else { 1.0 - tail }, density)
 }

@@ -4,10 +4,17 @@ use ndarray::{Array5, ArrayView5, s};
 
 use super::depthwise::Depthwise;
 use super::direct::Direct;
+use super::panels::Panels;
 use super::scatter::Scatter;
 use super::vector::geometry;
 use super::winograd::Winograd;
-use super::{Finish, Span, Window};
+use super::{Affine, Finish, Span, Sums, Window};
+
+/// The error that 16 bits may add to a layer: its root mean square over the channels, each in units
+/// of its own deviation.
+const TOLERATED: f64 = 2e-3;
+/// So many rows of a dense layer show that error, and fewer than the least show no deviation.
+const TRIED_ROWS: std::ops::Range<usize> = 16..32;
 
 /// Weights, packed for the algorithm that suits their window.
 pub struct Convolution {
@@ -84,20 +91,81 @@ impl Convolution {
         }
     }
 
-    /// Overwrites `output` with the finished convolution of the images in `input`.
-    pub fn run(&self, input: &[f32], output: &mut [f32], finish: &mut Finish) {
+    fn panels(&mut self) -> Vec<&mut Panels> {
+        match &mut self.algorithm {
+            Algorithm::Direct(kernel) => kernel.groups.iter_mut().collect(),
+            Algorithm::Scatter(kernel) => kernel.groups.iter_mut().collect(),
+            Algorithm::Winograd(kernel) => kernel.groups.iter_mut().flatten().collect(),
+            Algorithm::Depthwise(_) => Vec::new(),
+        }
+    }
+
+    /// Multiplies in 16 bits from now on if that is faster, and says whether it does. With a `trial`
+    /// input, it must also be exact enough on that.
+    pub fn narrow(&mut self, trial: Option<&[f32]>) -> bool {
+        if !self.panels().first().is_some_and(|it| it.narrowing_pays()) {
+            return false;
+        }
+        let (from, to) = self.channels;
+        let trial = trial.map(|input| match self.pointwise {
+            true => {
+                let rows = input.chunks(from);
+                let step = rows.len().div_ceil(TRIED_ROWS.end).max(1);
+                rows.step_by(step).flatten().copied().collect()
+            }
+            false => input.to_vec(),
+        });
+        let exact = trial.as_ref().map(|input| self.outputs(input));
+        if (exact.as_ref()).is_some_and(|(values, _)| values.len() < TRIED_ROWS.start * to) {
+            return false;
+        }
+        let swap = |panels: &mut Panels| std::mem::replace(panels, panels.narrowed());
+        let floats = Vec::from_iter(self.panels().into_iter().map(swap));
+        let holds = trial.zip(exact).is_none_or(|(input, (exact, sums))| {
+            error(&self.outputs(&input).0, &exact, &sums) <= TOLERATED
+        });
+        if !holds {
+            for (panels, floats) in self.panels().into_iter().zip(floats) {
+                *panels = floats;
+            }
+        }
+        holds
+    }
+
+    fn outputs(&self, input: &[f32]) -> (Vec<f32>, Sums) {
+        let (_, reads, writes) = self.sizes(input);
+        let (identity, mut sums) = (
+            Affine::identity(self.channels.1),
+            Sums::new(self.channels.1),
+        );
+        let mut output = vec![0.0; input.len() / reads * writes];
+        let finish = &mut Finish {
+            sums: Some(&mut sums),
+            ..Finish::plain(&identity)
+        };
+        self.run(input, &mut output, finish);
+        (output, sums)
+    }
+
+    /// The window for this input, and the floats in one image before and after it.
+    fn sizes(&self, input: &[f32]) -> (Window, usize, usize) {
         let (from, to) = self.channels;
         let window = if self.pointwise {
             Window::pointwise((input.len() / from).max(1))
         } else {
             self.window
         };
-        let (reads, writes) = match self.algorithm {
-            Algorithm::Scatter(_) => (window.outputs() * from, window.inputs() * to),
-            _ => (window.inputs() * from, window.outputs() * to),
-        };
+        match self.algorithm {
+            Algorithm::Scatter(_) => (window, window.outputs() * from, window.inputs() * to),
+            _ => (window, window.inputs() * from, window.outputs() * to),
+        }
+    }
+
+    /// Overwrites `output` with the finished convolution of the images in `input`.
+    pub fn run(&self, input: &[f32], output: &mut [f32], finish: &mut Finish) {
+        let (window, reads, writes) = self.sizes(input);
         assert!(input.len().is_multiple_of(reads) && output.len() == input.len() / reads * writes);
-        assert_eq!(finish.affine.channels(), to);
+        assert_eq!(finish.affine.channels(), self.channels.1);
         for (index, (image, out)) in input
             .chunks(reads)
             .zip(output.chunks_mut(writes))
@@ -114,6 +182,20 @@ impl Convolution {
             }
         }
     }
+}
+
+/// As [`TOLERATED`] measures it. `sums` are those of `exact`.
+fn error(found: &[f32], exact: &[f32], sums: &Sums) -> f64 {
+    let mut squares = vec![0.0; exact.len() / sums.count()];
+    let width = squares.len();
+    for (found, exact) in found.chunks(width).zip(exact.chunks(width)) {
+        for ((square, found), exact) in squares.iter_mut().zip(found).zip(exact) {
+            *square += (found - exact) * (found - exact);
+        }
+    }
+    let shares = squares.iter().zip(sums.moments());
+    let shares = shares.map(|(&square, (_, variance))| f64::from(square) / (variance + 1e-40));
+    (shares.sum::<f64>() / exact.len() as f64).sqrt()
 }
 
 fn checked_channels(weights: ArrayView5<f32>, window: &Window) -> (usize, usize) {

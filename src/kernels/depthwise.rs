@@ -4,7 +4,7 @@ use ndarray::{ArrayView5, Axis, s};
 use pulp::{Simd, WithSimd};
 
 use super::Window;
-use super::gemm::Panels;
+use super::panels::Panels;
 use super::vector::{V, dispatch, geometry};
 use super::window::{Done, Padded};
 

@@ -3,11 +3,11 @@
 use ndarray::{ArrayView4, ArrayView5};
 
 use super::Window;
-use super::gemm::{Panels, Rows};
+use super::panels::{Panels, Rows};
 use super::window::{Done, Padded};
 
 pub struct Direct {
-    groups: Vec<Panels>,
+    pub(super) groups: Vec<Panels>,
     /// Input channels in a group.
     inputs: usize,
 }

@@ -1,75 +1,48 @@
 //! The matrix product behind every convolution, Gram matrix and permutation test.
 
-use ndarray::{Array2, ArrayView2, ArrayView3, Axis, s};
+use ndarray::{Array2, ArrayView2, Axis, s};
 use pulp::{Simd, WithSimd};
 
-use super::buffer::Aligned;
+use super::narrow::Steps;
+use super::panels::{Panels, Rows};
 use super::sparse;
 use super::vector::{V, dispatch, geometry};
 
-/// A right-hand matrix, cut into panels as wide as the tile, each stored row after row.
-pub struct Panels {
-    pub(super) values: Aligned,
-    pub(super) depth: usize,
-    pub(super) columns: usize,
-    /// The rows may well be sparse, so it pays to look.
-    skips_zeros: bool,
-}
-
 impl Panels {
-    pub fn zeros(depth: usize, columns: usize) -> Self {
-        let values = Aligned::zeros(depth * columns.next_multiple_of(geometry().0));
-        Self {
-            values,
-            depth,
-            columns,
-            skips_zeros: false,
-        }
-    }
-
-    /// For rows that are a layer's input or gradient.
-    pub fn skipping_zeros(self) -> Self {
-        Self {
-            skips_zeros: true,
-            ..self
-        }
-    }
-
-    /// The matrices of `stack`, one below the other.
-    pub fn new(stack: ArrayView3<f32>) -> Self {
-        let (count, rows, columns) = stack.dim();
-        let mut panels = Self::zeros(count * rows, columns);
-        let (lanes, vectors) = geometry();
-        let (origin, strides) = (stack.as_ptr(), stack.strides());
-        let mut rest = &mut panels.values[..];
-        for first in (0..columns).step_by(lanes * vectors) {
-            let width = (columns - first).min(lanes * vectors);
-            for matrix in 0..count {
-                for row in 0..rows {
-                    let slots = rest.split_off_mut(..width.next_multiple_of(lanes));
-                    let start = matrix as isize * strides[0] + row as isize * strides[1];
-                    for (slot, column) in slots.into_iter().flatten().zip(first..first + width) {
-                        // SAFETY: all three indices are inside the view.
-                        let value = unsafe { *origin.offset(start + column as isize * strides[2]) };
-                        // Denormal products are many times slower on some processors.
-                        *slot = if value.abs() < 1e-30 { 0.0 } else { value };
-                    }
-                }
-            }
-        }
-        panels
-    }
-
     /// Multiplies `rows` by this matrix. Row `i` of the product starts at `out[i * stride]`.
     pub fn multiply(&self, rows: &Rows, out: &mut [f32], stride: usize) {
         let (Some(start), Some(segment)) = (rows.starts.iter().max(), rows.segments.iter().max())
         else {
             return;
         };
-        assert!(rows.run > 0 && rows.segments.len().checked_mul(rows.run) == Some(self.depth));
+        assert!(rows.run > 0 && rows.segments.len().checked_mul(rows.run) == Some(self.inputs()));
         assert!(start.saturating_add(*segment).saturating_add(rows.run) <= rows.values.len());
         let last = (rows.starts.len() - 1).saturating_mul(stride);
         assert!(last.saturating_add(self.columns) <= out.len());
+        // SAFETY: checked just above. Words are as many rows as these, and as deep as the panels.
+        unsafe {
+            match &self.scales {
+                None => self.product::<false>(rows, Steps::NONE, out.as_mut_ptr(), stride),
+                Some(scales) => scales.with_words(rows, |words, steps| {
+                    let steps = Steps {
+                        rows: steps.as_ptr(),
+                        columns: scales.outputs.as_ptr(),
+                    };
+                    self.product::<true>(words, steps, out.as_mut_ptr(), stride)
+                }),
+            }
+        }
+    }
+
+    /// # Safety
+    /// `rows` and `out` pass the checks of [`Self::multiply`]. If `NARROW`, `steps` covers both.
+    unsafe fn product<const NARROW: bool>(
+        &self,
+        rows: &Rows,
+        steps: Steps,
+        out: *mut f32,
+        stride: usize,
+    ) {
         let (lanes, vectors) = geometry();
         let done = if self.skips_zeros {
             sparse::worthwhile_columns(self, rows)
@@ -77,15 +50,15 @@ impl Panels {
             0
         };
         if done > 0 {
-            // SAFETY: checked just above.
-            unsafe { sparse::multiply(self, done, rows, out.as_mut_ptr(), stride) };
+            unsafe { sparse::multiply::<NARROW>(self, done, rows, steps, out, stride) };
         }
         for first in (done..self.columns).step_by(lanes * vectors) {
-            dispatch(Strip {
+            dispatch(Strip::<NARROW> {
                 rows,
                 panel: self.values[first * self.depth..].as_ptr(),
                 width: (self.columns - first).min(lanes * vectors),
-                out: out[first..].as_mut_ptr(),
+                steps: steps.skip(first),
+                out: out.wrapping_add(first),
                 stride,
             });
         }
@@ -103,24 +76,17 @@ impl Panels {
     }
 }
 
-/// A left-hand matrix read in place: each row is `run` floats at each of `segments` from its start.
-pub struct Rows<'a> {
-    pub values: &'a [f32],
-    pub starts: &'a [usize],
-    pub segments: &'a [usize],
-    pub run: usize,
-}
-
 /// All rows times one panel. Only [`Panels::multiply`] makes one, after checking its bounds.
-struct Strip<'a> {
+struct Strip<'a, const NARROW: bool> {
     rows: &'a Rows<'a>,
     panel: *const f32,
     width: usize,
+    steps: Steps,
     out: *mut f32,
     stride: usize,
 }
 
-impl WithSimd for Strip<'_> {
+impl<const NARROW: bool> WithSimd for Strip<'_, NARROW> {
     type Output = ();
 
     #[inline(always)]
@@ -134,7 +100,7 @@ impl WithSimd for Strip<'_> {
     }
 }
 
-impl Strip<'_> {
+impl<const NARROW: bool> Strip<'_, NARROW> {
     #[inline(always)]
     fn tiles<S: Simd, const VECTORS: usize>(&self, simd: S) {
         let (count, mut row) = (self.rows.starts.len(), 0);
@@ -180,7 +146,7 @@ impl Strip<'_> {
                     for (row, sums) in rows.iter().zip(&mut sums) {
                         let value = V::broadcast_in_order(simd, row.add(at));
                         for (sum, weight) in sums.iter_mut().zip(weights) {
-                            *sum = value.mul_add(weight, *sum);
+                            *sum = value.step::<NARROW>(weight, *sum);
                         }
                     }
                     panel = panel.add(VECTORS * lanes);
@@ -194,6 +160,7 @@ impl Strip<'_> {
             for (i, sums) in sums.iter().enumerate() {
                 let out = self.out.add((first + i) * self.stride);
                 for (j, sum) in sums.iter().enumerate() {
+                    let sum = self.steps.restore::<S, NARROW>(simd, *sum, [first + i, j]);
                     sum.store(
                         out.add(j * lanes),
                         if j + 1 < VECTORS { lanes } else { last },

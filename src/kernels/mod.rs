@@ -13,6 +13,8 @@ mod depthwise;
 mod direct;
 mod finish;
 mod gemm;
+mod narrow;
+mod panels;
 mod pool;
 mod resample;
 mod rows;

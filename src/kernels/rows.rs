@@ -2,8 +2,8 @@
 
 use std::f32::consts::LOG2_E;
 
-use super::activation::exp2;
-use super::vector::dispatch;
+use super::activation::Curves;
+use super::vector::{dispatch, opaque};
 
 /// Folds a row in independent lanes, which lets the compiler vectorise what it may not reorder.
 #[inline(always)]
@@ -23,7 +23,15 @@ fn reduce(
     let rest = rest
         .iter()
         .fold(start, |all, &value| join(all, term(value)));
-    lanes.into_iter().fold(rest, join)
+    let (quarters, _) = lanes.as_chunks::<4>();
+    let column = |i: usize| {
+        join(
+            join(quarters[0][i], quarters[1][i]),
+            join(quarters[2][i], quarters[3][i]),
+        )
+    };
+    let [a, b, c, d] = std::array::from_fn(column);
+    join(join(join(a, b), join(c, d)), rest)
 }
 
 #[inline(always)]
@@ -52,6 +60,7 @@ pub fn softmax_rows(values: &mut [f32], width: usize) {
     dispatch(
         #[inline(always)]
         || {
+            let (curves, log2_e) = (Curves::new(), opaque(LOG2_E));
             for row in values.chunks_exact_mut(width) {
                 let top = reduce(
                     row,
@@ -60,11 +69,11 @@ pub fn softmax_rows(values: &mut [f32], width: usize) {
                     |a, b| if a < b { b } else { a },
                 );
                 for value in row.iter_mut() {
-                    let distance = (*value - top) * LOG2_E;
+                    let distance = (*value - top) * log2_e;
                     *value = if distance.is_nan() {
                         distance
                     } else {
-                        exp2(distance)
+                        curves.exp2(distance)
                     };
                 }
                 let scale = 1.0 / sum(row, |x| x);

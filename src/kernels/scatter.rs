@@ -5,12 +5,12 @@ use ndarray::{ArrayView4, ArrayView5};
 
 use super::Window;
 use super::buffer::with_scratch;
-use super::gemm::{Panels, Rows};
+use super::panels::{Panels, Rows};
 use super::vector::dispatch;
 use super::window::Done;
 
 pub struct Scatter {
-    groups: Vec<Panels>,
+    pub(super) groups: Vec<Panels>,
 }
 
 impl Scatter {
@@ -28,7 +28,7 @@ impl Scatter {
 
     /// `image` has the window's output size, and `out` its input size.
     pub fn run(&self, window: &Window, image: &[f32], out: &mut [f32], done: Done) {
-        let Panels { depth, columns, .. } = self.groups[0];
+        let (depth, columns) = (self.groups[0].inputs(), self.groups[0].columns);
         let (block, groups) = (self.groups[0].block(), self.groups.len());
         let starts: Vec<usize> = (0..window.outputs())
             .map(|pixel| pixel * depth * groups)

@@ -6,7 +6,8 @@
 use pulp::{Simd, WithSimd};
 
 use super::buffer::with_scratch;
-use super::gemm::{Panels, Rows};
+use super::narrow::Steps;
+use super::panels::{Panels, Rows};
 use super::vector::{V, dispatch, geometry};
 
 /// Vectors of columns that one row is multiplied into at a time.
@@ -45,9 +46,15 @@ pub fn worthwhile_columns(panels: &Panels, rows: &Rows) -> usize {
 }
 
 /// # Safety
-/// `rows` and `out` passed the checks of [`Panels::multiply`], and `columns` is what
-/// [`worthwhile_columns`] gave for them.
-pub unsafe fn multiply(panels: &Panels, columns: usize, rows: &Rows, out: *mut f32, stride: usize) {
+/// As for the dense product, and `columns` is what [`worthwhile_columns`] gave for these rows.
+pub unsafe fn multiply<const NARROW: bool>(
+    panels: &Panels,
+    columns: usize,
+    rows: &Rows,
+    steps: Steps,
+    out: *mut f32,
+    stride: usize,
+) {
     let (lanes, vectors) = geometry();
     let pieces = panels.depth.div_ceil(RESIDENT / (VECTORS * lanes));
     let piece = panels.depth.div_ceil(pieces);
@@ -75,7 +82,7 @@ pub unsafe fn multiply(panels: &Panels, columns: usize, rows: &Rows, out: *mut f
                 *end = count;
             }
             for column in (0..columns).step_by(VECTORS * lanes) {
-                dispatch(Strip {
+                dispatch(Strip::<NARROW> {
                     entries: entries.as_ptr(),
                     ends: &ends,
                     weights: panels.values[column * panels.depth + first * lanes * vectors..]
@@ -83,6 +90,7 @@ pub unsafe fn multiply(panels: &Panels, columns: usize, rows: &Rows, out: *mut f
                     depth: panels.depth,
                     piece: last - first,
                     resume: first > 0,
+                    steps: (last == panels.depth).then(|| steps.skip(column)),
                     out: out.wrapping_add(column),
                     stride,
                 });
@@ -111,7 +119,7 @@ fn list(values: &[f32], first: usize, step: usize, entries: &mut [Entry]) -> usi
 }
 
 /// All rows times [`VECTORS`] vectors of columns, which are whole panels.
-struct Strip<'a> {
+struct Strip<'a, const NARROW: bool> {
     entries: *const Entry,
     ends: &'a [usize],
     weights: *const f32,
@@ -120,11 +128,13 @@ struct Strip<'a> {
     piece: usize,
     /// The output holds the sums of earlier pieces.
     resume: bool,
+    /// For the last piece.
+    steps: Option<Steps>,
     out: *mut f32,
     stride: usize,
 }
 
-impl WithSimd for Strip<'_> {
+impl<const NARROW: bool> WithSimd for Strip<'_, NARROW> {
     type Output = ();
 
     #[inline(always)]
@@ -142,7 +152,7 @@ impl WithSimd for Strip<'_> {
                 };
             }
         }
-        for &end in self.ends {
+        for (index, &end) in self.ends.iter().enumerate() {
             let mut sums = [V::splat(simd, 0.0); VECTORS];
             // SAFETY: `multiply` listed rows of this piece only, and its caller checked the output.
             unsafe {
@@ -158,11 +168,17 @@ impl WithSimd for Strip<'_> {
                         .byte_add(entry.cast::<u32>().add(1).read() as usize);
                     for panel in sums.chunks_mut(per_panel) {
                         for (j, sum) in panel.iter_mut().enumerate() {
-                            *sum = value.mul_add(V::load_in_order(simd, row.add(j * lanes)), *sum);
+                            *sum = value
+                                .step::<NARROW>(V::load_in_order(simd, row.add(j * lanes)), *sum);
                         }
                         row = row.wrapping_add(self.depth * per_panel * lanes);
                     }
                     entry = entry.add(1);
+                }
+                if let Some(steps) = self.steps {
+                    for (j, sum) in sums.iter_mut().enumerate() {
+                        *sum = steps.restore::<S, NARROW>(simd, *sum, [index, j]);
+                    }
                 }
                 for (j, sum) in sums.iter().enumerate() {
                     sum.store(out.add(j * lanes), lanes);

@@ -2,6 +2,7 @@
 
 use std::ops::{Add, Mul, Sub};
 
+use bytemuck::cast;
 use pulp::{Simd, WithSimd};
 
 /// Runs a kernel with the best instructions that this processor has.
@@ -21,6 +22,20 @@ pub fn dispatch<K: WithSimd>(kernel: K) -> K::Output {
 /// Compiles plain loops for those instructions. The closure must be `#[inline(always)]`.
 pub fn vectorised<T>(loops: impl FnOnce() -> T) -> T {
     dispatch(loops)
+}
+
+/// Adding 1.5·2²³ to a float leaves the nearest integer in its low bits.
+pub const ROUND: f32 = 12_582_912.0;
+
+/// Hides a constant from the compiler in WebAssembly. Browsers build a known vector anew at each use,
+/// even in a loop, which takes as long as the arithmetic.
+#[inline(always)]
+pub fn opaque<T>(constant: T) -> T {
+    if cfg!(target_arch = "wasm32") {
+        std::hint::black_box(constant)
+    } else {
+        constant
+    }
 }
 
 /// The number of floats in a vector, and of vectors in a row of the matmul tile.
@@ -114,6 +129,70 @@ impl<S: Simd> V<S> {
     #[inline(always)]
     pub fn mul_add(self, factor: Self, addend: Self) -> Self {
         Self(self.0, self.0.mul_add_e_f32s(self.1, factor.1, addend.1))
+    }
+
+    /// One step of a product. If `NARROW`, each lane holds two 16-bit numbers, and `sum` one of 32.
+    #[inline(always)]
+    pub fn step<const NARROW: bool>(self, weight: Self, sum: Self) -> Self {
+        if !NARROW {
+            return self.mul_add(weight, sum);
+        }
+        let (a, b) = (self.1, weight.1);
+        #[cfg(target_arch = "wasm32")]
+        let dots = cast(std::arch::wasm32::i32x4_dot_i16x8(cast(a), cast(b)));
+        #[cfg(not(target_arch = "wasm32"))]
+        let dots: S::i32s = match Self::LANES {
+            // SAFETY: `dispatch` gives so many lanes only where there is AVX2, or AVX-512 BW.
+            #[cfg(target_arch = "x86_64")]
+            8 => cast(unsafe { std::arch::x86_64::_mm256_madd_epi16(cast(a), cast(b)) }),
+            #[cfg(target_arch = "x86_64")]
+            16 => cast(unsafe { std::arch::x86_64::_mm512_madd_epi16(cast(a), cast(b)) }),
+            _ => {
+                let (mut dots, other): ([S::i32s; 1], _) = ([cast(a)], [b]);
+                let lanes = bytemuck::cast_slice_mut::<_, i32>(&mut dots).iter_mut();
+                for (a, &b) in lanes.zip(bytemuck::cast_slice::<_, i32>(&other)) {
+                    let low = i32::from(*a as i16) * i32::from(b as i16);
+                    *a = low.wrapping_add((*a >> 16) * (b >> 16));
+                }
+                dots[0]
+            }
+        };
+        Self(self.0, cast(self.0.add_i32s(dots, cast(sum.1))))
+    }
+
+    /// The first vector of `from`.
+    #[inline(always)]
+    pub fn read(simd: S, from: &[f32]) -> Self {
+        // SAFETY: the slice has that many.
+        unsafe { Self::load(simd, from[..Self::LANES].as_ptr(), Self::LANES) }
+    }
+
+    #[inline(always)]
+    pub fn write(self, to: &mut [f32]) {
+        // SAFETY: the slice has that many.
+        unsafe { self.store(to[..Self::LANES].as_mut_ptr(), Self::LANES) }
+    }
+
+    /// A function of each lane, for the compiler to vectorise.
+    #[inline(always)]
+    pub fn each(self, function: impl Fn(f32) -> f32) -> Self {
+        self.with(self, |lane, _| function(lane))
+    }
+
+    /// The same for the lanes of two vectors.
+    #[inline(always)]
+    pub fn with(self, other: Self, function: impl Fn(f32, f32) -> f32) -> Self {
+        let (mut ours, theirs) = ([self.1], [other.1]);
+        let lanes = bytemuck::cast_slice_mut::<_, f32>(&mut ours).iter_mut();
+        for (lane, &other) in lanes.zip(bytemuck::cast_slice::<_, f32>(&theirs)) {
+            *lane = function(*lane, other);
+        }
+        Self(self.0, ours[0])
+    }
+
+    #[inline(always)]
+    pub fn sum(self) -> f32 {
+        self.0.reduce_sum_f32s(self.1)
     }
 
     #[inline(always)]

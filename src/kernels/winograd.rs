@@ -6,8 +6,8 @@ use ndarray::{ArrayView4, ArrayView5, s};
 use pulp::{Simd, WithSimd};
 
 use super::buffer::with_scratch;
-use super::gemm::{Panels, Rows};
-use super::vector::{V, dispatch, each_vector};
+use super::panels::{Panels, Rows};
+use super::vector::{V, dispatch, each_vector, opaque};
 use super::window::{Done, Padded};
 use super::{Span, Window};
 
@@ -15,7 +15,7 @@ const POINTS: usize = 36;
 
 pub struct Winograd {
     /// For each group, a matrix for each point of the tile.
-    groups: Vec<Vec<Panels>>,
+    pub(super) groups: Vec<Vec<Panels>>,
 }
 
 impl Winograd {
@@ -39,7 +39,7 @@ impl Winograd {
     }
 
     pub fn run(&self, window: &Window, image: &[f32], out: &mut [f32], done: Done) {
-        let Panels { depth, columns, .. } = self.groups[0][0];
+        let (depth, columns) = (self.groups[0][0].inputs(), self.groups[0][0].columns);
         let (inputs, outputs) = (depth * self.groups.len(), columns * self.groups.len());
         let (height, width) = (window.y.output, window.x.output);
         assert_eq!(out.len(), height * width * outputs);
@@ -219,11 +219,7 @@ impl WithSimd for Analysis {
 /// have registers.
 #[inline(always)]
 fn six() -> usize {
-    if cfg!(target_arch = "wasm32") {
-        std::hint::black_box(6)
-    } else {
-        6
-    }
+    opaque(6)
 }
 
 /// Aᵀ·m·A of one tile, of which `size` rows and columns lie inside the output.

@@ -3,7 +3,7 @@
 //! A file becomes a plan in steps, each of which rewrites tract's typed graph:
 //!
 //! ```text
-//! file ─▶ spell ─▶ import ─▶ lower ─▶ taps ─▶ gradient ─▶ fuse and pack ─▶ run
+//! file ─▶ spell ─▶ import ─▶ lower ─▶ taps ─▶ gradient ─▶ fuse and pack ─▶ narrow ─▶ run
 //! ```
 
 mod build;
@@ -15,6 +15,7 @@ mod graph;
 mod head;
 mod import;
 mod lower;
+mod narrow;
 mod operators;
 mod outputs;
 mod pass;

@@ -11,6 +11,8 @@ pub struct Settings {
     pub attribution: Option<Of>,
     /// The share of the rank that SVD refinement keeps.
     pub keep: Option<f64>,
+    /// Layers multiply in 16 bits where that is faster and exact enough.
+    pub narrow: bool,
 }
 
 /// A tapped layer. Its values are measured as z = (x − stored mean)/√(stored variance + ε), or as

@@ -9,6 +9,7 @@ use super::build::{self, Beside, Built, Choose, EMBEDDING, FEATURES, MAIN, MOMEN
 use super::feed::Entry;
 use super::graph::floats;
 use super::head::{Head, first_of};
+use super::narrow::narrow;
 use super::operators::Tap;
 use super::restate::{Each, Restated, Team, held_bytes};
 use super::{Attribution, Input, Layer, Onnx, Pass, Settings};
@@ -25,6 +26,7 @@ pub struct Model {
     layers: Vec<Layer>,
     notes: Vec<String>,
     undifferentiable: Option<String>,
+    narrow: usize,
     /// Both plans share one graph. The second leaves out the backward pass.
     whole: Arc<TypedSimplePlan>,
     forward: Arc<TypedSimplePlan>,
@@ -38,7 +40,7 @@ impl Model {
         settings: Settings,
         choose: Choose,
     ) -> crate::Result<Self> {
-        let name = onnx.name.clone();
+        let (name, port) = (onnx.name.clone(), onnx.port());
         let remedy =
             "Check the input size in the recipe, or export the model again with a fixed size";
         guarded(&name, "the model cannot be run", remedy, || {
@@ -59,7 +61,12 @@ impl Model {
                 &graph.outputs[..MOMENTS + layers.len() + beside.count],
             )?;
             let whole = SimplePlan::new(graph)?;
+            let narrow = match settings.narrow {
+                true => narrow([&forward, &whole], &entry, &port),
+                false => 0,
+            };
             Ok(Self {
+                narrow,
                 name: name.clone(),
                 entry,
                 head,
@@ -75,6 +82,11 @@ impl Model {
 
     pub fn layers(&self) -> &[Layer] {
         &self.layers
+    }
+
+    /// How many layers multiply in 16 bits.
+    pub fn narrow_layers(&self) -> usize {
+        self.narrow
     }
 
     /// Remarks for the report, a line each.

@@ -9,6 +9,7 @@ use crate::data::Cursor;
 use crate::error::guard;
 use crate::job::{AttributedRows, Job, JobFiles, Memory, Needs, Order, Recruit, Run, Worker};
 use crate::profile::Profile;
+use crate::report::EarlyVerdict;
 
 /// Enough samples to make the merge of a part cheap beside their observation.
 const CHUNK: usize = 64;
@@ -20,6 +21,8 @@ pub trait Progress: Sync {
     fn start(&self, _samples: usize) {}
     fn stage(&self, _name: &str) {}
     fn advance(&self, _samples: usize) {}
+    /// Only a [`crate::job::CheckJob`] that is watched has one.
+    fn verdict(&self, _verdict: &EarlyVerdict) {}
 }
 
 impl Progress for () {}
@@ -42,15 +45,18 @@ pub fn run<J: Job>(
         last = None;
         let turn = guard("driftloupe", || {
             let mut worker = Recruit::new(run.job.needs(model), files(model)?)?.build()?;
-            let mut orders = run.begin(model, worker.survey()?, &mut memory)?;
-            while !orders.is_empty() {
-                let sizes = orders.iter().map(|(_, order)| order.positions.iter().len());
-                progress.start(sizes.sum());
-                for (number, order) in orders {
-                    run.add(number, observe(&worker, &order, progress)?)?;
+            let cursors = Cursors::new();
+            let mut round = run.begin(model, worker.survey()?, &mut memory)?;
+            while !round.orders.is_empty() {
+                if round.done == 0 {
+                    progress.start(round.total);
+                }
+                run.verdict().inspect(|verdict| progress.verdict(verdict));
+                for (number, order) in round.orders {
+                    run.add(number, carry_out(&worker, &order, &cursors, progress)?)?;
                     run.close(number, &mut memory)?;
                 }
-                orders = run.more(&mut memory)?;
+                round = run.more(&mut memory)?;
             }
             Ok(worker)
         });
@@ -72,7 +78,28 @@ pub fn hire(needs: Needs, files: JobFiles) -> Result<Worker> {
     Ok(worker)
 }
 
+/// Each thread's place in each side. A compressed file can be read only from its start, so these
+/// last from one order to the next.
+struct Cursors(Vec<Mutex<[Cursor; 2]>>);
+
+impl Cursors {
+    fn new() -> Self {
+        Self(Vec::from_iter(
+            (0..rayon::current_num_threads()).map(|_| Mutex::default()),
+        ))
+    }
+}
+
 pub fn observe(worker: &Worker, order: &Order, progress: &dyn Progress) -> Result<Arc<Profile>> {
+    carry_out(worker, order, &Cursors::new(), progress)
+}
+
+fn carry_out(
+    worker: &Worker,
+    order: &Order,
+    cursors: &Cursors,
+    progress: &dyn Progress,
+) -> Result<Arc<Profile>> {
     progress.stage(&order.stage);
     if order.work.restating.is_some() {
         let mut whole = worker.begin(&order.work)?;
@@ -86,7 +113,10 @@ pub fn observe(worker: &Worker, order: &Order, progress: &dyn Progress) -> Resul
     let shared = Mutex::new((worker.begin(&order.work)?, order.positions.iter()));
     let lock = || shared.lock().unwrap_or_else(PoisonError::into_inner);
     let outcomes = rayon::broadcast(|context| -> Result<()> {
-        let mut cursor = Cursor::default();
+        let mut own = cursors.0[context.index()]
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        let cursor = &mut own[order.work.side as usize];
         loop {
             let (mut part, chunk) = {
                 let (whole, left) = &mut *lock();
@@ -98,7 +128,7 @@ pub fn observe(worker: &Worker, order: &Order, progress: &dyn Progress) -> Resul
                 return Ok(());
             }
             for position in chunk {
-                worker.observe(&order.work, &mut cursor, position, &mut part)?;
+                worker.observe(&order.work, cursor, position, &mut part)?;
                 progress.advance(1);
             }
             Arc::make_mut(&mut lock().0).merge(&order.stage, part)?;

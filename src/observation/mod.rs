@@ -12,6 +12,6 @@ pub use identity::{Identity, Recognition, hexadecimal, refuse_profile};
 pub use place::{Group, Place, SampleId};
 pub use pooled::{Pooled, can_reach};
 pub use probe::{Probe, probed_channels};
-pub use record::{FIELDS, Field, Observation, turn};
+pub use record::{FIELDS, Field, Observation, is_attributed, turn};
 pub use set::{LabelledSet, Subset, borrowed};
 pub use yardstick::{RANKS, Yardstick};

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use ndarray::{Array2, Axis, concatenate};
 
 use super::identity::Identity;
-use super::record::Observation;
+use super::record::{Observation, is_attributed};
 use crate::Options;
 use crate::evidence::{Evidence, Features};
 use crate::stats::bins::binned;
@@ -38,6 +38,8 @@ pub struct Pooled<'a> {
     /// Where a side is a tally of rows, the width of each column's bins. Its rows are made up, and only
     /// single columns can be compared.
     pub bins: Option<&'a [u32]>,
+    /// As [`is_attributed`] takes it.
+    pub thinning: u32,
     outline: OnceLock<Array2<f32>>,
     plain: OnceLock<Array2<f32>>,
 }
@@ -55,6 +57,7 @@ impl<'a> Pooled<'a> {
             reference: reference.len(),
             units: Units::singles(reference.len(), target.len()),
             bins: None,
+            thinning: 0,
             outline: OnceLock::new(),
             plain: OnceLock::new(),
         }
@@ -67,8 +70,15 @@ impl<'a> Pooled<'a> {
         Self {
             units: self.units.among(samples),
             bins: self.bins,
+            thinning: self.thinning,
             ..Self::new(self.identity, reference, target)
         }
+    }
+
+    /// The numbers of the samples whose attributions count.
+    pub fn attributed(&self) -> Vec<usize> {
+        let drawn = |it: &Observation| is_attributed(it.hash, it.place.position, self.thinning);
+        Vec::from_iter((0..self.all.len()).filter(|&i| drawn(self.all[i])))
     }
 
     /// The numbers of the reference's samples, then of the target's.
@@ -181,6 +191,7 @@ impl<'a> Pooled<'a> {
         let tamed = || Self {
             units: self.units.clone(),
             bins: self.bins,
+            thinning: self.thinning,
             ..Self::new(self.identity, reference, target)
         };
         (!wild.is_empty()).then(|| (tamed(), wild))

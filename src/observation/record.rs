@@ -82,6 +82,12 @@ pub fn turn(hash: u128, position: Option<usize>, seed: u32) -> u128 {
     xxh3_128_with_seed(&ticket.to_le_bytes(), seed.into())
 }
 
+/// Whether a sample is among the one in 2 to the power of `thinning` that have an attribution. That
+/// has nothing to do with its side or its turn.
+pub fn is_attributed(hash: u128, position: Option<usize>, thinning: u32) -> bool {
+    turn(hash.rotate_left(64), position, 0).trailing_zeros() >= thinning
+}
+
 impl Observation {
     /// Its turn in the random order that a seed gives.
     pub fn turn(&self, seed: u32) -> u128 {

@@ -6,7 +6,9 @@ use super::draft::Draft;
 use super::setup::Setup;
 use crate::modality::Sample;
 use crate::model::{Input, Model, Pass, Settings};
-use crate::observation::{Identity, Observation, Place, Probe, SampleId, hexadecimal};
+use crate::observation::{
+    Identity, Observation, Place, Probe, SampleId, hexadecimal, is_attributed,
+};
 use crate::profile::{Census, MomentSums, Profile, Scoring};
 use crate::stats::project::sketch;
 use crate::{Error, Result, task};
@@ -66,7 +68,8 @@ impl Observer {
         scoring: Option<&Scoring>,
         profile: &mut Profile,
     ) -> Result<()> {
-        let pass = match profile.wants(sample.hash, position) {
+        let drawn = is_attributed(sample.hash, Some(position), self.setup.plan.thinning);
+        let pass = match drawn && profile.wants(sample.hash, position) {
             true => self.pass(sample)?,
             false => self.setup.forward(sample)?,
         };

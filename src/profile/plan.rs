@@ -7,6 +7,9 @@ use crate::modality::Recipe;
 use crate::model::{Of, Settings};
 use crate::options::Representation;
 
+/// Of the images on the smaller side of a check, at least so many get a backward pass.
+const ATTRIBUTED_IMAGES: usize = 40;
+
 /// What a target is compared with.
 #[derive(Debug, Clone, Copy)]
 pub enum Against<'a> {
@@ -58,6 +61,12 @@ pub struct Plan {
     pub attributions: Option<Attributions>,
     /// Observations hold their attributions. Otherwise only a look at a sample has one.
     pub attributed: bool,
+    /// Only one observation in 2 to this power holds an attribution. The others have zeros.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub thinning: u32,
+    /// The model multiplies in 16 bits where it can.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub narrow: bool,
     /// Observations hold their pixels.
     pub pixels: bool,
     /// Nothing will be tested, so observations leave out their properties.
@@ -70,6 +79,10 @@ pub struct Plan {
     pub group_names: bool,
     pub keep: Option<f64>,
     pub batch_size: Option<usize>,
+}
+
+fn is_zero(number: &u32) -> bool {
+    *number == 0
 }
 
 impl Plan {
@@ -95,12 +108,25 @@ impl Plan {
             subset: options.subset,
             attributions,
             attributed: attributions.is_some(),
+            thinning: 0,
+            narrow: true,
             pixels,
             scores_only: matches!(against, Against::Nothing),
             rows: Rows::Observed,
             group_names: false,
             keep: options.svd,
             batch_size: options.batch_size,
+        }
+    }
+
+    /// With fewer backward passes for images, of which the smaller side has so many. They take nearly
+    /// half of the time and add little power, unless the options ask for their test.
+    pub fn thinned(self, images: usize, options: &Options) -> Self {
+        let spare = self.attributed && !options.asks_for(Representation::Attribution);
+        let times = images.min(self.subset) / ATTRIBUTED_IMAGES;
+        Self {
+            thinning: times.checked_ilog2().filter(|_| spare).unwrap_or(0),
+            ..self
         }
     }
 
@@ -155,6 +181,7 @@ impl Plan {
         Settings {
             attribution: self.attributions.map(|attributions| attributions.of),
             keep: self.keep,
+            narrow: self.narrow,
         }
     }
 

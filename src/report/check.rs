@@ -143,3 +143,20 @@ pub struct SideCounts {
     /// The first 1,000 by name. A saved profile keeps only their count.
     pub skipped: Vec<Skipped>,
 }
+
+/// Drift that shows before all samples are observed. There is none that says "no drift".
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null))]
+#[serde(rename_all = "camelCase")]
+pub struct EarlyVerdict {
+    /// Always true, as is `drift`.
+    pub early: bool,
+    pub drift: bool,
+    /// Of the samples so far.
+    pub p_value: f64,
+    /// How many of the target's it rests on.
+    pub samples: usize,
+    /// The strongest that these samples show.
+    pub cause: Option<String>,
+    pub summary: String,
+}

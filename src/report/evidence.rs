@@ -15,6 +15,9 @@ pub struct Test {
     pub drift: bool,
     /// The statistic under permutation. A KS test has none.
     pub permutations: Option<Histogram>,
+    /// How many samples of both sides it used, where that is only some of those tested.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub samples: Option<usize>,
 }
 
 /// `counts[i]` values lie between `edges[i]` and `edges[i + 1]`.

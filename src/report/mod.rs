@@ -15,7 +15,7 @@ mod stress;
 mod timeline;
 mod wording;
 
-pub use check::{Gate, ModelInfo, Report, SideCounts, Verdict};
+pub use check::{EarlyVerdict, Gate, ModelInfo, Report, SideCounts, Verdict};
 pub use evidence::{
     Contrast, DriftKind, DriftedSample, GroupDrift, Histogram, Map, MapPoint, Test, View,
 };

@@ -40,8 +40,22 @@ pub fn shapes(columns: ArrayView2<f32>, splits: &Splits, family: &mut Family) {
 
 /// MMD, where there are rows.
 pub fn discrepancy(rows: Option<Array2<f32>>, splits: &Splits) -> Family {
+    by_kernel(rows.and_then(|rows| mmd::kernel(rows.view())), splits)
+}
+
+/// The same where only the `known` rows count. Which those are must not depend on their side.
+pub fn partial_discrepancy(rows: Option<Array2<f32>>, known: &[usize], splits: &Splits) -> Family {
+    match rows {
+        Some(rows) if known.len() < rows.nrows() => {
+            by_kernel(mmd::partial_kernel(rows.view(), known), splits)
+        }
+        rows => discrepancy(rows, splits),
+    }
+}
+
+fn by_kernel(kernel: Option<Array2<f32>>, splits: &Splits) -> Family {
     let mut family = Family::new(1.0);
-    if let Some(kernel) = rows.and_then(|rows| mmd::kernel(rows.view())) {
+    if let Some(kernel) = kernel {
         family.add(
             &splits.distances(kernel.view()),
             &mmd::witness(kernel.view(), splits.units()),

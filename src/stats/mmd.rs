@@ -2,7 +2,7 @@
 //!
 //! [`Splits::distances`]: super::splits::Splits::distances
 
-use ndarray::{Array2, ArrayView2, s};
+use ndarray::{Array2, ArrayView2, Axis, s};
 
 use super::columns;
 use super::units::Units;
@@ -23,6 +23,18 @@ pub fn kernel(rows: ArrayView2<f32>) -> Option<Array2<f32>> {
     // Denormal numbers would slow every later product.
     matrix.mapv_inplace(|distance| (-(distance / median).min(60.0)).exp());
     Some(matrix)
+}
+
+/// The kernel of the `known` rows, centred. Every other row lies at their mean, and so adds nothing.
+pub fn partial_kernel(rows: ArrayView2<f32>, known: &[usize]) -> Option<Array2<f32>> {
+    known.get(1)?;
+    let part = kernel(rows.select(Axis(0), known).view())?;
+    let means = part.mean_axis(Axis(0))?;
+    let (mean, mut whole) = (means.mean()?, Array2::zeros((rows.nrows(), rows.nrows())));
+    for ((i, j), value) in part.indexed_iter() {
+        whole[(known[i], known[j])] = value - (means[i] + means[j]) + mean;
+    }
+    Some(whole)
 }
 
 /// Each sample's mean similarity to the target's samples, less that to the reference's. Those of its

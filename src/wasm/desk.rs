@@ -34,12 +34,12 @@ impl Desk {
         Ok(())
     }
 
-    #[wasm_bindgen(unchecked_return_type = "[number, Order][]")]
+    #[wasm_bindgen(unchecked_return_type = "Round")]
     pub fn begin(&mut self, model: usize, survey: &str) -> Result<JsValue> {
         to_js(&started(self.run.as_mut())?.begin(model, parse(survey)?, &mut self.memory)?)
     }
 
-    #[wasm_bindgen(unchecked_return_type = "[number, Order][]")]
+    #[wasm_bindgen(unchecked_return_type = "Round")]
     pub fn more(&mut self) -> Result<JsValue> {
         to_js(&started(self.run.as_mut())?.more(&mut self.memory)?)
     }
@@ -63,6 +63,11 @@ impl Desk {
     #[wasm_bindgen(unchecked_return_type = "Report | null")]
     pub fn early(&self) -> Result<JsValue> {
         to_js(&self.run.as_ref().and_then(Run::early))
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "EarlyVerdict | null")]
+    pub fn verdict(&mut self) -> Result<JsValue> {
+        to_js(&self.run.as_mut().and_then(Run::verdict))
     }
 
     pub fn finish(&mut self) -> Result<JsValue> {

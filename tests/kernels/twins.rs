@@ -8,7 +8,8 @@ use ndarray::{Array2, Array5, s};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-pub const CHECKS: [fn(u64); 7] = [
+pub const CHECKS: [fn(u64); 8] = [
+    narrow_products,
     broadcasting,
     convolution,
     pooling,
@@ -139,6 +140,7 @@ pub fn convolution(seed: u64) {
         0 => (draw.within(2, 40), 1, 1),
         1 => (draw.within(2, 6), draw.within(1, 9), draw.within(1, 9)),
         2 if !plain => (1, draw.within(128, 150), draw.within(20, 45)),
+        2 => (1, draw.within(40, 50), draw.within(40, 50)),
         _ => (1, draw.within(1, 70), draw.within(1, 19)),
     };
     let shape = (groups, outputs, inputs, window.y.taps, window.x.taps);
@@ -199,7 +201,11 @@ pub fn convolution(seed: u64) {
     } else {
         Convolution::new
     };
-    pack(weights.view(), window).run(&input, &mut found, &mut finish);
+    let mut kernel = pack(weights.view(), window);
+    let narrow = draw.one_of(&[false, true]) && kernel.narrow(None);
+    let largest = raw.iter().fold(1.0, |most, x: &f64| x.abs().max(most));
+    let tolerance = if narrow { 3e-3 * largest } else { 1e-4 };
+    kernel.run(&input, &mut found, &mut finish);
 
     let expected = raw.iter().enumerate().map(|(at, x)| {
         let rest =
@@ -209,13 +215,13 @@ pub fn convolution(seed: u64) {
             x * f64::from(affine.scale[at % channels]) + f64::from(rest),
         )
     });
-    assert_close(&found, &expected.collect::<Vec<_>>(), 1e-4);
+    assert_close(&found, &expected.collect::<Vec<_>>(), tolerance);
     let raw = Array2::from_shape_vec((raw.len() / channels, channels), raw).unwrap();
     for ((mean, variance), column) in sums.moments().zip(raw.columns()).filter(|_| measured) {
         assert_close(
             &[mean as f32, variance as f32],
             &[column.mean().unwrap(), column.var(0.0)],
-            1e-4,
+            tolerance.min(2e-3),
         );
     }
 }
@@ -290,6 +296,51 @@ pub fn products(seed: u64) {
             .collect();
         assert_close(found.as_slice().unwrap(), &expected, 1e-5);
     }
+}
+
+/// Rows of any size, with outliers, with zeros, or along a column, where a sum is at its largest.
+pub fn narrow_products(seed: u64) {
+    let draw = &mut Draw::new(seed);
+    let (m, k, n) = (
+        draw.within(1, 30),
+        draw.one_of(&[47, 64, 256, 531]),
+        draw.one_of(&[64, 77, 130]),
+    );
+    let mut weights = Array5::from_shape_vec((1, n, k, 1, 1), draw.floats(n * k)).unwrap();
+    weights.slice_mut(s![0, 1, .., 0, 0]).fill(0.0);
+    weights[[0, 2, 3, 0, 0]] = 1e4;
+    let weights = weights * draw.one_of(&[1e-6, 1.0, 1e4]);
+    let columns = weights.slice(s![0, .., .., 0, 0]).mapv(f64::from);
+    let cut = draw.one_of(&[-1.0, 0.9]);
+    let mut input = Array2::from_shape_vec((m, k), draw.floats(m * k)).unwrap();
+    for mut row in input.rows_mut() {
+        row.mapv_inplace(|x| if x < cut { 0.0 } else { x });
+        match draw.within(0, 5) {
+            0 => row.assign(&weights.slice(s![0, 0, .., 0, 0])),
+            1 => row[draw.within(0, 46)] = -1e5,
+            2 => row.fill(0.0),
+            _ => row *= draw.one_of(&[1e-8, 1.0, 1e8]),
+        }
+    }
+    let mut kernel = Convolution::new(weights.view(), Window::pointwise(1));
+    let narrow = kernel.narrow(None);
+    assert_eq!(
+        narrow,
+        cfg!(any(target_arch = "wasm32", target_arch = "x86_64"))
+    );
+    let multiply = |input: &Array2<f32>| {
+        let (mut found, identity) = (vec![f32::NAN; m * n], Affine::identity(n));
+        let finish = &mut Finish::plain(&identity);
+        kernel.run(input.as_slice().unwrap(), &mut found, finish);
+        Array2::from_shape_vec((m, n), found).unwrap()
+    };
+    for ((i, j), &found) in multiply(&input).indexed_iter() {
+        let (row, column) = (input.row(i).mapv(f64::from), columns.row(j));
+        let lengths = (row.dot(&row) * column.dot(&column)).sqrt();
+        assert!((f64::from(found) - row.dot(&column)).abs() <= 2e-4 * lengths);
+    }
+    input[[0, k - 1]] = f32::NAN;
+    assert!(multiply(&input)[[0, 0]].is_nan());
 }
 
 pub fn activations(seed: u64) {

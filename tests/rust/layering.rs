@@ -90,7 +90,6 @@ fn the_files_of_a_folder_import_each_other_without_a_cycle() {
     // Each of these pairs is one algorithm that calls back into itself.
     for (inner, outer) in [
         ("analysis/segments", "analysis/comparison"),
-        ("kernels/sparse", "kernels/gemm"),
         ("model/lower/windows", "model/lower/layout"),
     ] {
         assert!(imports.get_mut(inner).unwrap().remove(outer), "{inner}");

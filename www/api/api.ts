@@ -2,6 +2,7 @@
 import type {
   Attributions,
   Contender,
+  EarlyVerdict,
   Keep,
   Options,
   Purpose,
@@ -43,6 +44,8 @@ export interface CheckOptions extends DataOptions {
   samples?: boolean;
   /** Called about once a second while the target is observed. */
   onScores?: (scores: EarlyScores) => void;
+  /** Called at most once, if drift is certain before all samples are observed. It needs a reference. */
+  onVerdict?: (verdict: EarlyVerdict) => void;
 }
 
 export interface ProfileOptions extends DataOptions, Keep {
@@ -179,14 +182,15 @@ export function api(platform: Platform): Api {
 
   return {
     check: (given) =>
-      once(given, async (run, { model, target, reference, encoder, onScores, samples, ...options }) => {
+      once(given, async (run, { model, target, reference, encoder, onScores, onVerdict, samples, ...options }) => {
         if (onScores != null) expect("onScores", onScores, "function");
+        if (onVerdict != null) expect("onVerdict", onVerdict, "function");
         const inputs = await inputsOf(run, { model, target, reference, encoder });
         return jobs.check(
           run,
           inputs,
           { options, scored: samples ? jobs.EVERY_SAMPLE : 0 },
-          onScores && (({ scores, layers, target }) => onScores({ scores, layers, target })),
+          { onEarly: onScores && (({ scores, layers, target }) => onScores({ scores, layers, target })), onVerdict },
         );
       }),
     profile: (given) =>

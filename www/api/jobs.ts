@@ -1,5 +1,5 @@
 // The jobs that take more than one request.
-import type { Attributions, CheckJob, Options, Repair, Repaired, Report } from "../engine/driftloupe.js";
+import type { Attributions, CheckJob, EarlyVerdict, Options, Repair, Repaired, Report } from "../engine/driftloupe.js";
 import type { Inputs } from "../worker/protocol.ts";
 import type { Batch } from "./queue.ts";
 import { json, type Run, turnOf } from "./run.ts";
@@ -8,8 +8,14 @@ const EARLY_MS = 1000;
 /** More than any target has. */
 export const EVERY_SAMPLE = 2 ** 31;
 
-/** `onEarly` gets the report on the target so far, which takes at most a twentieth of the time. */
-export function check(run: Run, inputs: Inputs, job: CheckJob, onEarly?: (report: Report) => void): Promise<Report> {
+export interface Watchers {
+  /** Gets the report on the target so far, which takes at most a twentieth of the time. */
+  onEarly?: (report: Report) => void;
+  onVerdict?: (verdict: EarlyVerdict) => void;
+}
+
+export function check(run: Run, inputs: Inputs, job: CheckJob, watchers: Watchers = {}): Promise<Report> {
+  const { onEarly, onVerdict } = watchers;
   let next = performance.now() + EARLY_MS / 2;
   const grown = (): void => {
     const before = performance.now();
@@ -21,7 +27,8 @@ export function check(run: Run, inputs: Inputs, job: CheckJob, onEarly?: (report
     };
     run.ask("early").then(show, () => undefined);
   };
-  return run.perform({ check: job }, [inputs], onEarly && grown);
+  const request = { check: { ...job, watched: Boolean(onVerdict) } };
+  return run.perform(request, [inputs], { grown: onEarly && grown, onVerdict });
 }
 
 export async function attribute(run: Run, inputs: Inputs, options: Options): Promise<Attributions> {

@@ -102,7 +102,6 @@ export class Pool {
   /** Resolves when all batches have ended, without waiting for a worker that is still loading. */
   run(loaded: Loaded, batches: Batch[], signal: AbortSignal, tell: (progress: Progress) => void): Promise<void> {
     const queue = new Queue(batches);
-    const started = performance.now();
     let open = batches.length;
     let failed = false;
 
@@ -116,10 +115,7 @@ export class Pool {
       }
       signal.throwIfAborted();
       const last = queue.finish(chunk);
-      const { done, total } = queue;
-      const seconds = (performance.now() - started) / 1000;
-      const secondsLeft = seconds > 1 && done > 0 ? (seconds / done) * (total - done) : undefined;
-      tell({ stage: batch.stage, done, total, secondsLeft });
+      tell({ stage: batch.stage, done: queue.done, total: queue.total });
       if (!last) return;
       await batch.end?.();
       open--;

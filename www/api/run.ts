@@ -1,5 +1,5 @@
 // Passes messages between a job and its workers. The engine decides what they say.
-import type { JobRequest, Order } from "../engine/driftloupe.js";
+import type { EarlyVerdict, JobRequest, Order, Round } from "../engine/driftloupe.js";
 import type { FileSet, Inputs, Methods, Turn } from "../worker/protocol.ts";
 import { DriftloupeError } from "./error.ts";
 import type { Platform } from "./platform.ts";
@@ -15,6 +15,12 @@ export interface Controls {
   onProgress?: (progress: Progress) => void;
   /** The most workers to use. By default, as many as there are cores and as memory allows. */
   workers?: number;
+}
+
+interface Watch {
+  /** Called after each part that is merged. */
+  grown?: () => void;
+  onVerdict?: (verdict: EarlyVerdict) => void;
 }
 
 let serial = 0;
@@ -91,18 +97,16 @@ export class Run {
     await this.#pool.thread(0).call("inspect", files, name);
   }
 
-  /** Runs a job with the files of each of its models. `grown` is called after each part that is merged. */
-  async perform<Result>(request: JobRequest, models: Inputs[], grown?: () => void): Promise<Result> {
+  /** Runs a job with the files of each of its models. */
+  async perform<Result>(request: JobRequest, models: Inputs[], { grown, onVerdict }: Watch = {}): Promise<Result> {
     const started = this.ask("startJob", json(request));
     for (const [number, inputs] of models.entries()) {
       try {
         const [loaded] = await Promise.all([this.load(turnOf(request, inputs, number)), started]);
-        let orders = await this.ask("orders", number, loaded.survey);
-        for (; orders.length > 0; orders = await this.ask("more")) {
-          await this.spread(
-            loaded,
-            orders.map(([id, order]) => this.#batch(id, order, grown)),
-          );
+        let round = await this.ask("orders", number, loaded.survey);
+        for (; round.orders.length > 0; round = await this.ask("more")) {
+          const batches = round.orders.map(([id, order]) => this.#batch(id, order, grown));
+          await Promise.all([onVerdict && this.#verdict(onVerdict), this.spread(loaded, batches, round)]);
         }
       } catch (error) {
         await started;
@@ -120,9 +124,22 @@ export class Run {
     return this.#pool.load(turn, this.#controls.signal, this.#controls.workers);
   }
 
-  spread(loaded: Loaded, batches: Batch[]): Promise<void> {
+  /** Progress counts these batches as a part of `whole`. */
+  spread(loaded: Loaded, batches: Batch[], whole?: Pick<Round, "done" | "total">): Promise<void> {
     this.#throwIfCancelled();
-    return this.#pool.run(loaded, batches, this.#controls.signal, (progress) => this.#tell(progress));
+    const started = performance.now();
+    return this.#pool.run(loaded, batches, this.#controls.signal, (own) => {
+      const [done, total] = [own.done + (whole?.done ?? 0), whole?.total ?? own.total];
+      const seconds = (performance.now() - started) / 1000;
+      const secondsLeft = seconds > 1 && own.done > 0 ? (seconds / own.done) * (total - done) : undefined;
+      this.#tell({ stage: own.stage, done, total, secondsLeft });
+    });
+  }
+
+  async #verdict(onVerdict: (verdict: EarlyVerdict) => void): Promise<void> {
+    const verdict = await this.ask("verdict");
+    this.#throwIfCancelled();
+    if (verdict) onVerdict(verdict);
   }
 
   #batch(id: number, { stage, positions, ...order }: Order, grown?: () => void): Batch {

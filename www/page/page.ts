@@ -4,6 +4,7 @@ import type { Progress } from "../api/pool.ts";
 import type { Sources } from "../api/sources.ts";
 import type { PageOptions } from "../drift-loupe.ts";
 import type {
+  EarlyVerdict,
   Keep,
   Line,
   Look,
@@ -99,8 +100,8 @@ export interface State {
   stale: boolean;
   /** Of the check on screen, once it was asked for. */
   repaired?: RepairedModel;
-  /** On the target so far. */
-  early?: Report;
+  /** What shows while the job still runs. The report is on the target so far. */
+  early?: { report?: Report; verdict?: EarlyVerdict };
   /** The recipe of the last check, for the settings to start from. */
   recipe?: { origin: string; kind: Report["recipe"]["steps"]["kind"]; options: RecipeOptions };
   progress?: Progress;

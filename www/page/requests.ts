@@ -1,7 +1,7 @@
 // The job behind each view and each export.
-import { check, EVERY_SAMPLE } from "../api/jobs.ts";
+import { check, EVERY_SAMPLE, type Watchers } from "../api/jobs.ts";
 import { json, type Run, turnOf } from "../api/run.ts";
-import type { Look, Report, Saved } from "../engine/driftloupe.js";
+import type { Look, Saved } from "../engine/driftloupe.js";
 import type { Inputs } from "../worker/protocol.ts";
 import { baseName } from "./format.ts";
 import type { Export, Page } from "./page.ts";
@@ -16,9 +16,9 @@ export function lacking({ view, slots }: Pick<Page, "view" | "slots">): string |
   return `Add ${slots.model ? "more " : ""}models to learn which suits the target best.`;
 }
 
-export function result(run: Run, page: Page, inputs: Inputs, onEarly: (report: Report) => void): Promise<Saved> {
+export function result(run: Run, page: Page, inputs: Inputs, watchers: Watchers): Promise<Saved> {
   const { view, slots, options, stress, timeline } = page;
-  if (view === "check") return check(run, inputs, { options, scored: BROWSED }, onEarly);
+  if (view === "check") return check(run, inputs, { options, scored: BROWSED }, watchers);
   if (view === "stress") return run.perform({ stress: { options, stress } }, [inputs]);
   if (!slots.model) return run.perform({ timeline: { options, windows: timeline, models: [] } }, [inputs]);
   // The chosen model comes first, and the recipe in the settings is its own.

@@ -7,7 +7,7 @@ import { Session } from "../api/session.ts";
 import type { Entry } from "../api/sources.ts";
 import { Crash } from "../api/thread.ts";
 import type { PageOptions } from "../drift-loupe.ts";
-import type { Inventory, Options, Report, Saved, Shift, Side } from "../engine/driftloupe.js";
+import type { Inventory, Options, Saved, Shift, Side } from "../engine/driftloupe.js";
 import type { Inputs } from "../worker/protocol.ts";
 import { Camera } from "./camera.ts";
 import { holding, type Placed, place } from "./drops.ts";
@@ -201,10 +201,13 @@ export class Workspace {
   }
 
   async #compute(run: Run, page: Page, inputs: Inputs, signal: AbortSignal): Promise<void> {
-    const onEarly = (early: Report): void => {
-      if (!signal.aborted) this.#set({ early });
+    const show = (news: State["early"]): void => {
+      if (!signal.aborted) this.#set({ early: { ...this.#state.early, ...news } });
     };
-    const found = await result(run, page, inputs, onEarly);
+    const found = await result(run, page, inputs, {
+      onEarly: (report) => show({ report }),
+      onVerdict: (verdict) => show({ verdict }),
+    });
     const options = found.driftloupe === "check" && (await run.ask("recipeOptions", json(found.recipe)));
     signal.throwIfAborted();
     if (found.driftloupe === "check" && options) {

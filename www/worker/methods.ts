@@ -115,6 +115,7 @@ export function methods(toHandle: ToHandle) {
     close: (order: number) => present(desk).close(order),
     fail: (model: number, fault: string) => present(desk).fail(model, fault),
     early: () => present(desk).early(),
+    verdict: () => present(desk).verdict(),
     finish: (): unknown => present(desk).finish(),
 
     merge: (profiles: FileSet) => engine.merge(handles(profiles)),

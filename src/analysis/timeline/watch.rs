@@ -235,11 +235,11 @@ impl Watch {
         let sides = Sides::new(Some(reference), window, most, options);
         let threshold = alarm_share(options.alpha, self.tested, self.planned);
         let setting = Setting {
-            options,
             threshold,
             noise,
             estimator: self.estimator.as_deref().ok(),
             profiles: Some([reference, window]),
+            ..Setting::new(options)
         };
         let comparison = Comparison::new(sides.pooled(), &sides.paths(options), setting);
         let index = sides.index(&comparison.pooled, noise, options);

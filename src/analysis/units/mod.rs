@@ -183,7 +183,7 @@ impl Scenes {
 impl<'a> Pooled<'a> {
     /// With the frames of each scene as one unit, for what needs no test.
     pub fn in_scenes(mut self) -> Self {
-        let scenes = Scenes::find(&self).of.into_iter();
+        let scenes = Scenes::find(&self, false).of.into_iter();
         self.units = Units::new(scenes.map(|scene| (0, scene)), self.reference);
         self
     }

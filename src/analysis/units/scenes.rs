@@ -1,11 +1,11 @@
-//! Images that are not independent: the frames of a scene, and near-copies.
+//! Samples that are not independent: the frames of a scene, near-copies, and runs of similar rows.
 //!
 //! Joining too many costs a test only power, and joining too few makes it alarm.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use ndarray::{Array2, s};
+use ndarray::{Array2, ArrayView1, s};
 
 use crate::observation::Pooled;
 use crate::stats::clusters::isolated;
@@ -24,6 +24,8 @@ const BRIDGED: f32 = 0.15;
 const BRIDGE: usize = 8;
 /// A side has runs if its near neighbours exceed chance by this many standard errors.
 const SURE: f64 = 4.0;
+/// A few scattered samples cannot show runs so clearly, and a wary search goes by this many.
+const SUSPECT: f64 = 1.5;
 /// No set of classes was seen to make this share of the neighbours near.
 const BEYOND_CLASSES: f64 = 0.4;
 /// With no more classes than this, two images of one are often near.
@@ -33,6 +35,11 @@ const USUAL_LINKS: f64 = 0.75;
 /// They are looked for this many times further. Moving bursts of Fashion-MNIST against a profile
 /// without an order alarmed in 21 of 100 trials at 1, in 6 at 1.5 and in 7 at 2.
 const BEYOND_REACH: f32 = 1.5;
+
+/// Rows have runs if this share of the neighbours is near, and leaves so many runs. Fewer are a
+/// slow series, which can drift like any other table.
+const ROWS_NEAR: f64 = 0.5;
+const FEWEST_RUNS: usize = 12;
 
 /// Near-copies lie within this share of the side's median squared distance…
 const TIGHT: f64 = 0.1;
@@ -74,10 +81,11 @@ struct Images {
     /// Those of each folder or array in name order. Empty where a profile kept no order.
     series: Vec<Vec<usize>>,
     classes: Vec<usize>,
+    wary: bool,
 }
 
 impl Images {
-    fn new(pooled: &Pooled, portrait: &Array2<f32>, side: Range<usize>) -> Self {
+    fn new(pooled: &Pooled, portrait: &Array2<f32>, side: Range<usize>, wary: bool) -> Self {
         let (rows, samples) = (
             portrait.slice(s![side.clone(), ..]),
             &pooled.all[side.clone()],
@@ -92,6 +100,7 @@ impl Images {
             _ => 0,
         });
         Self {
+            wary,
             start: side.start,
             distances: squared_distances(centred.view()),
             sizes: centred
@@ -111,7 +120,7 @@ impl Images {
     }
 
     /// The pairs that lie so many places apart in their series.
-    fn pairs(&self, lag: usize) -> impl Iterator<Item = (usize, usize)> {
+    fn pairs(&self, lag: usize) -> impl Iterator<Item = (usize, usize)> + Clone {
         let runs = self
             .series
             .iter()
@@ -146,12 +155,33 @@ impl Images {
         excess / variance.sqrt()
     }
 
+    fn near_share(&self) -> f64 {
+        let near = self.pairs(1).filter(|&(a, b)| self.relative(a, b) < NEAR);
+        near.count() as f64 / self.pairs(1).count().max(1) as f64
+    }
+
     /// Whether neighbours are nearer than chance, and than a folder sorted by class would make them.
     fn has_runs(&self) -> bool {
-        let near = self.pairs(1).filter(|&(a, b)| self.relative(a, b) < NEAR);
-        let share = near.count() as f64 / self.pairs(1).count().max(1) as f64;
+        if self.wary {
+            return self.excess(|_| 0) > SUSPECT;
+        }
         self.excess(|_| 0) > SURE
-            && (share >= BEYOND_CLASSES || self.excess(|i| self.classes[i]) > SURE)
+            && (self.near_share() >= BEYOND_CLASSES || self.excess(|i| self.classes[i]) > SURE)
+    }
+
+    /// The neighbours that are of one run, as the rows of one customer are. `cells` has the pooled rows.
+    fn row_links(&self, cells: &Array2<f32>) -> Vec<(usize, usize)> {
+        let sorted = |column: ArrayView1<f32>| {
+            let steps =
+                (self.pairs(1)).map(|(a, b)| column[self.start + b] - column[self.start + a]);
+            steps.clone().any(|step| step > 0.0) != steps.clone().any(|step| step < 0.0)
+        };
+        if !self.wary && self.near_share() < ROWS_NEAR || cells.columns().into_iter().any(sorted) {
+            return Vec::new();
+        }
+        let links = self.links(|a, b| self.relative(a, b) < LINKED, |_, _| false);
+        let runs = (self.wary || self.sizes.len() - links.len() >= FEWEST_RUNS) && self.has_runs();
+        if runs { links } else { Vec::new() }
     }
 
     /// The neighbours that pass one test, and the nearly neighbours that pass another.
@@ -204,18 +234,26 @@ impl Images {
 }
 
 impl Scenes {
-    pub fn find(pooled: &Pooled) -> Self {
+    pub fn find(pooled: &Pooled, wary: bool) -> Self {
         let mut joined = Joined((0..pooled.all.len()).collect());
         if !pooled.identity.recipe.steps.traits().scenes {
+            for cells in pooled.features().iter().filter(|_| pooled.bins.is_none()) {
+                for span in pooled.spans() {
+                    let side = Images::new(pooled, pooled.plain(), span, wary);
+                    for (a, b) in side.row_links(cells) {
+                        joined.join(side.start + a, side.start + b);
+                    }
+                }
+            }
             return Self {
-                of: joined.0,
+                of: numbered((0..pooled.all.len()).map(|sample| joined.first(sample))),
                 stills: Default::default(),
             };
         }
         let portrait = pooled.portrait();
         let sides = pooled
             .spans()
-            .map(|side| Images::new(pooled, &portrait, side));
+            .map(|side| Images::new(pooled, &portrait, side, wary));
         let reaches = sides
             .each_ref()
             .map(|side| side.has_runs().then(|| side.reach()));

@@ -8,7 +8,7 @@ use jiff::civil::DateTime;
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::{TimelinePlan, WindowPlan};
-use crate::data::{Dataset, When, captured};
+use crate::data::{Dataset, When, captured, in_order};
 use crate::error::Skipped;
 use crate::files::{Kind, calendar_key};
 use crate::observe::Observer;
@@ -264,7 +264,7 @@ fn dates(data: &Dataset) -> Result<(Vec<Dated>, Vec<Skipped>)> {
     let remedy = "Give photos as the camera saved them or a column named timestamp, or cut by name or folder";
     let (mut reader, mut skipped) = (data.reader(), Vec::new());
     // With the day first, and with the month first.
-    let mut readings: [Vec<Dated>; 2] = Default::default();
+    let mut readings: [Vec<_>; 2] = Default::default();
     let mut times = Vec::new();
     for position in 0..data.len() {
         let time = reader.read(position).and_then(|raw| {
@@ -281,28 +281,26 @@ fn dates(data: &Dataset) -> Result<(Vec<Dated>, Vec<Skipped>)> {
     }
     for (order, dates) in readings.iter_mut().enumerate() {
         dates.extend(
-            times
-                .iter()
-                .filter_map(|&(When(time), position)| Some((time[order]?, position))),
+            times.iter().filter_map(|&(When(time, offset), position)| {
+                Some((time[order]?, offset, position))
+            }),
         );
     }
-    let mut dates =
-        match readings.map(|dates| Some(dates).filter(|dates| dates.len() == times.len())) {
-            _ if times.is_empty() => {
-                return Err(Error::new("the stream", "no sample has a date", remedy));
-            }
-            [Some(dates), None] | [None, Some(dates)] => dates,
-            [Some(dates), Some(others)] if dates == others => dates,
-            _ => {
-                return Err(Error::new(
-                    "the stream",
-                    "its dates do not show whether the day or the month comes first",
-                    "Write them as 2026-03-01",
-                ));
-            }
-        };
-    dates.sort();
-    Ok((dates, skipped))
+    let dates = match readings.map(|dates| Some(dates).filter(|dates| dates.len() == times.len())) {
+        _ if times.is_empty() => {
+            return Err(Error::new("the stream", "no sample has a date", remedy));
+        }
+        [Some(dates), None] | [None, Some(dates)] => dates,
+        [Some(dates), Some(others)] if dates == others => dates,
+        _ => {
+            return Err(Error::new(
+                "the stream",
+                "its dates do not show whether the day or the month comes first",
+                "Write them as 2026-03-01",
+            ));
+        }
+    };
+    Ok((in_order(dates), skipped))
 }
 
 fn stamped(dates: &[(DateTime, usize)], format: &str) -> Vec<Stamp> {

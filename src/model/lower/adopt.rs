@@ -13,7 +13,7 @@ use super::Patch;
 use crate::kernels::{Activation, Affine, Arithmetic, Resampling};
 use crate::model::graph::{Graph, floats, is_binary, is_float, unary};
 use crate::model::operators::{
-    Activate, Choice, Lookup, Operator, Own, Product, Resample, RowWise, Stage,
+    Activate, Choice, Lookup, Operator, Own, Product, Resample, Round, RowWise, Stage,
 };
 
 /// The rules that the gradient builds on.
@@ -32,6 +32,7 @@ pub fn after_gradient(model: &mut TypedModel) -> TractResult<()> {
         .with_rule_for("layer norm", layer_norm)
         .with_rule_for("softmax", softmax)
         .with_rule_for("lookup", lookup)
+        .with_rule_for("round", round)
         .rewrite(&(), model)
 }
 
@@ -216,15 +217,29 @@ fn layer_norm(_: &(), model: &TypedModel, node: &TypedNode, _: &str, op: &LayerN
     )
 }
 
-fn softmax(_: &(), model: &TypedModel, node: &TypedNode, _: &str, op: &Softmax) -> Patch {
-    if op.kind != SoftmaxKind::Softmax
-        || op
-            .axes
-            .iter()
-            .map(|axis| axis + 1)
-            .ne([node.outputs[0].fact.rank()])
-    {
+/// Along any one axis, which goes last meanwhile. Detectors have theirs in the middle.
+fn softmax(_: &(), model: &TypedModel, node: &TypedNode, name: &str, op: &Softmax) -> Patch {
+    let (SoftmaxKind::Softmax, &[axis], true) =
+        (op.kind, &op.axes[..], is_float(model, node.inputs[0]))
+    else {
+        return Ok(None);
+    };
+    let last = node.outputs[0].fact.rank() - 1;
+    if axis == last {
+        return replace(model, node, &node.inputs, RowWise::Softmax);
+    }
+    TypedModelPatch::rewire(model, &node.inputs, &[node.id.into()], &|patch, inputs| {
+        let graph = &mut Graph::new(patch, name);
+        let rows = graph.wire(AxisOp::Move(axis, last), inputs)?;
+        let rows = graph.wire(Own::new(RowWise::Softmax), &[rows])?;
+        graph.wire_all(AxisOp::Move(last, axis), &[rows])
+    })
+    .map(Some)
+}
+
+fn round(_: &(), model: &TypedModel, node: &TypedNode, _: &str, op: &ElementWiseOp) -> Patch {
+    if !op.0.is::<math::RoundHalfToEven>() {
         return Ok(None);
     }
-    replace(model, node, &node.inputs, RowWise::Softmax)
+    replace(model, node, &node.inputs, Round)
 }

@@ -1,5 +1,7 @@
 //! The weights of a convolution or dense layer, in either direction.
 
+use std::sync::{PoisonError, RwLock};
+
 use ndarray::{ArrayView5, Axis};
 use tract_onnx::tract_core::internal::*;
 
@@ -24,7 +26,7 @@ pub struct Filter {
 #[derive(Clone)]
 enum Weights {
     Plain(Arc<Tensor>),
-    Packed(Arc<Convolution>),
+    Packed(Arc<RwLock<Convolution>>),
 }
 
 impl Filter {
@@ -91,7 +93,14 @@ impl Filter {
         Ok(backward)
     }
 
-    pub(super) fn kernel(&self) -> TractResult<Arc<Convolution>> {
+    /// See [`Convolution::narrow`]. It holds for every copy of a packed filter.
+    pub fn narrow(&self, trial: Option<&[f32]>) -> TractResult<bool> {
+        let kernel = self.kernel()?;
+        let mut kernel = kernel.write().unwrap_or_else(PoisonError::into_inner);
+        Ok(kernel.narrow(trial))
+    }
+
+    pub(super) fn kernel(&self) -> TractResult<Arc<RwLock<Convolution>>> {
         if let Weights::Packed(kernel) = &self.weights {
             return Ok(kernel.clone());
         }
@@ -100,10 +109,8 @@ impl Filter {
         } else {
             Convolution::new
         };
-        Ok(Arc::new(pack(
-            self.view()?,
-            self.window.unwrap_or(Window::pointwise(1)),
-        )))
+        let window = self.window.unwrap_or(Window::pointwise(1));
+        Ok(Arc::new(pack(self.view()?, window).into()))
     }
 
     /// Trades the plain weights for ones that the kernels read directly.

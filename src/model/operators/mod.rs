@@ -21,7 +21,7 @@ pub use broadcast::Choice;
 pub use filter::Filter;
 pub use mask::Mask;
 pub use product::Product;
-pub use rounding::Rounding;
+pub use rounding::{Round, Rounding};
 pub use sampling::SamplingGradient;
 pub use simple::{
     Activate, ActivateGradient, Lookup, MaxPool, MaxPoolGradient, Resample, RowWise, Unselect,
@@ -130,13 +130,17 @@ thread_local! {
 }
 
 /// The most floats in [`SPENT`].
-const SPENT_FLOATS: usize = 4 << 20;
+const SPENT_FLOATS: usize = 8 << 20;
+/// The most of one size. Those that no stage asks for would otherwise crowd out the rest.
+const SPENT_ALIKE: usize = 3;
 
 fn recycle(value: TValue) {
     // Small tensors are cheaper to make than to look for.
     if value.is_exclusive() && value.len() >= 4096 {
         SPENT.with_borrow_mut(|spent| {
-            spent.push(value.into_tensor());
+            if spent.iter().filter(|it| it.len() == value.len()).count() < SPENT_ALIKE {
+                spent.push(value.into_tensor());
+            }
             while spent.iter().map(Tensor::len).sum::<usize>() > SPENT_FLOATS {
                 spent.remove(0);
             }

@@ -1,10 +1,34 @@
-//! Dynamic quantisation, which takes its 256 levels from the range of each tensor.
+//! The rounding in quantised models.
 
 use tract_onnx::tract_core::internal::*;
 
 use super::{Operator, modify};
+use crate::kernels::vectorised;
 use crate::model::graph::floats;
 
+/// Replaces each value with a function of it, in vectors.
+fn map(inputs: TVec<TValue>, function: impl Fn(f32) -> f32) -> TractResult<TVec<TValue>> {
+    modify(inputs, |values, _| {
+        vectorised(
+            #[inline(always)]
+            || values.iter_mut().for_each(|it| *it = function(*it)),
+        );
+        Ok(())
+    })
+}
+
+/// To the nearest whole number, and from a tie to the even one.
+pub struct Round;
+
+impl Operator for Round {
+    const NAME: &str = "Round";
+
+    fn run(&self, inputs: TVec<TValue>) -> TractResult<TVec<TValue>> {
+        map(inputs, f32::round_ties_even)
+    }
+}
+
+/// Dynamic quantisation, which takes its 256 levels from the range of each tensor.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Rounding {
     /// Each value at its nearest level.
@@ -46,18 +70,18 @@ impl Operator for Rounding {
     }
 
     fn run(&self, inputs: TVec<TValue>) -> TractResult<TVec<TValue>> {
-        /// Adding this leaves no room for a fraction, which rounds ties to even without a call.
-        const WHOLE: f32 = 12_582_912.0;
         let [step, zero] = levels(floats(&inputs[0])?);
         match self {
             Self::Step => Ok(tvec![tensor0(step).into()]),
             Self::Zero => Ok(tvec![tensor0(zero).into()]),
-            Self::Values => modify(inputs, |values, _| {
-                for value in values {
-                    let level = (*value / step + WHOLE) - WHOLE;
-                    *value = level.max(-zero).min(255.0 - zero) * step;
+            Self::Values => map(inputs, move |value| {
+                let level = (value / step).round_ties_even();
+                let level = if level < -zero { -zero } else { level };
+                step * if 255.0 - zero < level {
+                    255.0 - zero
+                } else {
+                    level
                 }
-                Ok(())
             }),
         }
     }

@@ -1,5 +1,7 @@
 //! The main operator: a convolution or dense layer with all that can be fused behind it.
 
+use std::sync::PoisonError;
+
 use tract_onnx::tract_core::internal::*;
 
 use super::{Filter, Operator, Tap, modify, produce, recycle};
@@ -66,8 +68,8 @@ impl Operator for Stage {
 
     fn run(&self, mut inputs: TVec<TValue>) -> TractResult<TVec<TValue>> {
         let channels = self.affine.channels();
-        let residual = if self.residual { inputs.pop() } else { None };
-        let residual = residual.as_deref().map(floats).transpose()?;
+        let added = if self.residual { inputs.pop() } else { None };
+        let residual = added.as_deref().map(floats).transpose()?;
         let finish = || Finish {
             affine: &self.affine,
             residual,
@@ -121,6 +123,7 @@ impl Operator for Stage {
         let mut outputs = match &self.filter {
             Some(filter) => {
                 let (kernel, input) = (filter.kernel()?, floats(&inputs[0])?);
+                let kernel = kernel.read().unwrap_or_else(PoisonError::into_inner);
                 let outputs = produce(&filter.output_shape(inputs[0].shape()), |values| {
                     complete(values, &|values, finish| kernel.run(input, values, finish))
                 })?;
@@ -131,6 +134,7 @@ impl Operator for Stage {
                 complete(values, &|values, finish| finish.apply(0, values))
             })?,
         };
+        added.into_iter().for_each(recycle);
         outputs.extend(moments.map(TValue::from));
         Ok(outputs)
     }

@@ -45,7 +45,10 @@ impl Classes {
         let fitting = Self::readings(set, count)
             .into_iter()
             .map(|(how, classes)| (classes.label(samples.iter().copied()), how, classes))
-            .filter(|(labelled, ..)| 2 * labelled.len() >= samples.len())
+            .filter(|(labelled, _, classes)| {
+                let labels = labelled.iter().filter_map(|it| it.0.label.as_deref());
+                2 * labels.filter(|label| classes.has(label)).count() >= samples.len()
+            })
             // The last of the best wins, so the plainest reading goes last.
             .rev()
             .max_by_key(|(labelled, ..)| {
@@ -106,13 +109,29 @@ impl Classes {
         readings
     }
 
+    /// Whether it is one of the labels that were matched with the model's answers.
+    pub fn has(&self, label: &str) -> bool {
+        self.0.contains_key(&key(label))
+    }
+
     /// The samples whose label is a class.
     pub fn label<'a>(
         &self,
         samples: impl IntoIterator<Item = &'a Observation>,
     ) -> Vec<Labelled<'a>> {
-        let class =
-            |sample: &'a Observation| Some((sample, *self.0.get(&key(sample.label.as_ref()?))?));
+        let named = !self.0.keys().any(|label| is_number(label));
+        let class = |sample: &'a Observation| {
+            let label = key(sample.label.as_ref()?);
+            // Arrays number the classes that folders name. Numbered folders may be anything.
+            let number = || {
+                label
+                    .parse()
+                    .ok()
+                    .filter(|_| named && !sample.place.folder_label)
+            };
+            let class = self.0.get(&label).copied().or_else(number)?;
+            (class < sample.summary.len()).then_some((sample, class))
+        };
         samples.into_iter().filter_map(class).collect()
     }
 }

@@ -308,3 +308,20 @@ fn the_summary_gives_the_cost_in_accuracy() {
     let measured = format!("accuracy is {},", percent(accuracy.measured.unwrap()));
     assert!(summary.contains(&measured), "{summary}");
 }
+
+#[test]
+fn numbers_in_the_target_are_read_against_names_in_the_reference() {
+    let [reference, target] = [0..200, 200..300].map(|range| observe(&QUICK, range.map(sample)));
+    let measured = |label: &dyn Fn(usize) -> usize| {
+        let target = relabelled(&target, |class, _| label(class).to_string());
+        QUICK
+            .report(&target, Some(&reference))
+            .accuracy
+            .unwrap()
+            .measured
+    };
+    let named = QUICK.report(&target, Some(&reference)).accuracy.unwrap();
+    assert!(named.measured > Some(0.8));
+    assert_eq!(measured(&|class| class), named.measured);
+    assert_eq!(measured(&|class| class + 1), None, "they count from 1");
+}

@@ -3,6 +3,7 @@
 mod accuracy;
 mod camera;
 mod causes;
+mod early;
 mod feed;
 mod format;
 mod groups;

@@ -277,3 +277,33 @@ fn saved_tables_of_every_format_give_calibrated_verdicts() {
         assert!(drift(&shifted), "format {version}");
     }
 }
+
+/// Ten similar rows for each customer.
+fn customers(count: usize, random: &mut ChaCha8Rng) -> Vec<Row> {
+    let centres = gaussian_rows(count, random).into_iter();
+    let rows = centres.flat_map(|centre| [centre; 10]);
+    Vec::from_iter(rows.map(|row| row.map(|cell| cell + 0.2 * normal(random))))
+}
+
+#[test]
+fn runs_of_similar_rows_count_once_and_sorted_rows_each() {
+    let report = |target: &[Row], reference: &[Row]| {
+        TABLES.report(&observed(target), Some(&observed(reference)))
+    };
+    let alarms = (0..20).filter(|&seed| {
+        let random = &mut random(seed);
+        let report = report(&customers(20, random), &customers(30, random));
+        report.verdict.drift.unwrap()
+    });
+    assert!(alarms.count() <= 3);
+    let random = &mut random(0);
+    let mut moved = customers(20, random);
+    moved.iter_mut().for_each(|row| row[1] += 1.5);
+    assert_eq!(
+        report(&moved, &customers(30, random)).verdict.drift,
+        Some(true)
+    );
+    let mut sorted = draw(|random| [normal(random); 4], 200, random);
+    sorted.sort_by(|a, b| a[0].total_cmp(&b[0]));
+    assert_eq!(report(&sorted, &moved).target.units, Some(200));
+}

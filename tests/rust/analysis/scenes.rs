@@ -11,14 +11,21 @@ use rand_chacha::ChaCha8Rng;
 
 use super::{CLEAN, LABELLED, QUICK, mapped, noisy, normal, random};
 
-/// Each scene six times, moved by up to a pixel.
 fn bursts(scenes: &[usize], random: &mut ChaCha8Rng) -> Vec<Pixels> {
-    let frames = scenes.iter().flat_map(|&scene| [scene; 6]).map(|scene| {
-        let [down, right] = [(); 2].map(|()| random.random_range(27..30u32) as usize);
-        Pixels::from_shape_fn((28, 28, 1), |(y, x, _)| {
-            CLEAN[scene][((y + down) % 28, (x + right) % 28, 0)]
-        })
-    });
+    bursts_of(6, scenes, random)
+}
+
+/// Each scene so many times, moved by up to a pixel.
+pub fn bursts_of(length: usize, scenes: &[usize], random: &mut ChaCha8Rng) -> Vec<Pixels> {
+    let frames = scenes
+        .iter()
+        .flat_map(|&scene| vec![scene; length])
+        .map(|scene| {
+            let [down, right] = [(); 2].map(|()| random.random_range(27..30u32) as usize);
+            Pixels::from_shape_fn((28, 28, 1), |(y, x, _)| {
+                CLEAN[scene][((y + down) % 28, (x + right) % 28, 0)]
+            })
+        });
     frames.collect()
 }
 

@@ -91,3 +91,23 @@ fn images_are_scored_with_and_without_a_reference_and_a_profile_is_refused() {
         "no sample has a score",
     );
 }
+
+#[test]
+fn a_few_strange_rows_are_found_among_sites_that_differ() {
+    let desk = Desk::new();
+    let sited = |table: String| {
+        let lines = table.lines().enumerate().map(|(row, line)| match row {
+            0 => format!("level,{line}\n"),
+            _ => format!("{},{line}\n", ((row - 1) % 3) as f64 + (row as f64).sin()),
+        });
+        lines.collect::<String>()
+    };
+    desk.write("reference.csv", sited(rows(0, 1_000, 0)));
+    for (strange, drift) in [(0, false), (80, true)] {
+        desk.write("target.csv", sited(rows(1, 8_000, strange)));
+        let report = desk.json("check target.csv -r reference.csv --group site");
+        assert!(report["notes"].to_string().contains("Each of 3 groups"));
+        assert_eq!(report["verdict"]["drift"], drift);
+        assert_eq!(report["causes"][0]["property"] == "unusual samples", drift);
+    }
+}

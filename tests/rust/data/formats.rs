@@ -431,16 +431,17 @@ fn times_are_read_as_people_spell_them() {
         "1773504300",
         "1773504300000",
     ] {
-        assert_eq!(When::read(text), Some(afternoon), "{text}");
+        assert_eq!(When::read(text).unwrap().0, afternoon.0, "{text}");
     }
     assert_eq!(
         When::read("3/14/26 4:05 PM"),
-        Some(When([None, afternoon.0[0]]))
+        Some(When([None, afternoon.0[0]], None))
     );
     assert_eq!(
         When::read("01/02/2026"),
         Some(When(
-            [date(2026, 2, 1), date(2026, 1, 2)].map(|day| Some(day.into()))
+            [date(2026, 2, 1), date(2026, 1, 2)].map(|day| Some(day.into())),
+            None
         ))
     );
     for text in [
@@ -526,4 +527,21 @@ fn a_topic_that_is_called_like_a_column_is_no_header() {
             );
         }
     }
+}
+
+#[test]
+fn times_of_several_zones_are_put_in_the_order_in_which_they_happened() {
+    let ordered = |texts: &[&str]| {
+        let times = texts.iter().enumerate().map(|(row, text)| {
+            let When([time, _], offset) = When::read(&format!("2026-10-25 {text}")).unwrap();
+            (time.unwrap(), offset, row)
+        });
+        let times = driftloupe::data::in_order(times.collect()).into_iter();
+        Vec::from_iter(times.map(|(time, row)| format!("{row} {}", time.strftime("%R"))))
+    };
+    assert_eq!(
+        ordered(&["5:10 AM -0500", "10:05Z", "19:00+09:00", "15:45 UTC+5:30"]),
+        ["2 10:00", "1 10:05", "0 10:10", "3 10:15"]
+    );
+    assert_eq!(ordered(&["02:10+01", "02:50+02"]), ["1 02:50", "0 02:10"]);
 }

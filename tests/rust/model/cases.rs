@@ -128,17 +128,23 @@ fn check(folder: &Path, expected: &Value) -> Result<String, String> {
     // A quantised model is held to the float model's answers only loosely.
     let rough = expected["operators"].get("DequantizeLinear").is_some();
     let (mut score_error, mut logit_error, mut similarity) = (0f64, 0f32, 1f64);
-    for (view, keep) in [
-        ("plain", None),
-        ("keep_0.75", Some(0.75)),
-        ("keep_0.5", Some(0.5)),
+    let mut narrow_error = 0f64;
+    for (view, keep, narrow) in [
+        ("plain", None, false),
+        ("plain", None, true),
+        ("keep_0.75", Some(0.75), false),
+        ("keep_0.5", Some(0.5), false),
     ] {
         if keep.is_some() && expected["scores"].get(view).is_none() {
             continue;
         }
         let attribution = keep.is_none().then_some(Of::Logit);
-        let (model, passes) =
-            load(Settings { attribution, keep }).map_err(|error| error.to_string())?;
+        let (model, passes) = load(Settings {
+            attribution,
+            keep,
+            narrow,
+        })
+        .map_err(|error| error.to_string())?;
         for layer in expected["layers"]
             .as_array()
             .unwrap()
@@ -157,11 +163,16 @@ fn check(folder: &Path, expected: &Value) -> Result<String, String> {
                 .into_iter()
                 .zip(["cosine", "wasserstein"])
             {
-                score_error = score_error
-                    .max((found / layer["scores"][view][kind].as_f64().unwrap() - 1.0).abs());
+                let worst = if narrow {
+                    &mut narrow_error
+                } else {
+                    &mut score_error
+                };
+                *worst =
+                    worst.max((found / layer["scores"][view][kind].as_f64().unwrap() - 1.0).abs());
             }
         }
-        if keep.is_some() {
+        if keep.is_some() || narrow {
             continue;
         }
         if let Some(why) = model.undifferentiable() {
@@ -191,14 +202,18 @@ fn check(folder: &Path, expected: &Value) -> Result<String, String> {
         }
     }
     let summary = format!(
-        "scores within {score_error:.1e}, logits within {logit_error:.1e}, attribution similarity {similarity:.5}"
+        "scores within {score_error:.1e} ({narrow_error:.1e} in 16 bits), logits within {logit_error:.1e}, attribution similarity {similarity:.5}"
     );
     let limits = if rough {
         (1.0, 4.0, 0.0)
     } else {
         (1e-3, 1e-3, 0.999)
     };
-    if score_error < limits.0 && logit_error < limits.1 && similarity > limits.2 {
+    if narrow_error <= 3.0 * limits.0
+        && score_error < limits.0
+        && logit_error < limits.1
+        && similarity > limits.2
+    {
         Ok(summary)
     } else {
         Err(summary)

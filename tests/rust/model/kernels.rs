@@ -52,3 +52,16 @@ fn the_variance_of_a_nearly_constant_channel_survives() {
     let (_, variance) = sums.moments().next().unwrap();
     assert!((variance * 256f64.powi(2) - 1.0).abs() < 1e-4, "{variance}");
 }
+
+#[test]
+fn a_layer_stays_in_floats_where_16_bits_would_drown_its_signal() {
+    let wave = |at: usize| (at as f32).powi(2).sin();
+    let weights = Array5::from_shape_fn((1, 64, 64, 1, 1), |(_, o, i, ..)| wave(64 * o + i));
+    let narrows = |level: f32, rows: usize| {
+        let input = Vec::from_iter((0..64 * rows).map(|at| level + wave(at + 7)));
+        Convolution::new(weights.view(), Window::pointwise(1)).narrow(Some(&input))
+    };
+    assert_eq!(narrows(0.0, 40), cfg!(target_arch = "x86_64"));
+    assert!(!narrows(1_000.0, 40), "the rows differ by a thousandth");
+    assert!(!narrows(0.0, 1), "one row shows no deviation");
+}

@@ -29,7 +29,7 @@ fn survives(bytes: Vec<u8>, sample: &Input) -> Result<bool, TestCaseError> {
     };
     let settings = Settings {
         attribution: Some(Of::Probability),
-        keep: None,
+        ..Settings::default()
     };
     let onnx = Onnx::read("m.onnx", bytes.into(), &|_| None);
     let pass = onnx.and_then(|onnx| {

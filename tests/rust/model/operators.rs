@@ -122,7 +122,7 @@ fn check(sample: &[usize], program: &str, of: Of) -> TractResult<()> {
         sample,
         Settings {
             attribution: Some(of),
-            keep: None,
+            ..Settings::default()
         },
     )?;
     let pass = model.run(&Input::Tensor(x.clone()))?;
@@ -238,7 +238,7 @@ fn the_top_probability_has_its_own_gradient() {
 fn a_missing_rule_names_its_operator_and_the_model_still_runs() {
     let settings = Settings {
         attribution: Some(Of::Logit),
-        keep: None,
+        ..Settings::default()
     };
     let model = load(
         &proto(&[1, 5], 17, "a = Atan(x); y = MatMul(a, w:5x3)"),
@@ -277,7 +277,7 @@ fn a_fixed_batch_gives_the_same_as_a_batch_of_one() {
         Input::Tensor(noise(IMAGE, 1)),
         Settings {
             attribution: Some(Of::Logit),
-            keep: None,
+            ..Settings::default()
         },
     );
     let run = |batch: usize, reshape: &str| {

@@ -59,7 +59,7 @@ fn run(name: &str, case: &Case) -> driftloupe::Result<Vec<Pass>> {
     let text = matches!(onnx.port(), Port::Text { .. });
     let settings = Settings {
         attribution: Some(Of::Logit),
-        keep: None,
+        ..Settings::default()
     };
     let model = Model::new(onnx, &case.shape, settings, &mut |outputs| {
         let (main, readout) = (outputs.usual(), Arc::new(Whole));

@@ -80,15 +80,21 @@ export function checkView(report: Report, page: LayersPage & SamplesPage & Repai
     ${closeupView(report, page)}`;
 }
 
-/** While the job still runs. It has no verdict, since part of a set in name order can mislead. */
-export function earlyView(report: Report, page: LayersPage): unknown {
-  const { tables, figures } = report.shown;
-  if (!report.scores || !tables.layers) return nothing;
-  const summary = `The first ${count(report.target.used, "sample")} of the target, against the statistics stored in the model.`;
+/** While the job still runs. Part of a set can show drift, but cannot rule it out or give its level. */
+export function earlyView({ report, verdict }: NonNullable<Page["early"]>, page: LayersPage): unknown {
+  const found =
+    verdict &&
+    lead(
+      { tone: "moderate", headline: "Early verdict: drift", figures: [] },
+      `${verdict.summary} The check goes on, to tell how much and where.`,
+    );
+  const layers = report?.shown.tables.layers;
+  if (!report?.scores || !layers) return found;
+  const summary = `${count(report.target.used, "sample")} of the target so far, against the statistics stored in the model.`;
   const running = {
     tone: "open",
     headline: "Still running",
-    figures: figures.filter(({ key }) => key === "index"),
+    figures: report.shown.figures.filter(({ key }) => key === "index"),
   } as const;
-  return [lead(running, summary), layersView(report, tables.layers, page)];
+  return [found, lead(running, summary), layersView(report, layers, page)];
 }

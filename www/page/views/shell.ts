@@ -94,7 +94,7 @@ export function shellView(page: Page, samples: Sample[], start?: () => void): Te
   const live = page.live || view === "camera";
   const result = page.results[view];
   const summary = (result ? ("verdict" in result ? result.verdict : result) : page.camera?.sighting)?.summary;
-  const status = html`<p class="spoken" role="status">${progress ? "Working" : summary}</p>`;
+  const status = html`<p class="spoken" role="status">${progress ? (page.early?.verdict?.summary ?? "Working") : summary}</p>`;
   const controls = live && (slots.model || view !== "stress") && TABS[view].controls?.(page);
   const alert = messagesView(page);
   const bar = progress && progressView(progress, page);

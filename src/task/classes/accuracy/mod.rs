@@ -2,7 +2,7 @@
 //!
 //! Confidence alone overrates a damaged target, since damage pushes the model towards a few classes
 //! and it is sure of them. So the answers are judged by probabilities from which that push is taken
-//! out. `docs/decisions.md` has the method.
+//! out. `docs/methods.md` has the method.
 
 mod balance;
 mod line;
@@ -205,7 +205,7 @@ impl Calibration {
         accuracy.summary += &match measured {
             Some(Ok(measured)) => format!(" The target's own labels give {}.", percent(measured)),
             Some(Err(fault)) => {
-                format!(" The target's folders were not taken for classes: as such, {fault}.")
+                format!(" The target's labels were not taken for classes: as such, {fault}.")
             }
             None => String::new(),
         };
@@ -229,7 +229,8 @@ impl Calibration {
         );
         let alike = !labels.iter().all(|label| is_number(label))
             || labels.len() >= truth.labels.min(MOST_DAYS + 1);
-        let trusted = doubts.drifted && alike || !labelled[0].0.place.folder_label;
+        let trusted = (doubts.drifted && alike || !labelled[0].0.place.folder_label)
+            && labels.iter().all(|label| truth.classes.has(label));
         let fault = misfit(&labelled, &truth.identity).filter(|_| !trusted);
         Some(fault.map_or(Ok(accuracy(&labelled)), Err))
     }
@@ -258,6 +259,9 @@ impl Estimator for Calibration {
             ];
             margins =
                 [0, 1].map(|side| margins[side] + heard.weight * (judged[side] - margins[side]));
+            if heard.lone {
+                margins[1] = 1.0;
+            }
         }
         let chance = self.chance(estimate, heard.map_or(target.len(), |it| it.samples));
         Some(self.stated(target, doubts, estimate, margins.map(|it| chance.hypot(it))))

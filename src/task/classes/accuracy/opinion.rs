@@ -7,8 +7,9 @@ use super::balance::calibrated;
 use crate::model::Trial;
 use crate::observation::Observation;
 use crate::stats::columns::mean;
+use crate::stats::units::{members, numbered};
 use crate::task::classes::answers::Classified;
-use crate::task::classes::restated::{SHALLOW, narrowness, ramp};
+use crate::task::classes::restated::{Outlook, SHALLOW, narrowness, outlook, ramp};
 
 /// Fewer samples give no statistics worth having.
 pub(super) const FEWEST: usize = 32;
@@ -17,6 +18,8 @@ const TRUSTED: f64 = 0.1;
 /// Where new statistics seem to find a narrow mix and also cost confidence, they have mended nothing.
 /// Between these falls of it, the opinion goes from counting in full to not at all.
 const HARMED: [f64; 2] = [0.03, 0.06];
+/// Where one class has this share of the answers, the model has collapsed or the target is that class.
+const DOMINANT: f64 = 0.6;
 
 #[derive(Debug, Clone)]
 pub(super) struct Opinion {
@@ -24,6 +27,7 @@ pub(super) struct Opinion {
     corrections: BTreeMap<usize, f64>,
     weight: f64,
     narrowness: f64,
+    lone: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -32,6 +36,8 @@ pub(super) struct Heard {
     pub samples: usize,
     pub weight: f64,
     pub narrowness: f64,
+    /// The target may well be of one class, and then the model is right to give no other.
+    pub lone: bool,
 }
 
 impl Opinion {
@@ -59,8 +65,12 @@ impl Opinion {
             .zip(balanced)
             .map(|(plain, balanced)| balanced + narrowness * (plain - balanced));
         let movement = calibration.movement(target, &calibrated(target, calibration.temperature));
-        let fall = mean(target.iter().map(|it| it.confidence().into())) - trial.confidence[SHALLOW];
+        let confidence = mean(target.iter().map(|it| it.confidence().into()));
+        let fall = confidence - trial.confidence[SHALLOW];
+        let classes = members(&numbered(target.iter().map(|it| it.prediction())));
+        let dominant = |class: &Vec<usize>| class.len() as f64 >= DOMINANT * target.len() as f64;
         Self {
+            lone: classes.iter().any(dominant) && outlook(trial, confidence, None) != Outlook::Good,
             corrections: first
                 .iter()
                 .zip(second)
@@ -83,6 +93,7 @@ impl Opinion {
             samples: known.len(),
             weight: self.weight,
             narrowness: self.narrowness,
+            lone: self.lone,
         })
     }
 }
