@@ -51,7 +51,7 @@ pub fn run(args: Args) -> Result<Gate> {
     let (tokens, mut names) = (worker.longest_text(), String::new());
     let shape = output.write_with(|file| {
         let failed = |error| output.failed(&error);
-        let (bar, mut shape) = (terminal::Bar::new(), vec![0]);
+        let (bar, mut shape) = (terminal::Bar::default(), vec![0]);
         file.write_all(&header(&shape)).map_err(failed)?;
         native::attribute(&worker, count, &bar, |rows| {
             for Skipped { name, reason } in rows.skipped {

@@ -2,13 +2,11 @@
 
 use std::path::PathBuf;
 
-use crate::data::Cursor;
 use crate::evidence::Level;
-use crate::job::{CheckJob, Order, Side, Worker};
-use crate::native::{Finished, path_name};
-use crate::observe::Look;
+use crate::job::CheckJob;
+use crate::native::{Finished, looks, path_name};
 use crate::report::Gate;
-use crate::{Error, Report, Result, export};
+use crate::{Error, Result, export};
 
 use super::flags::{self, Attributing, Observing, Reading, Testing, choice};
 use super::output::{Kind, Output};
@@ -119,19 +117,4 @@ pub fn run(args: Args) -> Result<Gate> {
         terminal::remark(&report.verdict.summary);
     }
     Ok(report.gate(args.fail_on))
-}
-
-fn looks(worker: &Worker, report: &Report) -> Vec<Look> {
-    let mut positions: Vec<usize> = report
-        .samples
-        .iter()
-        .map(|sample| sample.id.position)
-        .collect();
-    positions.sort_unstable();
-    let (order, mut cursor) = (Order::new(Side::Target, positions), Cursor::default());
-    let looks = order
-        .positions
-        .iter()
-        .map(|position| worker.look(&order.work, &mut cursor, position));
-    looks.flatten().collect()
 }

@@ -58,11 +58,9 @@ pub fn contenders(paths: &Paths) -> Vec<Contender> {
 }
 
 pub fn run<J: Job>(job: J, paths: &Paths) -> Result<Finished<J::Output>> {
-    let finished = native::run(job, |model| paths.files(model), &terminal::Bar::new());
-    for companion in paths.unread_companions() {
-        terminal::remark(&format!(
-            "{companion} was not read. A companion is known by its name, such as config.json."
-        ));
+    let finished = native::run(job, |model| paths.files(model), &terminal::Bar::default());
+    for remark in paths.unread_companions() {
+        terminal::remark(&remark);
     }
     finished.map_err(|error| swapped(paths, &error).unwrap_or(error))
 }

@@ -17,11 +17,14 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use crate::guard;
-use crate::native::is_model;
+use crate::native::{MAX_THREADS, is_model};
 use crate::report::Gate;
 use crate::{Error, Result};
 use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
+
+pub use output::save;
+pub use terminal::Bar;
 
 /// Finds out whether data, and what an ONNX model makes of it, has drifted, how much, where and why
 #[derive(Parser)]
@@ -31,7 +34,7 @@ struct Cli {
     command: Command,
     /// How many threads to use [default: one for each core]
     #[arg(long, global = true, value_name = "N", help_heading = "General")]
-    #[arg(value_parser = clap::value_parser!(u16).range(1..=1024))]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=i64::from(MAX_THREADS)))]
     threads: Option<u16>,
 }
 

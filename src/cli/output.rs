@@ -70,9 +70,13 @@ fn real(path: &Path) -> PathBuf {
     (path.canonicalize().ok().or_else(planned)).unwrap_or_else(|| path.into())
 }
 
+/// Writes a file that no run has planned.
+pub fn save(path: &Path, bytes: &[u8]) -> Result<()> {
+    Output::at(path)?.write(bytes)
+}
+
 impl Output {
-    /// Outputs are planned before any input is opened.
-    pub fn new(path: &Path, kind: Kind) -> Result<Self> {
+    fn at(path: &Path) -> Result<Self> {
         // Writing through a link keeps the link.
         let output = Self {
             name: path.to_string_lossy().into(),
@@ -82,6 +86,12 @@ impl Output {
         if folder || output.path.exists() && !output.path.is_file() {
             return Err(output.refused("is a folder or a device"));
         }
+        Ok(output)
+    }
+
+    /// Outputs are planned before any input is opened.
+    pub fn new(path: &Path, kind: Kind) -> Result<Self> {
+        let output = Self::at(path)?;
         if planned().iter().any(|(other, _)| other.path == output.path) {
             return Err(output.refused(TAKEN));
         }

@@ -48,8 +48,8 @@ pub fn remark(text: &str) {
 /// Drawn only on a terminal, and gone when dropped.
 pub struct Bar(ProgressBar);
 
-impl Bar {
-    pub fn new() -> Self {
+impl Default for Bar {
+    fn default() -> Self {
         let template = "{prefix} {wide_bar} {human_pos}/{human_len}, {eta} left";
         let style =
             ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
@@ -59,7 +59,9 @@ impl Bar {
                 .with_finish(ProgressFinish::AndClear),
         )
     }
+}
 
+impl Bar {
     pub fn remark(&self, text: &str) {
         self.0.suspend(|| remark(text));
     }

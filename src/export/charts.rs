@@ -1,7 +1,9 @@
 //! The HTML report's charts, as inline SVG.
 
 use crate::evidence::Histograms;
-use crate::report::{Grid, GroupDrift, Histogram, LayerDrift, Line, Map};
+use crate::report::{
+    Grid, GroupDrift, Histogram, LayerDrift, Line, Map, TimelineWindow, WindowState,
+};
 use crate::words::{escape, figure, thousandths};
 
 const WIDTH: f64 = 400.0;
@@ -86,31 +88,40 @@ pub(super) fn depth(layers: &[LayerDrift], grid: &Grid, deep: bool) -> String {
     svg(size[0], size[1], "The cosine score of each layer", &body)
 }
 
-pub(super) fn groups(groups: &[GroupDrift]) -> String {
-    let (size, count) = ([2.0 * WIDTH, 130.0], groups.len() as f64);
-    let most = largest(groups.iter().flat_map(|group| &group.index));
+/// A bar for each name with its index, which stands out where it has drifted.
+fn indices(size: [f64; 2], bars: &[(&String, Option<f64>, bool)]) -> String {
+    let most = largest(bars.iter().flat_map(|(_, index, _)| index));
     let mut body = format!(
         "<line class='grid' x2='{}' y1='16' y2='16'/><text y='11'>index {}</text>",
         size[0],
         thousandths(most)
     );
-    for (at, group) in groups.iter().enumerate() {
-        let span = [0.15, 0.85].map(|edge| (at as f64 + edge) / count);
-        let class = if group.drift == Some(true) {
-            "target"
-        } else {
-            "reference"
-        };
-        body += &bar(
-            class,
-            size,
-            span,
-            group.index.unwrap_or(0.0) / most,
-            &group.name,
-        );
+    for (at, &(name, index, drifted)) in bars.iter().enumerate() {
+        let span = [0.15, 0.85].map(|edge| (at as f64 + edge) / bars.len() as f64);
+        let class = if drifted { "target" } else { "reference" };
+        body += &bar(class, size, span, index.unwrap_or(0.0) / most, name);
     }
-    body += &names(groups.iter().map(|group| &group.name), size);
+    body
+}
+
+pub(super) fn groups(groups: &[GroupDrift]) -> String {
+    let size = [2.0 * WIDTH, 130.0];
+    let bars = groups
+        .iter()
+        .map(|it| (&it.name, it.index, it.drift == Some(true)));
+    let body =
+        indices(size, &Vec::from_iter(bars)) + &names(groups.iter().map(|it| &it.name), size);
     svg(size[0], size[1], "The index of each group", &body)
+}
+
+pub(super) fn windows(windows: &[TimelineWindow]) -> String {
+    let size = [2.0 * WIDTH, 130.0];
+    let bars = windows
+        .iter()
+        .map(|it| (&it.name, it.drift.index, it.state == WindowState::Alarm));
+    let [first, last] = [windows.first(), windows.last()].map(|it| it.map_or("", |it| &it.name));
+    let body = indices(size, &Vec::from_iter(bars)) + &ends(size[0], size[1], [first, "", last]);
+    svg(size[0], size[1], "The index of each window", &body)
 }
 
 /// A label under each of some equal bands, cut to fit.

@@ -1,45 +1,27 @@
-//! A report as one static page: no scripts, and nothing loaded from elsewhere.
+//! A check's report as a page.
 
 use super::charts;
 use super::markup::{each, item, list, table, wide};
+use super::page::{facts, not_run, notes, page, section};
 use crate::modality::Token;
 use crate::observe::Look;
 use crate::options::TaskName;
 use crate::report::{Grid, Report};
 use crate::words::escape;
 
-const STYLE: &str = include_str!("html.css");
-const POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
 const LEGEND: &str =
     "<p class='legend'><i class='reference'></i>reference<i class='target'></i>target</p>";
 
 /// The page shows a sample itself only if `looks` has it.
 pub fn html(report: &Report, looks: &[Look]) -> String {
     let shown = &report.shown;
-    let figures = each(&shown.figures, |figure| {
-        let [name, value, remark] =
-            [&figure.name, &figure.value, &figure.remark].map(|text| escape(text));
-        format!("<div><dt>{name}</dt><dd><b>{value}</b>{remark}</dd></div>")
-    });
-    let facts = each(&shown.facts, |fact| {
-        format!(
-            "<dt>{}</dt><dd>{}</dd>",
-            escape(&fact.name),
-            escape(&fact.with_remark())
-        )
-    });
-    let section = |title: &str, body: String| match body.is_empty() {
-        true => body,
-        false => format!("<section><h2>{title}</h2>{body}</section>\n"),
-    };
     let tabled = |key: &str, body: &dyn Fn(&Grid) -> String| {
         each(shown.tables.get(key), |grid| {
             section(grid.title, body(grid))
         })
     };
-    let notes = each(&report.notes, |note| format!("<li>{}</li>", escape(note)));
     let sections = [
-        section("Notes", list(notes)),
+        notes(&report.notes),
         tabled("causes", &|grid| causes(report, grid)),
         tabled("predictions", &|grid| predictions(report, grid)),
         tabled("groups", &|grid| groups(report, grid)),
@@ -59,28 +41,16 @@ pub fn html(report: &Report, looks: &[Look]) -> String {
             }),
         ),
         tabled("tests", &|grid| tests(report, grid)),
-        section(
-            "Not run",
-            list(each(&shown.not_run, |gap| item(&gap.name, &gap.value))),
-        ),
+        not_run(shown),
         section("Skipped", skipped(report)),
-        section(
-            "What was checked",
-            format!("<dl class='facts'>{facts}</dl>"),
-        ),
+        facts(shown),
     ]
     .concat();
-    let tone = format!("{:?}", shown.tone).to_lowercase();
-    let (headline, model) = (escape(&shown.headline), escape(&report.model.name));
-    format!(
-        "<!doctype html>\n<html lang='en'><head><meta charset='utf-8'>\
-         <meta http-equiv='Content-Security-Policy' content=\"{POLICY}\">\
-         <meta name='viewport' content='width=device-width, initial-scale=1'>\
-         <title>{headline} · {model} · driftloupe</title><style>{STYLE}</style></head>\n\
-         <body><main><p class='brand'>driftloupe report · {model}</p>\
-         <header class='{tone}'><h1>{headline}</h1><p>{}</p><dl class='figures'>{figures}</dl></header>\n\
-         {sections}</main></body></html>\n",
-        escape(&report.verdict.summary),
+    page(
+        &report.model.name,
+        &report.verdict.summary,
+        shown,
+        &sections,
     )
 }
 

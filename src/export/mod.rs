@@ -2,8 +2,11 @@
 
 mod charts;
 mod csv;
+mod decisions;
 mod html;
 mod markup;
+mod page;
 
 pub use csv::{csv, samples_csv};
+pub use decisions::{ranking_html, repair_html, stress_html, timeline_html};
 pub use html::html;

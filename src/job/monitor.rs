@@ -7,8 +7,9 @@ use serde::Deserialize;
 use super::order::{Job, Need, Needs, Order, Side, Survey, Views};
 use super::run::unfinished;
 use crate::analysis::Watch;
-use crate::data::Raw;
-use crate::files::ModelFiles;
+use crate::data::{Body, Columns, Dataset, Grouping, Raw};
+use crate::files::{File, ModelFiles};
+use crate::modality::formats;
 use crate::model::Bare;
 use crate::observe::{Draft, Observer, Precedent, Setup};
 use crate::profile::{Plan, Profile};
@@ -22,6 +23,15 @@ pub struct BaselineJob {
     options: Options,
     #[serde(skip)]
     profile: Option<Arc<Profile>>,
+}
+
+impl BaselineJob {
+    pub fn new(options: Options) -> Self {
+        Self {
+            options,
+            profile: None,
+        }
+    }
 }
 
 impl Job for BaselineJob {
@@ -132,6 +142,17 @@ impl Monitor {
     /// The shape of one input of the model.
     pub fn shape(&self) -> Vec<usize> {
         self.observer.setup.identity.recipe.steps.shape()
+    }
+
+    /// The one sample of some files, such as an image, or an array or a table with one row.
+    pub fn read(&self, files: Vec<File>, columns: &Columns) -> Result<Body> {
+        let formats = formats(&self.observer.setup.port);
+        let data = Dataset::open(files, formats, columns, Grouping::new(None)?)?;
+        if data.len() != 1 {
+            let cause = format!("holds {} samples", data.len());
+            return Err(Error::new("the sample", cause, "Push one at a time"));
+        }
+        Ok(data.reader().read(0)?.body)
     }
 
     /// The finding, if this sample fills a window. An error concerns that sample alone.

@@ -9,7 +9,7 @@ use super::run::unfinished;
 use crate::analysis::save;
 use crate::files::File;
 use crate::profile::{Keep, Profile, Shard};
-use crate::{Options, Result};
+use crate::{Error, Options, Result};
 
 #[derive(Default, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
@@ -17,7 +17,7 @@ pub struct ProfileJob {
     options: Options,
     keep: Keep,
     /// Shard I of N.
-    #[serde(skip)]
+    #[serde(default, rename = "shard")]
     part: Option<(u32, u32)>,
     #[serde(skip)]
     shard: Option<Shard>,
@@ -51,7 +51,6 @@ pub fn merge(files: &[File]) -> Result<SavedProfile> {
 impl ProfileJob {
     /// `part` is the number of a shard from 1, and of how many.
     pub fn new(options: Options, keep: Keep, part: Option<(u32, u32)>) -> Self {
-        let part = part.filter(|&(_, of)| of > 1);
         Self {
             options,
             keep,
@@ -74,8 +73,15 @@ impl Job for ProfileJob {
     }
 
     fn orders(&mut self, _: usize, Survey { target, .. }: Survey) -> Result<Vec<Order>> {
+        if let Some((number, of)) = self.part
+            && !(1..=of).contains(&number)
+        {
+            let cause = format!("{number} of {of} is out of range");
+            return Err(Error::new("shard", cause, "Count shards from 1 to N"));
+        }
         self.shard = self
             .part
+            .filter(|&(_, of)| of > 1)
             .map(|(number, of)| Shard::new(number, of, target.fingerprint));
         let positions = self
             .shard

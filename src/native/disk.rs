@@ -90,17 +90,19 @@ impl Paths {
         })
     }
 
-    /// Those that a model has passed over.
+    /// A remark on each that a model has passed over.
     pub fn unread_companions(&self) -> Vec<String> {
         let asked = self.asked.lock().unwrap_or_else(PoisonError::into_inner);
         let unread = self
             .companions
             .iter()
             .filter(|path| !asked.is_empty() && !asked.contains(base(path)));
-        unread.map(|path| path_name(path)).collect()
+        let remark = "was not read. A companion is known by its name, such as config.json.";
+        Vec::from_iter(unread.map(|path| format!("{} {remark}", path_name(path))))
     }
 
-    fn given(&self, paths: &[PathBuf], id: u32) -> Result<Given> {
+    /// The files of one side.
+    pub fn given(&self, paths: &[PathBuf], id: u32) -> Result<Given> {
         let named: Vec<String> = paths.iter().map(|path| path_name(path)).collect();
         Ok(Given {
             name: named.join(", "),
@@ -162,7 +164,7 @@ impl Paths {
         Ok(files)
     }
 
-    fn model(&self, path: &Path, companions: &[PathBuf]) -> Result<ModelFiles> {
+    pub fn model(&self, path: &Path, companions: &[PathBuf]) -> Result<ModelFiles> {
         let path = onnx(path);
         if path.is_dir() {
             let cause = "is a folder with no model.onnx or onnx/model.onnx";
@@ -172,7 +174,16 @@ impl Paths {
                 "Name the model's .onnx file",
             ));
         }
-        let model = self.file(&path)?;
+        self.accompanied(self.file(&path)?, companions, Some(path))
+    }
+
+    /// A model with these companions, and with those beside its `path` if it lies on a disk.
+    pub fn accompanied(
+        &self,
+        model: File,
+        companions: &[PathBuf],
+        path: Option<PathBuf>,
+    ) -> Result<ModelFiles> {
         let named: Vec<File> = companions
             .iter()
             .map(|path| self.file(path))
@@ -190,7 +201,7 @@ impl Paths {
                 .find(|file| base(Path::new(file.name())) == wanted_base)
             {
                 Some(file) => Some(Ok(file.clone())),
-                None => paths.beside(&path, wanted),
+                None => paths.beside(path.as_ref()?, wanted),
             }
         };
         Ok(ModelFiles {

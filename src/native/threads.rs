@@ -20,6 +20,10 @@ pub trait Progress: Sync {
     fn start(&self, _samples: usize) {}
     fn stage(&self, _name: &str) {}
     fn advance(&self, _samples: usize) {}
+    /// Is asked between samples. An error ends the job.
+    fn proceed(&self) -> Result<()> {
+        Ok(())
+    }
 }
 
 impl Progress for () {}
@@ -98,6 +102,7 @@ pub fn observe(worker: &Worker, order: &Order, progress: &dyn Progress) -> Resul
                 return Ok(());
             }
             for position in chunk {
+                progress.proceed()?;
                 worker.observe(&order.work, &mut cursor, position, &mut part)?;
                 progress.advance(1);
             }
@@ -123,6 +128,7 @@ pub fn attribute(
     let mut cursors = Vec::from_iter((0..rayon::current_num_threads()).map(|_| Cursor::default()));
     let round = ATTRIBUTIONS * cursors.len();
     for start in (0..count).step_by(round) {
+        progress.proceed()?;
         let positions = Vec::from_iter(start..count.min(start + round));
         let chunks = cursors
             .par_iter_mut()

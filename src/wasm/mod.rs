@@ -8,9 +8,9 @@ mod stream;
 mod worker;
 
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
 
+use crate::job::parse;
 use crate::{Error, Result};
 
 #[wasm_bindgen(start)]
@@ -56,17 +56,4 @@ fn to_js(value: &impl Serialize) -> Result<JsValue> {
 fn to_js_with_bytes(value: &impl Serialize) -> Result<JsValue> {
     let serializer = serde_wasm_bindgen::Serializer::new().serialize_missing_as_null(true);
     value.serialize(&serializer).map_err(unconvertible)
-}
-
-/// Arguments come as JSON, since a direct conversion would pass over a misspelt option.
-fn parse<T: DeserializeOwned>(json: &str) -> Result<T> {
-    let mut deserializer = serde_json::Deserializer::from_str(json);
-    serde_path_to_error::deserialize(&mut deserializer).map_err(|error| {
-        let message = error.inner().to_string();
-        // A request names its job and the part that holds the option, which a user never wrote.
-        let path = error.path().to_string();
-        let option = path.splitn(3, '.').last().unwrap_or_default();
-        let cause = message.split(" at line ").next().unwrap_or_default();
-        Error::new(option, cause, "Correct the option")
-    })
 }

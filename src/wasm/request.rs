@@ -1,31 +1,13 @@
-//! The jobs that JavaScript can ask for, and how their results cross to it.
+//! How the result of each job crosses to JavaScript.
 
 use js_sys::Uint8Array;
-use serde::{Deserialize, Serialize};
-use tsify::Tsify;
+use serde::Serialize;
 use wasm_bindgen::JsValue;
 
 use super::{parse, to_js};
 use crate::Result;
-use crate::job::{
-    AttributeJob, BaselineJob, CheckJob, Job, PointJob, ProfileJob, RankJob, RepairJob,
-    SavedProfile, StressJob, TimelineJob,
-};
+use crate::job::{Job, JobRequest, SavedProfile};
 use crate::profile::{Contents, Profile};
-
-#[derive(Deserialize, Tsify)]
-#[serde(rename_all = "lowercase")]
-pub enum JobRequest {
-    Attribute(Box<AttributeJob>),
-    Baseline(Box<BaselineJob>),
-    Check(Box<CheckJob>),
-    Point(Box<PointJob>),
-    Profile(Box<ProfileJob>),
-    Rank(Box<RankJob>),
-    Repair(Box<RepairJob>),
-    Stress(Box<StressJob>),
-    Timeline(Box<TimelineJob>),
-}
 
 pub fn job(request: &str) -> Result<Box<dyn JsJob>> {
     Ok(match parse(request)? {
