@@ -2,25 +2,25 @@
 
     python examples/ray_profile.py MODEL DATA reference.profile --shards 16
 
-Every node needs `driftloupe` on its PATH, and MODEL and DATA at the same paths. Ray joins the
-cluster in RAY_ADDRESS, or starts a local one. Other flags go on to `driftloupe profile`.
+Every node needs the `driftloupe` package, and MODEL and DATA at the same paths. Ray joins the
+cluster in RAY_ADDRESS, or starts a local one.
 """
 
 import argparse
-import subprocess
-import tempfile
+import json
 from pathlib import Path
 
 import ray
 
+import driftloupe
+
 
 @ray.remote(num_cpus=1)
-def profile(arguments: list[str], shard: str) -> bytes:
-    with tempfile.TemporaryDirectory() as folder:
-        part = Path(folder, "part")
-        flags = ["--shard", shard, "--threads", "1", "-o", str(part)]
-        subprocess.run(["driftloupe", "profile", *arguments, *flags], check=True)
-        return part.read_bytes()
+def profile(
+    model: Path, data: Path, shard: tuple[int, int], options: driftloupe.Settings
+) -> driftloupe.Profile:
+    settings: driftloupe.Settings = {"threads": 1, **options}
+    return driftloupe.profile(model=model, data=data, shard=shard, **settings)
 
 
 def main() -> None:
@@ -28,15 +28,18 @@ def main() -> None:
     for name in ("model", "data", "output"):
         parser.add_argument(name, type=Path)
     parser.add_argument("--shards", type=int, default=8)
-    args, flags = parser.parse_known_args()
-    arguments = [str(args.model.absolute()), str(args.data.absolute()), *flags]
+    parser.add_argument(
+        "--options", type=json.loads, default={}, help='of driftloupe.profile, as in {"seed": 1}'
+    )
+    args = parser.parse_args()
+    model, data = args.model.absolute(), args.data.absolute()
 
     ray.init()
-    tasks = [profile.remote(arguments, f"{i + 1}/{args.shards}") for i in range(args.shards)]
-    with tempfile.TemporaryDirectory() as parts:
-        for number, task in enumerate(tasks):
-            Path(parts, str(number)).write_bytes(ray.get(task))
-        subprocess.run(["driftloupe", "merge", parts, "-o", args.output], check=True)
+    shards = [(number + 1, args.shards) for number in range(args.shards)]
+    parts = ray.get([profile.remote(model, data, shard, args.options) for shard in shards])
+    merged = driftloupe.merge(parts)
+    merged.save(args.output)
+    print(f"Saved {merged} to {args.output}.")
 
 
 if __name__ == "__main__":
