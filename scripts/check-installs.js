@@ -27,11 +27,16 @@ const [model = "", target = "", reference = ""] = ["fashion.onnx", "clean.zip", 
   join(root, "www/public/samples", name),
 );
 
+/** @param {string} command */
+function checkCommand(command) {
+  const json = run(join(folder, command), ["check", model, target, "--reference", reference, "--json"]);
+  assert.equal(JSON.parse(json).verdict.drift, false);
+}
+
 /** @param {string[]} source */
 function checkCargoInstall(source) {
   run("cargo", ["install", "--locked", "--force", "--root", folder, ...source]);
-  const json = run(join(folder, "bin/driftloupe"), ["check", model, target, "--reference", reference, "--json"]);
-  assert.equal(JSON.parse(json).verdict.drift, false);
+  checkCommand("bin/driftloupe");
 }
 
 test("npm install from a git URL", () => {
@@ -40,6 +45,15 @@ test("npm install from a git URL", () => {
   const script = `import { check } from "driftloupe";
     console.log((await check(${JSON.stringify({ model, target, reference })})).verdict.drift);`;
   assert.equal(run(process.execPath, ["--input-type=module", "--eval", script]), "false");
+});
+
+test("pip install from a git URL", () => {
+  run("python3", ["-m", "venv", "venv"]);
+  run(join(folder, "venv/bin/pip"), ["install", `git+${repository}`]);
+  const script = `import driftloupe
+print(driftloupe.check(**${JSON.stringify({ model, target, reference })}).verdict.drift)`;
+  assert.equal(run(join(folder, "venv/bin/python"), ["-c", script]), "False");
+  checkCommand("venv/bin/driftloupe");
 });
 
 test("cargo install from a git URL", () => checkCargoInstall(["--git", repository, "driftloupe"]));

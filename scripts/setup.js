@@ -62,3 +62,5 @@ export function setUp() {
   installPackages();
   installWasmTarget();
 }
+
+if (import.meta.main) setUp();

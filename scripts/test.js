@@ -1,11 +1,16 @@
-// `npm test`: builds everything, then runs the Rust tests and those in Node and the browsers.
+// `npm test`: builds everything, then runs the tests of Rust, of Python, and in Node and the browsers.
 import "./build.js";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { profile } from "./engine.js";
+import { installPackage } from "./python.js";
 import { root, run, WASM } from "./setup.js";
 
-run("cargo", ["test", "--release", "--locked"], "The Rust tests failed.");
+// With the whole workspace's features, the wheel is linked from the same compiled library.
+run("cargo", ["test", "--release", "--locked", "--workspace", "--tests"], "The Rust tests failed.");
+
+installPackage();
+run("pytest", ["--quiet"], "The tests in tests/python failed.");
 
 const kernelChecks = ["build", "--profile", profile, "--locked", "--example", "kernel_checks", "--target", WASM];
 run("cargo", kernelChecks, "Could not compile the kernels' checks to WebAssembly.");
