@@ -30,6 +30,7 @@ Data: TypeAlias = Path | SupportsBytes | ImageLike | ArrayLike | Iterable[Any]
 File: TypeAlias = str | _encode.Held | _encode.Lent
 
 _KINDS = "Give paths, a profile, an array, a DataFrame, or a list of PIL images or of strings"
+_SAMPLES = "Give a PIL image, an image file's bytes or Path, an array, a text or a row"
 # So many strings of a list are looked for on the disk.
 _PROBED = 20
 
@@ -40,7 +41,9 @@ def _is_image(value: object) -> bool:
 
 
 def _is_frame(value: object) -> bool:
-    return any(hasattr(type(value), it) for it in ("write_parquet", "select_dtypes"))
+    return any(
+        hasattr(type(value), it) for it in ("write_parquet", "select_dtypes", "column_names")
+    )
 
 
 def _is_numeric(value: object) -> bool:
@@ -52,11 +55,6 @@ def _is_numeric(value: object) -> bool:
 
 def _is_pair(value: object) -> bool:
     return isinstance(value, list | tuple) and [isinstance(it, str) for it in value] == [True, True]
-
-
-def _is_gap(value: object) -> bool:
-    nan = isinstance(value, float) and value != value
-    return value is None or nan or type(value).__name__ == "NAType"
 
 
 def _are_paths(items: list[Any]) -> bool:
@@ -90,15 +88,24 @@ def files(name: str, data: object) -> list[File]:
 def whole_files(name: str, data: object) -> list[File]:
     """Where strings can only be paths."""
     if isinstance(data, str | bytes | bytearray | memoryview) or not isinstance(data, Iterable):
-        return _each(name, [data])
-    return _each(name, list(data))
+        data = [data]
+    return _each(name, _some(name, list(data)))
 
 
 def sample(name: str, given: Any) -> File:
     """One sample of a stream, where a string is always a text."""
     if getattr(given, "ndim", None) == 1 and hasattr(given, "to_dict"):
         given = given.to_dict()
-    return _samples(name, name, [given])[0]
+    try:
+        return _samples("sample", "sample", [given])[0]
+    except DriftloupeError as error:
+        raise DriftloupeError(name, error.cause, _SAMPLES) from error
+
+
+def _some(subject: str, items: list[Any]) -> list[Any]:
+    if not items:
+        raise DriftloupeError(subject, "is empty", "Give at least one item")
+    return items
 
 
 def _files(folder: str, stem: str, data: object) -> list[File]:
@@ -146,13 +153,12 @@ def _samples(folder: str, stem: str, items: list[Any]) -> list[File]:
     def all_are(test: Callable[[Any], bool]) -> bool:
         return all(map(test, items))
 
-    if not items:
-        raise DriftloupeError(folder, "is empty", "Give some samples")
+    _some(folder, items)
     if any(isinstance(it, str) for it in items):
         for at, item in enumerate(items):
-            if not isinstance(item, str) and not _is_gap(item):
+            if not isinstance(item, str) and not _encode.is_gap(item):
                 raise unwanted(f"{folder}[{at}]", item, "Give strings alone, or none")
-        return [_encode.records(stem, ({"text": None if _is_gap(it) else it} for it in items))]
+        return [_encode.records(stem, ({"text": it} for it in items))]
     if all_are(_is_pair):
         return [_encode.records(stem, ({"text": a, "text_pair": b} for a, b in items))]
     if all_are(lambda item: isinstance(item, Mapping)):
@@ -161,15 +167,16 @@ def _samples(folder: str, stem: str, items: list[Any]) -> list[File]:
         arrays = [_encode.as_array(f"{folder}[{at}]", item) for at, item in enumerate(items)]
         if len({array.shape for array in arrays}) == 1:
             return [_encode.npy(stem, _encode.as_array(folder, arrays))]
+        if len(arrays) == 2 and arrays[1].shape == arrays[0].shape[:1]:
+            remedy = 'Give them as {"x": samples, "y": labels}'
+            raise DriftloupeError(folder, "seems to be samples and their labels", remedy)
         return [_encode.npy(f"{folder}/{at}", it[None]) for at, it in enumerate(arrays)]
     return _each(folder, items)
 
 
 def _folders(folder: str, members: Mapping[Any, Any]) -> list[File]:
-    if not members:
-        raise DriftloupeError(folder, "is empty", "Give some samples")
     found = []
-    for key, data in members.items():
+    for key, data in _some(folder, list(members.items())):
         subject = f"{folder}[{key!r}]"
         if _is_column(data):
             remedy = "Give columns as a DataFrame, or samples as x and their labels as y"

@@ -5,6 +5,7 @@ No library is imported unless the user has given one of its objects.
 
 import io
 import json
+import numbers
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias
 
@@ -26,6 +27,8 @@ def as_array(name: str, values: object) -> Any:
     try:
         import numpy
 
+        if hasattr(values, "filled") and numpy.ma.is_masked(values):
+            values = numpy.ma.filled(numpy.ma.asarray(values, float), numpy.nan)
         return numpy.asarray(values)
     except ImportError as error:
         raise _failed(name, error, "Install NumPy, or give a dict for each row") from error
@@ -79,25 +82,27 @@ def image(name: str, picture: Any) -> Held:
     return f"{name}.{kind}", file.getvalue()
 
 
+def is_gap(value: object) -> bool:
+    """None, a NaN, or one of pandas' missing values."""
+    nan = isinstance(value, numbers.Real) and value != value
+    return value is None or nan or type(value).__name__ in ("NAType", "NaTType")
+
+
 def _cell(value: Any) -> object:
     """For a value that JSON lacks, such as NumPy's numbers, or a date."""
     return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def records(name: str, rows: Iterable[Mapping[Any, object]]) -> Held:
-    # A value that differs from itself is a NaN, which JSON lacks too.
-    def plain(value: object) -> object:
-        return None if isinstance(value, float) and value != value else value
-
     lines = (
-        json.dumps({str(key): plain(value) for key, value in row.items()}, default=_cell)
+        json.dumps({str(key): None if is_gap(it) else it for key, it in row.items()}, default=_cell)
         for row in rows
     )
     return f"{name}.jsonl", "\n".join(lines).encode()
 
 
 def table(name: str, frame: Any) -> Held:
-    """A DataFrame of pandas or Polars. Of an index, only times count."""
+    """A table of pandas, Polars or Arrow. Of an index, only times count."""
     file = io.BytesIO()
     if len(frame) == 0:
         raise DriftloupeError(name, "has no rows", "Give some samples")
@@ -107,6 +112,11 @@ def table(name: str, frame: Any) -> Held:
         except Exception as error:
             raise _failed(name, error, "Leave out any column of Python objects") from error
         return f"{name}.parquet", file.getvalue()
+    if hasattr(type(frame), "to_pandas"):
+        try:
+            frame = frame.to_pandas()
+        except ImportError as error:
+            raise _failed(name, error, "Install pandas") from error
     frame = frame.set_axis([str(column) for column in frame.columns], axis="columns")
     times = str(frame.index.name or "timestamp")
     if frame.index.dtype.kind == "M" and times not in frame.columns:

@@ -25,7 +25,7 @@ class Monitor:
         """
         number = next(self._numbers)
         name = f"sample {number}" if name is None else str(name)
-        finding = self._core.push(name, _data.sample("sample", sample))
+        finding = self._core.push(name, _data.sample(name, sample))
         return None if finding is None else build(types.TimelineWindow, json.loads(finding))
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from conftest import FIXTURES, MODEL, images, pixels
 from PIL import Image
@@ -142,7 +143,9 @@ def test_strings_that_name_files_are_paths_unless_they_are_in_an_array():
         lambda it: it.set_axis(range(1000, 1400, 2)),
         lambda it: it.astype({"town": "category"}),
         lambda it: it.to_dict("records"),
+        lambda it: [dict(row) for _, row in it.convert_dtypes().iterrows()],
         pl.from_pandas,
+        pa.Table.from_pandas,
     ],
 )
 def test_tables(frames, form):
@@ -151,6 +154,14 @@ def test_tables(frames, form):
     got = outcome(**{name: form(frame) for name, frame in frames.items()})
     assert got == outcome(target="target.csv", reference="reference.csv")
     assert "age" in got["causes"][0]["summary"]
+
+
+def test_masked_values_are_gaps():
+    rows = np.ma.masked_greater(np.random.default_rng(0).normal(size=(100, 3)), 1)
+    reference = rows.data
+    got = outcome(target=rows, reference=reference)
+    assert got == outcome(target=rows.filled(np.nan), reference=reference)
+    assert got["verdict"]["drift"]
 
 
 def test_pandas_needs_no_pyarrow(frames, monkeypatch):
