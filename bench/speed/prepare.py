@@ -6,7 +6,6 @@ Needs torch, torchvision, timm, transformers, ultralytics, onnx, onnxruntime and
 
 import argparse
 import json
-from itertools import cycle, islice
 from pathlib import Path
 
 import deployed
@@ -64,16 +63,22 @@ class UNet(nn.Module):
 
 
 def write_photos(folder: Path, source: Path | None) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
+    """`photos`, as many `others`, and the first at 60% of their brightness as `dark`."""
+    for name in ("photos", "others", "dark"):
+        (folder / name).mkdir(parents=True, exist_ok=True)
+    paths = [folder / ("photos", "others")[at % 2] / f"{at:03}.jpg" for at in range(2 * PHOTOS)]
     if source:
-        for path in sorted(source.glob("*.[jJ][pP]*[gG]"))[:PHOTOS]:
-            (folder / f"{path.stem}.jpg").write_bytes(path.read_bytes())
-        return
-    scenes = [
-        Image.fromarray(load()) for load in (data.astronaut, data.chelsea, data.coffee, data.rocket)
-    ]
-    for index, scene in enumerate(islice(cycle(scenes), PHOTOS)):
-        RandomResizedCrop((375, 500), (0.3, 1))(scene).save(folder / f"{index:03}.jpg", quality=92)
+        for path, photo in zip(paths, sorted(source.glob("*.[jJ][pP]*[gG]")), strict=False):
+            path.write_bytes(photo.read_bytes())
+    else:
+        loaders = (data.astronaut, data.chelsea, data.coffee, data.rocket)
+        scenes = [Image.fromarray(load()) for load in loaders]
+        for path in paths:
+            scene = scenes[int(torch.randint(len(scenes), ()))]
+            RandomResizedCrop((375, 500), (0.3, 1))(scene).save(path, quality=92)
+    for path in (folder / "photos").iterdir():
+        dark = Image.open(path).convert("RGB").point(lambda level: round(0.6 * level))
+        dark.save(folder / "dark" / path.name, quality=92)
 
 
 def write_vision(name: str, folder: Path, photos: list[Path]) -> None:
@@ -131,8 +136,8 @@ def main() -> None:
     parser.add_argument("--photos", type=Path, help="JPEG files to use in place of made-up crops")
     args = parser.parse_intermixed_args()
     torch.manual_seed(0)
-    if args.photos or not (args.folder / "photos").exists():
-        write_photos(args.folder / "photos", args.photos)
+    if args.photos or not (args.folder / "dark").exists():
+        write_photos(args.folder, args.photos)
     for name in args.models:
         (folder := args.folder / name).mkdir(exist_ok=True)
         photos = sorted((args.folder / "photos").iterdir())[:TENSORS]

@@ -23,6 +23,10 @@ pub trait Progress: Sync {
     fn advance(&self, _samples: usize) {}
     /// Only a [`crate::job::CheckJob`] that is watched has one.
     fn verdict(&self, _verdict: &EarlyVerdict) {}
+    /// Is asked between samples. An error ends the job.
+    fn proceed(&self) -> Result<()> {
+        Ok(())
+    }
 }
 
 impl Progress for () {}
@@ -128,6 +132,7 @@ fn carry_out(
                 return Ok(());
             }
             for position in chunk {
+                progress.proceed()?;
                 worker.observe(&order.work, cursor, position, &mut part)?;
                 progress.advance(1);
             }
@@ -153,6 +158,7 @@ pub fn attribute(
     let mut cursors = Vec::from_iter((0..rayon::current_num_threads()).map(|_| Cursor::default()));
     let round = ATTRIBUTIONS * cursors.len();
     for start in (0..count).step_by(round) {
+        progress.proceed()?;
         let positions = Vec::from_iter(start..count.min(start + round));
         let chunks = cursors
             .par_iter_mut()

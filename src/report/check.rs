@@ -147,7 +147,6 @@ pub struct SideCounts {
 /// Drift that shows before all samples are observed. There is none that says "no drift".
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null))]
-#[serde(rename_all = "camelCase")]
 pub struct EarlyVerdict {
     /// Always true, as is `drift`.
     pub early: bool,
