@@ -172,3 +172,20 @@ test("misspelt and missing arguments are refused as options are", async () => {
     await assert.rejects(call, (error) => error instanceof DriftloupeError && message.test(error.message));
   }
 });
+
+test("clear drift is told early, clean data is not, and neither changes the report", async () => {
+  const heard = [];
+  const counts = [];
+  const options = { model, reference, target: dusty };
+  const watched = await check({
+    ...options,
+    onProgress: ({ done, total }) => total === 300 && counts.push(done),
+    onVerdict: (verdict) => heard.push({ ...verdict, done: counts.at(-1) }),
+  });
+  assert.equal(heard.length, 1);
+  assert.partialDeepStrictEqual(heard[0], { early: true, drift: true, samples: 16 });
+  assert.ok(heard[0].done <= 64 && heard[0].summary.endsWith(heard[0].cause));
+  assert.deepEqual([counts.toSorted((a, b) => a - b), counts.at(-1)], [counts, 300]);
+  assert.deepEqual(watched, await check(options));
+  await check({ ...options, target: clean, onVerdict: () => assert.fail("clean data has no early verdict") });
+});

@@ -19,6 +19,19 @@ for (const name of ["chromium", "firefox"]) {
   describe(name, { skip: name === "firefox" && wanting("firefox") }, () => {
     const app = suite(name);
 
+    test("clear drift shows before the report, marked as early", async () => {
+      const page = await open(app.browser, app.url);
+      await page.evaluate(() => {
+        const { shadowRoot } = document.querySelector("drift-loupe");
+        const note = () => globalThis.badges.add(shadowRoot.querySelector(".badge")?.textContent);
+        globalThis.badges = new Set();
+        new MutationObserver(note).observe(shadowRoot, { childList: true, subtree: true });
+      });
+      await after(page, "report", () => button(page, /^Drift/).click());
+      assert.ok((await page.evaluate(() => [...globalThis.badges])).includes("Early verdict: drift"));
+      assert.match(await page.locator(".badge").textContent(), /^Drift:/);
+    });
+
     test("the samples give their answers, with the evidence", async () => {
       const page = await open(app.browser, app.url);
       const drift = await after(page, "report", () => button(page, /^Drift/).click());
