@@ -23,11 +23,14 @@ import numpy as np
 import onnx
 import onnxruntime
 import torch
-from alibi_detect.cd import MMDDrift
-from alibi_detect.cd.pytorch import preprocess_drift
 from PIL import Image, ImageOps
 
 import driftloupe
+
+# alibi-detect 0.13 compiles one function of distances with this, which PyTorch 2.16 lacks.
+vars(torch.jit).setdefault("script", lambda function: function)
+from alibi_detect.cd import MMDDrift  # noqa: E402
+from alibi_detect.cd.pytorch import preprocess_drift  # noqa: E402
 
 CORES = os.cpu_count() or 1
 PHOTOS, ROUNDS = 200, 5
@@ -68,8 +71,11 @@ def by_onnxruntime(graph: bytes, scale: Embed, threads: int, batch: int) -> Embe
 
 def by_torch(net: torch.nn.Module, scale: Embed) -> Embed:
     """As alibi-detect's manual does it, but with a network that is already loaded."""
-    batches = lambda images: torch.from_numpy(scale(images))  # noqa: E731
-    return partial(preprocess_drift, model=net, batch_size=32, preprocess_batch_fn=batches)
+
+    def tensor(images: torch.Tensor) -> torch.Tensor:
+        return torch.from_numpy(scale(images.numpy()))
+
+    return partial(preprocess_drift, model=net, batch_size=32, preprocess_batch_fn=tensor)
 
 
 def main() -> None:
