@@ -71,7 +71,8 @@ pub(super) fn prepared(
     options: &Options,
 ) -> Result<(Setup, Option<Profile>)> {
     options.validate()?;
-    let (name, plan) = ("the reference", Plan::light(options));
+    let plan = Plan::light(options).beside(reference.as_ref().map(Profile::plan));
+    let name = "the reference";
     let saved = reference.as_ref().map(Profile::identity);
     let precedent = saved.map_or(Precedent::Convention, |identity| Precedent::Saved {
         name,

@@ -43,12 +43,8 @@ impl Inputs {
 
     /// What observations hold.
     fn plan(&self, needs: &Needs) -> Plan {
-        let plan = self.viewed(needs);
-        Plan {
-            // A test of many samples could tell the two kinds of arithmetic apart.
-            narrow: plan.narrow && self.saved().is_none_or(|(_, it)| it.plan().narrow),
-            ..plan
-        }
+        let saved = self.saved().map(|(_, profile)| profile.plan());
+        self.viewed(needs).beside(saved)
     }
 
     fn viewed(&self, Needs { options, views, .. }: &Needs) -> Plan {

@@ -126,7 +126,7 @@ impl Line<'_> {
                 let mut factors = [start; VECTORS];
                 if WEIGHTED {
                     for factor in &mut factors {
-                        *factor = V::load_in_order(simd, weights);
+                        *factor = V::load(simd, weights, lanes);
                         weights = weights.add(lanes);
                     }
                 }

@@ -141,7 +141,7 @@ impl<const NARROW: bool> Strip<'_, NARROW> {
                 loop {
                     let mut weights = [zero; VECTORS];
                     for (j, weight) in weights.iter_mut().enumerate() {
-                        *weight = V::load_in_order(simd, panel.add(j * lanes));
+                        *weight = V::load(simd, panel.add(j * lanes), lanes);
                     }
                     for (row, sums) in rows.iter().zip(&mut sums) {
                         let value = V::broadcast_in_order(simd, row.add(at));

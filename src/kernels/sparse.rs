@@ -169,7 +169,7 @@ impl<const NARROW: bool> WithSimd for Strip<'_, NARROW> {
                     for panel in sums.chunks_mut(per_panel) {
                         for (j, sum) in panel.iter_mut().enumerate() {
                             *sum = value
-                                .step::<NARROW>(V::load_in_order(simd, row.add(j * lanes)), *sum);
+                                .step::<NARROW>(V::load(simd, row.add(j * lanes), lanes), *sum);
                         }
                         row = row.wrapping_add(self.depth * per_panel * lanes);
                     }

@@ -85,24 +85,8 @@ impl<S: Simd> V<S> {
         }
     }
 
-    /// A whole vector. In WebAssembly the load keeps its place in program order: loads that the
-    /// compiler hoists make the browser spill the accumulators.
-    ///
-    /// # Safety
-    /// `from` is readable for a vector, and aligned for one.
-    #[inline(always)]
-    pub unsafe fn load_in_order(simd: S, from: *const f32) -> Self {
-        #[cfg(target_arch = "wasm32")]
-        return Self(simd, unsafe {
-            pulp::cast(from.cast::<std::arch::wasm32::v128>().read_volatile())
-        });
-        #[cfg(not(target_arch = "wasm32"))]
-        unsafe {
-            Self::load(simd, from, Self::LANES)
-        }
-    }
-
-    /// One float in every lane, read in program order.
+    /// One float in every lane, read in program order: loads that the compiler hoists make a browser
+    /// spill the accumulators. Whole vectors must not be read so, or they are read in halves.
     ///
     /// # Safety
     /// `from` is readable.

@@ -130,6 +130,14 @@ impl Plan {
         }
     }
 
+    /// In floats if a saved profile was, since a test of many samples could tell the two apart.
+    pub fn beside(self, saved: Option<&Self>) -> Self {
+        Self {
+            narrow: self.narrow && saved.is_none_or(|saved| saved.narrow),
+            ..self
+        }
+    }
+
     /// For a profile that will be saved.
     pub fn profile(options: &Options, keep: Keep) -> Self {
         Self {

@@ -1,9 +1,10 @@
 import type { Handle } from "../engine/driftloupe.js";
 import { answer } from "./answer.ts";
+import { inBlocks } from "./blocks.ts";
 
 const take = answer(
   // In a browser, all content is a Blob.
-  (entry) => entry as Handle,
+  (entry) => inBlocks(entry as Handle),
   (reply, transfer) => postMessage(reply, { transfer }),
 );
 addEventListener("message", ({ data }) => take(data));

@@ -40,6 +40,8 @@ const BEYOND_REACH: f32 = 1.5;
 /// slow series, which can drift like any other table.
 const ROWS_NEAR: f64 = 0.5;
 const FEWEST_RUNS: usize = 12;
+/// Rows of one run lie within this many times the median squared distance of neighbours.
+const ROW_REACH: f32 = 6.0;
 
 /// Near-copies lie within this share of the side's median squared distance…
 const TIGHT: f64 = 0.1;
@@ -176,10 +178,19 @@ impl Images {
                 (self.pairs(1)).map(|(a, b)| column[self.start + b] - column[self.start + a]);
             steps.clone().any(|step| step > 0.0) != steps.clone().any(|step| step < 0.0)
         };
-        if !self.wary && self.near_share() < ROWS_NEAR || cells.columns().into_iter().any(sorted) {
+        let least = if self.wary {
+            f64::MIN_POSITIVE
+        } else {
+            ROWS_NEAR
+        };
+        if self.near_share() < least || cells.columns().into_iter().any(sorted) {
             return Vec::new();
         }
-        let links = self.links(|a, b| self.relative(a, b) < LINKED, |_, _| false);
+        // By plain distance, since relative ones would cut up the runs that lie near the mean.
+        let usual = quantile(self.pairs(1).map(|pair| self.distances[pair].into()), 0.5) as f32;
+        let unrelated = 2.0 * self.sizes.iter().sum::<f32>() / self.sizes.len() as f32;
+        let reach = (ROW_REACH * usual).min(LINKED * unrelated);
+        let links = self.links(|a, b| self.distances[(a, b)] <= reach, |_, _| false);
         let runs = (self.wary || self.sizes.len() - links.len() >= FEWEST_RUNS) && self.has_runs();
         if runs { links } else { Vec::new() }
     }

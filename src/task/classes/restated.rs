@@ -3,7 +3,7 @@
 //! The statistics of deep layers hold that mix. New ones from a few classes spread those over all,
 //! and the model is the less sure for it. Where only the look of the samples has changed, it is surer.
 
-use ndarray::{ArrayView1, Axis};
+use ndarray::{Array2, ArrayView1, Axis};
 
 use crate::model::{Pass, Trial};
 use crate::stats::columns::{mean, means, stack};
@@ -32,6 +32,8 @@ const AGREED: f64 = 0.7;
 /// New statistics fix a channel's whole variance, and less of it lies between samples of a few
 /// classes. A full mix has this share of the reference's variety.
 const VARIED: f64 = 0.96;
+/// A single class has less than these shares of the reference's variety and confidence.
+const LONE: [f64; 2] = [0.4, 0.7];
 
 /// From the passes at each depth.
 pub fn trial(passes: [&[Pass]; 3]) -> Trial {
@@ -43,13 +45,9 @@ pub fn trial(passes: [&[Pass]; 3]) -> Trial {
         .iter()
         .zip(&tops[ALL])
         .map(|(half, all)| f64::from(half.0 == all.0));
-    let embeddings = stack(passes[ALL].iter().map(|pass| &pass.embedding[..]));
     Trial {
         agreement: mean(same),
-        variety: match embeddings.nrows() {
-            0 | 1 => 0.0,
-            _ => embeddings.var_axis(Axis(0), 1.0).sum().into(),
-        },
+        variety: variety(stack(passes[ALL].iter().map(|pass| &pass.embedding[..]))),
         confidence: tops
             .each_ref()
             .map(|tops| mean(tops.iter().map(|top| top.1.into()))),
@@ -58,6 +56,19 @@ pub fn trial(passes: [&[Pass]; 3]) -> Trial {
             (-(mix.ln() * &mix).sum()).exp()
         }),
     }
+}
+
+/// The variance of embeddings between their samples.
+pub(super) fn variety(embeddings: Array2<f32>) -> f64 {
+    match embeddings.nrows() {
+        0 | 1 => 0.0,
+        _ => embeddings.var_axis(Axis(0), 1.0).sum().into(),
+    }
+}
+
+/// Whether the samples may be of one class. `usual` has the reference's variety and confidence.
+pub(super) fn is_lone(trial: &Trial, usual: [f64; 2]) -> bool {
+    trial.variety < LONE[0] * usual[0] && trial.confidence[ALL] < LONE[1] * usual[1]
 }
 
 /// The likeliest class, and its probability.

@@ -311,15 +311,25 @@ fn the_summary_gives_the_cost_in_accuracy() {
 
 #[test]
 fn numbers_in_the_target_are_read_against_names_in_the_reference() {
-    let [reference, target] = [0..200, 200..300].map(|range| observe(&QUICK, range.map(sample)));
+    let reference = observe(&QUICK, (0..200).map(sample));
+    let labelled = |label: &dyn Fn(usize) -> usize| {
+        let samples = (200..300).map(sample).map(|it| {
+            let class = NAMES
+                .iter()
+                .position(|name| Some(*name) == it.label.as_deref());
+            let label = Some(label(class.unwrap()).to_string());
+            Sample { label, ..it }
+        });
+        observe(&QUICK, samples)
+    };
     let measured = |label: &dyn Fn(usize) -> usize| {
-        let target = relabelled(&target, |class, _| label(class).to_string());
         QUICK
-            .report(&target, Some(&reference))
+            .report(&labelled(label), Some(&reference))
             .accuracy
             .unwrap()
             .measured
     };
+    let target = observe(&QUICK, (200..300).map(sample));
     let named = QUICK.report(&target, Some(&reference)).accuracy.unwrap();
     assert!(named.measured > Some(0.8));
     assert_eq!(measured(&|class| class), named.measured);

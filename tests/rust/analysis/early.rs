@@ -15,7 +15,7 @@ use super::scenes::bursts_of;
 use super::{CLEAN, FASHION, Lab, QUICK, array, mapped, model_files, random};
 
 #[derive(Default)]
-pub struct Listener {
+struct Listener {
     /// The totals that were announced, and the samples so far.
     counts: Mutex<(Vec<usize>, usize)>,
     verdicts: Mutex<Vec<(usize, EarlyVerdict)>>,
@@ -36,7 +36,7 @@ impl Progress for Listener {
     }
 }
 
-pub fn check(sides: [&[Pixels]; 2], options: &Options, watched: bool) -> (Report, Listener) {
+fn check(sides: [&[Pixels]; 2], options: &Options, watched: bool) -> (Report, Listener) {
     let given = |id: u32| Given {
         files: vec![array("images.npy", sides[id as usize])],
         id,

@@ -152,3 +152,27 @@ fn labels_choose_the_model_to_fine_tune() {
         ["fashion.onnx"; 2]
     );
 }
+
+#[test]
+fn a_dim_target_of_one_class_is_not_taken_for_a_collapse() {
+    let desk = Desk::new();
+    desk.unzip("reference.zip", "clear");
+    for file in fs::read_dir(desk.path("clear/sneaker"))
+        .unwrap()
+        .map(Result::unwrap)
+    {
+        for tenths in [4, 5] {
+            let mut image = image::open(file.path()).unwrap().into_luma8();
+            image
+                .iter_mut()
+                .for_each(|level| *level = *level / 10 * tenths);
+            let name = format!("{tenths}-{}", file.file_name().display());
+            desk.write(Path::new("dim").join(&name), "");
+            image.save(desk.path("dim").join(name)).unwrap();
+        }
+    }
+    let report = desk.json("check fashion.onnx dim -r reference.zip");
+    assert!(report["target"]["used"].as_u64() >= Some(32) && report["verdict"]["drift"] == true);
+    let high = report["accuracy"]["high"].as_f64();
+    assert!(high.is_none_or(|high| high > 0.9), "{}", report["accuracy"]);
+}

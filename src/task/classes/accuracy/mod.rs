@@ -15,11 +15,12 @@ use ndarray::Array2;
 
 use super::answers::Classified;
 use super::labels::{Classes, accuracy, is_right, misfit};
+use super::restated::variety;
 use crate::evidence::{Finding, Level};
 use crate::files::is_number;
 use crate::model::Trial;
 use crate::observation::{Identity, LabelledSet, Observation, Pooled, borrowed};
-use crate::stats::columns::mean;
+use crate::stats::columns::{mean, stack};
 use crate::stats::splits::{Splits, p_value};
 use crate::task::figures::{Accuracy, AccuracyLine};
 use crate::task::interface::{Doubts, Estimator, NO_LABELS, UNKNOWABLE};
@@ -62,6 +63,8 @@ pub struct Calibration {
     /// The reference's, at that temperature.
     probabilities: Array2<f32>,
     centres: Centres,
+    /// The reference's variety and confidence.
+    usual: [f64; 2],
     opinion: Option<Opinion>,
 }
 
@@ -71,6 +74,13 @@ struct Known {
     identity: Identity,
     /// How many different labels the reference has.
     labels: usize,
+}
+
+fn usual(samples: &[&Observation]) -> [f64; 2] {
+    [
+        variety(stack(samples.iter().map(|it| &it.embedding[..]))),
+        mean(samples.iter().map(|it| it.confidence().into())),
+    ]
 }
 
 impl Calibration {
@@ -96,6 +106,7 @@ impl Calibration {
             labelled: labelled.len(),
             accuracy,
             temperature,
+            usual: usual(&samples),
             centres: Centres::new(&samples, &truths, &probabilities),
             probabilities,
             opinion: None,
@@ -116,6 +127,7 @@ impl Calibration {
             labelled: reference.len(),
             accuracy: mean(reference.iter().map(|sample| sample.confidence().into())),
             temperature: 1.0,
+            usual: usual(reference),
             centres: Centres::new(reference, &answers, &probabilities),
             probabilities,
             opinion: None,

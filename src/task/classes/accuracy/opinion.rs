@@ -9,7 +9,7 @@ use crate::observation::Observation;
 use crate::stats::columns::mean;
 use crate::stats::units::{members, numbered};
 use crate::task::classes::answers::Classified;
-use crate::task::classes::restated::{Outlook, SHALLOW, narrowness, outlook, ramp};
+use crate::task::classes::restated::{SHALLOW, is_lone, narrowness, ramp};
 
 /// Fewer samples give no statistics worth having.
 pub(super) const FEWEST: usize = 32;
@@ -65,12 +65,11 @@ impl Opinion {
             .zip(balanced)
             .map(|(plain, balanced)| balanced + narrowness * (plain - balanced));
         let movement = calibration.movement(target, &calibrated(target, calibration.temperature));
-        let confidence = mean(target.iter().map(|it| it.confidence().into()));
-        let fall = confidence - trial.confidence[SHALLOW];
+        let fall = mean(target.iter().map(|it| it.confidence().into())) - trial.confidence[SHALLOW];
         let classes = members(&numbered(target.iter().map(|it| it.prediction())));
         let dominant = |class: &Vec<usize>| class.len() as f64 >= DOMINANT * target.len() as f64;
         Self {
-            lone: classes.iter().any(dominant) && outlook(trial, confidence, None) != Outlook::Good,
+            lone: classes.iter().any(dominant) && is_lone(trial, calibration.usual),
             corrections: first
                 .iter()
                 .zip(second)
