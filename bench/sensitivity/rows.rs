@@ -45,10 +45,8 @@ pub fn alarms(set: &Set) -> Result<()> {
             profile
                 .identity()
                 .require("wasm.profile", set.clean.identity())?;
-            cases.push((
-                [50, 50],
-                Case::new(set, "observed in WebAssembly", profile.observations()),
-            ));
+            let other = || Case::new(set, "observed elsewhere", profile.observations());
+            cases.extend([([50, 50], other()), ([200, 200], other())]);
         }
         Err(_) => println!("not run: the set has no wasm.profile"),
     }

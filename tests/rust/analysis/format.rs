@@ -307,3 +307,28 @@ proptest! {
         }));
     }
 }
+
+#[test]
+fn a_target_is_observed_in_the_arithmetic_of_its_saved_reference() {
+    use driftloupe::job::{CheckJob, Job};
+    let narrow = |reference: &str| {
+        let data = vec![in_project("www/public/samples/clean.zip")];
+        let mut paths = driftloupe::native::Paths::new(vec![in_project(FASHION)], data);
+        paths.reference = vec![in_project(reference)];
+        let needs = CheckJob::new(Options::default(), false).needs(0);
+        let worker = driftloupe::native::hire(needs, paths.files(0).unwrap()).unwrap();
+        worker
+            .observer()
+            .setup
+            .model
+            .as_ref()
+            .unwrap()
+            .narrow_layers()
+            > 0
+    };
+    assert!(!narrow("tests/fixtures/profiles/version-1.profile"));
+    assert_eq!(
+        narrow("www/public/samples/reference.zip"),
+        cfg!(target_arch = "x86_64")
+    );
+}
