@@ -312,8 +312,9 @@ proptest! {
 fn a_target_is_observed_in_the_arithmetic_of_its_saved_reference() {
     use driftloupe::job::{CheckJob, Job};
     let narrow = |reference: &str| {
-        let data = vec![in_project("www/public/samples/clean.zip")];
-        let mut paths = driftloupe::native::Paths::new(vec![in_project(FASHION)], data);
+        let data = vec![in_project("www/public/samples/shelves-at-dusk.zip")];
+        let model = vec![in_project("www/public/samples/shelves.onnx")];
+        let mut paths = driftloupe::native::Paths::new(model, data);
         paths.reference = vec![in_project(reference)];
         let needs = CheckJob::new(Options::default(), false).needs(0);
         let worker = driftloupe::native::hire(needs, paths.files(0).unwrap()).unwrap();
@@ -326,9 +327,9 @@ fn a_target_is_observed_in_the_arithmetic_of_its_saved_reference() {
             .narrow_layers()
             > 0
     };
-    assert!(!narrow("tests/fixtures/profiles/version-1.profile"));
+    assert!(!narrow("tests/fixtures/profiles/shelves-version-1.profile"));
     assert_eq!(
-        narrow("www/public/samples/reference.zip"),
+        narrow("www/public/samples/shelves-by-day.zip"),
         cfg!(target_arch = "x86_64")
     );
 }
