@@ -39,7 +39,7 @@ test("a model that crashes its worker is named", async (t) => {
 test("a run that never ends can be cancelled", async (t) => {
   const page = await faulty(t, `if (method === "observe" && args[0].includes("reference")) for (;;);`);
   await button(page, /^Drift/).click();
-  await page.getByText("100 of 300").waitFor();
+  await page.getByText("16 of 300").waitFor();
   await button(page, "Cancel").click();
   await page.getByText("Not run, so there is no result").waitFor();
   const { target } = await after(page, "report", () => button(page, "Remove the reference").click());
