@@ -38,7 +38,12 @@ const UNTUNED = [
 const JOBS = {
   ...Object.fromEntries([...DEPLOYED, ...DEPLOYED_UNTUNED].map(deployed)),
   ...Object.fromEntries(["resnet18", "resnet50", "mobilenetv2", "mobilenetv3", "efficientnet_b0"].map(scores)),
-  attributions: { model: "resnet18", graphs: ["attributions.rival"], referenced: true, options: { tests: ["attribution"] } },
+  attributions: {
+    model: "resnet18",
+    graphs: ["attributions.rival"],
+    referenced: true,
+    options: { tests: ["mmd:attribution"] },
+  },
   svd: { model: "resnet18", graphs: [], options: { svd: 0.75 } },
   whole: { model: "resnet18", graphs: ["scores-pool.rival"], data: "photos", whole: true },
   distilbert: { model: "distilbert", graphs: ["model.onnx"], data: "texts.txt", options: { attributions: false } },
