@@ -18,14 +18,16 @@ from PIL import Image
 from torch import Tensor, nn
 
 
-def pixels(folder: Path, photos: list[Path], recipe: dict[str, Any]) -> Tensor:
+def pixels(folder: Path, photos: list[Path], recipe: dict[str, Any], most: int = 16) -> Tensor:
     transform = timm.data.create_transform(**recipe)
-    tensors = torch.stack([transform(Image.open(path).convert("RGB")) for path in photos[:16]])
+    tensors = torch.stack([transform(Image.open(path).convert("RGB")) for path in photos[:most]])
     np.save(folder / "tensors.npy", tensors.numpy())
     return tensors
 
 
-def export(net: nn.Module, example: Tensor, folder: Path, output: str = "logits") -> Path:
+def export(
+    net: nn.Module, example: Tensor, folder: Path, output: str | None = "logits", fold: bool = True
+) -> Path:
     path = folder / "model.onnx"
     torch.onnx.export(
         net.eval(),
@@ -33,7 +35,8 @@ def export(net: nn.Module, example: Tensor, folder: Path, output: str = "logits"
         path,
         dynamo=False,
         input_names=["x"],
-        output_names=[output],
+        do_constant_folding=fold,
+        output_names=[output] if output else None,
         opset_version=17,
     )
     return path

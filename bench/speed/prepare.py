@@ -9,7 +9,6 @@ import json
 from pathlib import Path
 
 import deployed
-import numpy as np
 import onnx
 import rival_graphs
 import timm
@@ -88,26 +87,15 @@ def write_vision(name: str, folder: Path, photos: list[Path]) -> None:
     else:
         net = timm.create_model(kind, pretrained=name in PRETRAINED)
     recipe = timm.data.resolve_data_config({"input_size": (3, size, size)}, model=net)
-    transform = timm.data.create_transform(**recipe)
-    tensors = torch.stack([transform(Image.open(path).convert("RGB")) for path in photos])
+    tensors = deployed.pixels(folder, photos, recipe, TENSORS)
     if name in UNTRAINED:
         # timm starts some scales at zero, which would leave nothing to compute.
         for norm in net.modules():
             if isinstance(norm, nn.BatchNorm2d):
                 nn.init.ones_(norm.weight)
         torch.optim.swa_utils.update_bn([tensors[:4]], net)
-    np.save(folder / "tensors.npy", tensors.numpy())
     (folder / "config.json").write_text(json.dumps({"pretrained_cfg": recipe}))
-    path = folder / "model.onnx"
-    torch.onnx.export(
-        net.eval(),
-        (tensors[:1],),
-        path,
-        dynamo=False,
-        do_constant_folding=False,
-        input_names=["x"],
-        opset_version=17,
-    )
+    path = deployed.export(net, tensors, folder, output=None, fold=False)
     for squares in ("pool", "reduce"):
         onnx.save(rival_graphs.scores(onnx.load(path), squares), folder / f"scores-{squares}.rival")
     if name == "resnet18":
