@@ -1,6 +1,6 @@
 """Finds out whether the data that an ONNX model sees has drifted, how much, where and why.
 
-report = driftloupe.check(model="model.onnx", target="today", reference="training")
+report = driftloupe.check(model="model.onnx", target="today", reference="validation")
 print(report.verdict.summary)
 """
 
