@@ -115,10 +115,10 @@ impl Convolution {
             }
             false => input.to_vec(),
         });
-        let exact = trial.as_ref().map(|input| self.outputs(input));
-        if (exact.as_ref()).is_some_and(|(values, _)| values.len() < TRIED_ROWS.start * to) {
+        if (trial.as_ref()).is_some_and(|input| self.written(input) < TRIED_ROWS.start * to) {
             return false;
         }
+        let exact = trial.as_ref().map(|input| self.outputs(input));
         let swap = |panels: &mut Panels| std::mem::replace(panels, panels.narrowed());
         let floats = Vec::from_iter(self.panels().into_iter().map(swap));
         let holds = trial.zip(exact).is_none_or(|(input, (exact, sums))| {
@@ -132,13 +132,18 @@ impl Convolution {
         holds
     }
 
-    fn outputs(&self, input: &[f32]) -> (Vec<f32>, Sums) {
+    /// How many floats the output has.
+    fn written(&self, input: &[f32]) -> usize {
         let (_, reads, writes) = self.sizes(input);
+        input.len() / reads * writes
+    }
+
+    fn outputs(&self, input: &[f32]) -> (Vec<f32>, Sums) {
         let (identity, mut sums) = (
             Affine::identity(self.channels.1),
             Sums::new(self.channels.1),
         );
-        let mut output = vec![0.0; input.len() / reads * writes];
+        let mut output = vec![0.0; self.written(input)];
         let finish = &mut Finish {
             sums: Some(&mut sums),
             ..Finish::plain(&identity)

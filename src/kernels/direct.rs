@@ -62,14 +62,19 @@ impl Direct {
             .step_by(joined)
             .map(|pixels| pixels * channels)
             .collect();
-        let mut corners = (0..y.output).flat_map(|row| {
-            (0..x.output).map(move |column| (row * y.stride * width + column * x.stride) * channels)
-        });
+        let (mut row, mut column) = (0, 0);
         let block = self.groups[0].block();
         let mut starts = Vec::with_capacity(block);
         for (index, out) in out.chunks_mut(block * outputs).enumerate() {
             starts.clear();
-            starts.extend(corners.by_ref().take(block));
+            starts.extend((0..out.len() / outputs).map(|_| {
+                let corner = (row * y.stride * width + column * x.stride) * channels;
+                (row, column) = match column + 1 == x.output {
+                    true => (row + 1, 0),
+                    false => (row, column + 1),
+                };
+                corner
+            }));
             for (group, panels) in self.groups.iter().enumerate() {
                 let values = &image[group * self.inputs..];
                 let rows = Rows {

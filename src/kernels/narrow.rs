@@ -268,8 +268,7 @@ impl Steps {
         let lanes = V::<S>::LANES;
         unsafe {
             let columns = V::load(simd, self.columns.add(vector * lanes), lanes);
-            (sums.each(|sum| sum.to_bits().cast_signed() as f32) * columns)
-                .times(*self.rows.add(row))
+            (sums.counted() * columns).times(*self.rows.add(row))
         }
     }
 }

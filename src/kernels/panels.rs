@@ -49,8 +49,9 @@ impl Panels {
             for matrix in 0..count {
                 for row in 0..rows {
                     let slots = rest.split_off_mut(..width.next_multiple_of(lanes));
+                    let slots = &mut slots.unwrap_or_default()[..width];
                     let start = matrix as isize * strides[0] + row as isize * strides[1];
-                    for (slot, column) in slots.into_iter().flatten().zip(first..first + width) {
+                    for (slot, column) in slots.iter_mut().zip(first..) {
                         // SAFETY: all three indices are inside the view.
                         let value = unsafe { *origin.offset(start + column as isize * strides[2]) };
                         // Denormal products are many times slower on some processors.

@@ -144,6 +144,19 @@ impl<S: Simd> V<S> {
         Self(self.0, cast(self.0.add_i32s(dots, cast(sum.1))))
     }
 
+    /// Lanes that hold whole numbers of 32 bits, as floats.
+    #[inline(always)]
+    pub fn counted(self) -> Self {
+        // Left to vectorise this for WebAssembly, LLVM can fail to compile it.
+        #[cfg(target_arch = "wasm32")]
+        return Self(
+            self.0,
+            cast(std::arch::wasm32::f32x4_convert_i32x4(cast(self.1))),
+        );
+        #[cfg(not(target_arch = "wasm32"))]
+        self.each(|lane| lane.to_bits().cast_signed() as f32)
+    }
+
     /// The first vector of `from`.
     #[inline(always)]
     pub fn read(simd: S, from: &[f32]) -> Self {

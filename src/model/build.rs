@@ -16,7 +16,7 @@ use super::import::{self, Parsed};
 use super::operators::{Activate, Own, Stage, own};
 use super::tail::Tail;
 use super::{
-    Ending, Layer, Onnx, Output, Outputs, Port, Reading, Settings, Suppression, lower, taps,
+    Ending, Layer, Onnx, Output, Outputs, Port, Reading, Settings, Suppression, lower, plan, taps,
 };
 
 /// Texts are padded to this length where neither the model nor the recipe sets one.
@@ -188,6 +188,7 @@ pub fn build(
         }
     }
     lower::fuse_and_pack(&mut graph)?;
+    plan::detach_moments(&mut graph)?;
     Ok(Built {
         graph,
         entry,

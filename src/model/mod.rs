@@ -19,6 +19,7 @@ mod narrow;
 mod operators;
 mod outputs;
 mod pass;
+mod plan;
 mod port;
 mod restate;
 mod run;

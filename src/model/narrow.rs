@@ -16,8 +16,8 @@ const TOKENS: usize = 32;
 /// Ordinary words of a usual vocabulary, and else of a tiny one.
 const VOCABULARIES: [std::ops::Range<u64>; 2] = [2_000..5_000, 1..8];
 
-/// `forward` is a part of `whole`. Returns how many of its layers are narrow.
-pub fn narrow([forward, whole]: [&Arc<TypedSimplePlan>; 2], entry: &Entry, port: &Port) -> usize {
+/// `forward` is a part of `whole`.
+pub fn narrow([forward, whole]: [&Arc<TypedSimplePlan>; 2], entry: &Entry, port: &Port) {
     let mut count = 0;
     for input in trials(entry, port) {
         // Where the model fails on the sample, the layers from there on stay in floats.
@@ -31,7 +31,6 @@ pub fn narrow([forward, whole]: [&Arc<TypedSimplePlan>; 2], entry: &Entry, port:
     for filter in backward.filter_map(|&id| filter(whole.model().node(id))) {
         filter.narrow(None).ok();
     }
-    count
 }
 
 fn filter(node: &TypedNode) -> Option<&Filter> {

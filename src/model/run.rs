@@ -11,6 +11,7 @@ use super::graph::floats;
 use super::head::{Head, first_of};
 use super::narrow::narrow;
 use super::operators::Tap;
+use super::plan::plan;
 use super::restate::{Each, Restated, Team, held_bytes};
 use super::{Attribution, Input, Layer, Onnx, Pass, Settings};
 use crate::Error;
@@ -26,7 +27,6 @@ pub struct Model {
     layers: Vec<Layer>,
     notes: Vec<String>,
     undifferentiable: Option<String>,
-    narrow: usize,
     /// Both plans share one graph. The second leaves out the backward pass.
     whole: Arc<TypedSimplePlan>,
     forward: Arc<TypedSimplePlan>,
@@ -54,19 +54,12 @@ impl Model {
                 undifferentiable,
             } = build::build(onnx, shape, settings, choose)?;
             let graph = Arc::new(graph);
-            // tract's undeprecated way to choose outputs would copy the graph.
-            #[allow(deprecated)]
-            let forward = SimplePlan::new_for_outputs(
-                graph.clone(),
-                &graph.outputs[..MOMENTS + layers.len() + beside.count],
-            )?;
-            let whole = SimplePlan::new(graph)?;
-            let narrow = match settings.narrow {
-                true => narrow([&forward, &whole], &entry, &port),
-                false => 0,
-            };
+            let forward = plan(&graph, MOMENTS + layers.len() + beside.count)?;
+            let whole = plan(&graph, graph.outputs.len())?;
+            if settings.narrow {
+                narrow([&forward, &whole], &entry, &port);
+            }
             Ok(Self {
-                narrow,
                 name: name.clone(),
                 entry,
                 head,
@@ -82,11 +75,6 @@ impl Model {
 
     pub fn layers(&self) -> &[Layer] {
         &self.layers
-    }
-
-    /// How many layers multiply in 16 bits.
-    pub fn narrow_layers(&self) -> usize {
-        self.narrow
     }
 
     /// Remarks for the report, a line each.

@@ -9,7 +9,7 @@ use tract_onnx::tract_core::ops::math;
 use tract_onnx::tract_hir::internal::*;
 
 use super::Translated;
-use crate::kernels::Activation;
+use crate::kernels::{Activation, Arithmetic};
 use crate::model::graph::{Graph, constant};
 use crate::model::operators::{Activate, Own};
 
@@ -129,6 +129,11 @@ impl Expansion for Quantisation {
         };
         let (scale, zero) = (along_axis(inputs.get(1))?, along_axis(inputs.get(2))?);
         let Some(output) = self.quantise_to else {
+            // Weights are computed here and now, which takes tract's arithmetic seconds.
+            if constant(graph.model, x).is_some() {
+                let centred = graph.wire(Own::new(Arithmetic::Subtract), &[x, zero])?;
+                return graph.wire_all(Own::new(Arithmetic::Multiply), &[centred, scale]);
+            }
             let centred = graph.wire(math::sub(), &[x, zero])?;
             return Ok(tvec![graph.mul(centred, scale)?]);
         };
@@ -142,14 +147,20 @@ impl Expansion for Quantisation {
             other => bail!("QuantizeLinear to {other:?} is not supported"),
         };
         let steps = graph.wire(math::div(), &[x, scale])?;
-        let shifted = graph.add(steps, zero)?;
         // Quantisers drop a ReLU and let the saturation do its work. Clamping before rounding keeps
         // the gradient of values that merely round to the bound.
-        let held = graph.wire(
-            Own::new(Activate(Activation::Clamp { low, high })),
-            &[shifted],
-        )?;
-        let centred = graph.wire(math::sub(), &[held, zero])?;
+        let clamp = |zero: f32| {
+            let (low, high) = (low - zero, high - zero);
+            Own::new(Activate(Activation::Clamp { low, high }))
+        };
+        let centred = match constant(graph.model, zero).filter(|zero| zero.len() == 1) {
+            Some(zero) => graph.wire(clamp(zero.cast_to_scalar()?), &[steps])?,
+            None => {
+                let shifted = graph.add(steps, zero)?;
+                let held = graph.wire(clamp(0.0), &[shifted])?;
+                graph.wire(math::sub(), &[held, zero])?
+            }
+        };
         let whole = graph.wire(math::round_half_to_even(), &[centred])?;
         Ok(tvec![graph.add(whole, zero)?])
     }

@@ -3,7 +3,7 @@
 use tract_onnx::tract_core::internal::*;
 use tract_onnx::tract_core::ops::array::Gather;
 
-use super::{Operator, modify, produce, windowed};
+use super::{Operator, modify, produce, recycle, windowed};
 use crate::kernels;
 use crate::kernels::{Activation, Resampling, Window};
 use crate::model::graph::floats;
@@ -46,10 +46,12 @@ impl Operator for MaxPool {
 
     fn run(&self, inputs: TVec<TValue>) -> TractResult<TVec<TValue>> {
         let input = &inputs[0];
-        produce(&windowed(input.shape(), &self.0, false), |output| {
+        let pooled = produce(&windowed(input.shape(), &self.0, false), |output| {
             kernels::max_pool(&self.0, width(input), floats(input)?, output);
             Ok(())
-        })
+        });
+        inputs.into_iter().for_each(recycle);
+        pooled
     }
 }
 

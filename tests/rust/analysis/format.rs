@@ -311,25 +311,20 @@ proptest! {
 #[test]
 fn a_target_is_observed_in_the_arithmetic_of_its_saved_reference() {
     use driftloupe::job::{CheckJob, Job};
-    let narrow = |reference: &str| {
+    let answer = |reference: &str| {
         let data = vec![in_project("www/public/samples/shelves-at-dusk.zip")];
         let model = vec![in_project("www/public/samples/shelves.onnx")];
         let mut paths = driftloupe::native::Paths::new(model, data);
         paths.reference = vec![in_project(reference)];
         let needs = CheckJob::new(Options::default(), false).needs(0);
         let worker = driftloupe::native::hire(needs, paths.files(0).unwrap()).unwrap();
-        worker
-            .observer()
-            .setup
-            .model
-            .as_ref()
-            .unwrap()
-            .narrow_layers()
-            > 0
+        let setup = &worker.observer().setup;
+        let noise = &setup.identity.recipe.steps.noise()[0];
+        let pass = setup.model.as_ref().unwrap().forward(noise).unwrap();
+        (setup.plan.settings().narrow, pass.embedding)
     };
-    assert!(!narrow("tests/fixtures/profiles/shelves-version-1.profile"));
-    assert_eq!(
-        narrow("www/public/samples/shelves-by-day.zip"),
-        cfg!(target_arch = "x86_64")
-    );
+    let older = answer("tests/fixtures/profiles/shelves-version-1.profile");
+    let fresh = answer("www/public/samples/shelves-by-day.zip");
+    assert_eq!((older.0, fresh.0), (false, true));
+    assert_eq!(older.1 != fresh.1, cfg!(target_arch = "x86_64"));
 }
