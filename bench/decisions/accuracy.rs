@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use driftloupe::analysis::check;
+use driftloupe::analysis::{check, index};
 use driftloupe::job::Order;
 use driftloupe::modality::image::{Perturbation, Shift};
-use driftloupe::observation::Observation;
+use driftloupe::observation::{Observation, Pooled};
 use driftloupe::observe::Restating;
 use driftloupe::profile::Profile;
 use driftloupe::task::classes::{Calibration, Classes, accuracy};
@@ -123,8 +123,17 @@ fn judge(
         Calibration::new(&reference.labelled())?,
         gather(case, &target)?,
     );
+    let pooled = Pooled::new(
+        reference.identity(),
+        &Vec::from_iter(reference.observations()),
+        &target,
+    );
+    let doubts = Doubts {
+        index: index(&pooled, reference.noise(), &Options::default()).map(|it| it.value),
+        ..Doubts::default()
+    };
     let first = calibration
-        .estimate(&target, Doubts::default())
+        .estimate(&target, doubts)
         .ok_or("the target is too small")?;
     if let Some(mut order) = Order::restating(&gathered, Restating::Opinion)
         .filter(|_| calibration.wants_opinion(&target))
@@ -139,7 +148,7 @@ fn judge(
         calibration.hear(&target, &Vec::from_iter(restated.observations()), &trial);
     }
     let found = calibration
-        .estimate(&target, Doubts::default())
+        .estimate(&target, doubts)
         .ok_or("the target is too small")?;
     // The line comes with a check, whose tests are cut short.
     let options = Options {

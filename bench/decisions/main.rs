@@ -18,6 +18,7 @@ use std::time::Instant;
 use clap::{Parser, ValueEnum};
 use driftloupe::Options;
 use driftloupe::job::{Needs, Views};
+use driftloupe::modality::Flaws;
 use driftloupe::modality::image::{Perturbation, Shift};
 use driftloupe::model::Moments;
 use driftloupe::observation::Observation;
@@ -189,7 +190,7 @@ fn gather(like: &Profile, samples: &[&Observation]) -> Result<Profile> {
                 variance: sample.variance[span.clone()].into(),
                 refined: None,
             });
-        profile.count(0, &layers.collect::<Vec<_>>(), false);
+        profile.count(0, &layers.collect::<Vec<_>>(), Flaws::default());
         profile.keep(sample.clone())?;
     }
     like.noise()

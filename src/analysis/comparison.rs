@@ -7,7 +7,7 @@ use super::rare::Rare;
 use super::segments::Part;
 use super::tested::Tested;
 use super::units::{Basis, Groups, Paths, Scenes, arrange};
-use super::{feed, samples, segments};
+use super::{feed, links, samples, segments};
 use crate::evidence::{Affected, Cause, Finding, Level, SHARE_OF_ALPHA};
 use crate::modality::View;
 use crate::observation::{Pooled, can_reach};
@@ -151,6 +151,7 @@ impl<'a> Comparison<'a> {
                     .and_then(|estimator| estimator.lost_answers(&pooled, &tested.splits)),
             );
             findings.extend(segments::new_mix(&pooled, &groups, options));
+            findings.extend(links::changed(&pooled, basis, setting.profiles, threshold));
         }
         if let (View::Faulty(fault), Basis::Fault, Some(p_value)) = (view, basis, whole) {
             let cause = Cause::plain("camera", fault.into());
@@ -226,10 +227,20 @@ impl<'a> Comparison<'a> {
         let mut doubts = Doubts {
             drifted: self.moved,
             broken: false,
+            index: index.map(|it| it.value).filter(|_| self.moved),
         };
         if let Some(tested) = self.tested.as_ref().filter(|_| self.moved) {
             let found = reasons(pooled, &tested.splits);
             doubts.broken = found.broken;
+            if !found.named {
+                let Setting {
+                    profiles,
+                    threshold,
+                    ..
+                } = self.setting;
+                let link = links::changed(pooled, self.basis, profiles, threshold);
+                explanation.causes.extend(link.map(|it| it.cause));
+            }
             if explanation.causes.is_empty() || found.named {
                 explanation.causes.extend(found.causes);
             }

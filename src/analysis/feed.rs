@@ -19,6 +19,7 @@ const STUCK_TIMES: f64 = 5.0;
 /// Fewer near-copies than this are a burst.
 const FEWEST_NEAR_COPIES: usize = 10;
 
+const HOLED: &str = "missing pixels";
 const MISSING: &str = "missing values";
 pub(super) const REPEATED: &str = "repeated sample";
 const UNUSABLE: &str = "unusable samples";
@@ -55,6 +56,12 @@ pub(super) fn losses(reference: &Profile, target: &Profile) -> Vec<Finding> {
         let shares = [share(reference, old.samples), share(target, new.samples)];
         findings.push(Finding::of_shares(UNUSABLE, shares, looked_at, |new, old| {
             format!("{new} of the target's samples could not be used, against {old} of the reference's.")
+        }));
+    }
+    if new.holed > 0 {
+        let shares = [share(reference, old.holed), share(target, new.holed)];
+        findings.push(Finding::of_shares(HOLED, shares, looked_at, |new, old| {
+            format!("{new} of the images have pixels that are NaN or infinite, against {old} in the reference.")
         }));
     }
     findings

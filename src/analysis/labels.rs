@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use crate::files::is_number;
-use crate::profile::{Profile, Shard};
-use crate::{Result, task};
+use crate::profile::Profile;
+use crate::task;
 
 /// By their names, or because the model's answers fit them.
 pub fn are_answers(profile: &Profile) -> bool {
@@ -21,16 +21,4 @@ pub(super) fn folders_are_answers([reference, target]: [&Profile; 2]) -> [bool; 
         && (target.labels().len() == labels.len()
             || !target.labels().any(|label| is_number(label)));
     [known, if same { known } else { are_answers(target) }]
-}
-
-/// The file that a user keeps. Labels that are no classes are left out: they name days, sites or
-/// people, or are a column of the rows. A shard cannot judge its labels, so it keeps them until it
-/// is merged.
-pub fn save(profile: &Profile, shard: Option<Shard>) -> Result<Vec<u8>> {
-    if shard.is_some() || profile.labels().len() == 0 || are_answers(profile) {
-        return profile.save(shard);
-    }
-    let mut profile = profile.clone();
-    profile.forget_labels();
-    profile.save(shard)
 }

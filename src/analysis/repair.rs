@@ -19,6 +19,9 @@ const FEWEST: usize = 16;
 /// A repair that changes fewer of the answers, and makes the model no surer, is not worth having.
 const CHANGED: f64 = 0.1;
 
+const NO_SURER: &str =
+    "New statistics would make the model no surer of its answers, so they may do harm.";
+
 /// A model and its target, as a check finds them.
 pub struct Patient {
     target: Arc<Profile>,
@@ -99,8 +102,12 @@ impl Patient {
             }
             _ => {}
         }
-        let trial = restated.trial?;
         let (task, mut fitted) = (self.task(), samples(&self.target));
+        let Some(trial) = restated.trial else {
+            let [before, after] = [&fitted, &samples(after)].map(|it| task.confidence(it));
+            let (before, after) = (before?, after.unwrap_or(0.0));
+            return (after <= before).then(|| NO_SURER.into());
+        };
         fitted.retain(|it| {
             it.place
                 .position
@@ -132,8 +139,7 @@ impl Patient {
             }
             // Far from its data, a model's confidence was no guide to begin with.
             Outlook::Doubtful if level < Some(Level::High) => {
-                "New statistics would make the model no surer of its answers, so they may do harm. \
-                Give a target with labels to find out."
+                return Some(format!("{NO_SURER} Give a target with labels to find out."));
             }
             _ => return None,
         };

@@ -259,13 +259,20 @@ pub(super) fn notes(name: &str, side: &SideCounts, profile: &Profile) -> Vec<Str
     let mut notes = Vec::new();
     if profile.tally().is_some() {
         notes.push(format!(
-            "The {name}'s profile holds a histogram of each column and no rows. Columns were compared \
-             one at a time, and its figures are approximate."
+            "The {name}'s profile holds a histogram of each column and no rows, so its figures are \
+             approximate. Of how columns go together, it can show only a marked change in the \
+             correlation of two columns of numbers."
         ));
     } else if side.tested < side.used {
         notes.push(format!(
             "The scores cover all {} samples of the {name}. The index and the tests use a random {} of them.",
             side.used, side.tested
+        ));
+    }
+    if let holed @ 1.. = profile.losses().holed {
+        notes.push(format!(
+            "Pixels that are NaN or infinite, in {} of the {name}, were taken as 0.",
+            count(holed, "image")
         ));
     }
     if side.truncated > 0 {

@@ -8,40 +8,62 @@ use crate::report::{Ranking, Repair, Shown, Stress, Timeline};
 use crate::words::escape;
 
 pub fn stress_html(it: &Stress) -> String {
-    let body = tables(&it.shown, "") + &remarks(&it.shown, &it.notes, &it.skipped);
-    page(&it.model, &it.summary, &it.shown, &body)
+    laid_out(
+        &it.model,
+        &it.summary,
+        &it.shown,
+        "",
+        &it.notes,
+        &it.skipped,
+    )
 }
 
 pub fn ranking_html(it: &Ranking) -> String {
-    let body = tables(&it.shown, "") + &remarks(&it.shown, &it.notes, &it.skipped);
-    page("ranking", &it.summary, &it.shown, &body)
+    laid_out(
+        "ranking",
+        &it.summary,
+        &it.shown,
+        "",
+        &it.notes,
+        &it.skipped,
+    )
 }
 
 pub fn timeline_html(it: &Timeline) -> String {
     let chart = wide(&charts::windows(&it.windows));
-    let body = tables(&it.shown, &chart) + &remarks(&it.shown, &it.notes, &it.skipped);
-    page("timeline", &it.summary, &it.shown, &body)
+    laid_out(
+        "timeline",
+        &it.summary,
+        &it.shown,
+        &chart,
+        &it.notes,
+        &it.skipped,
+    )
 }
 
 pub fn repair_html(it: &Repair) -> String {
-    let body = tables(&it.shown, "") + &remarks(&it.shown, &it.notes, &it.skipped);
-    page("repair", &it.summary, &it.shown, &body)
+    laid_out("repair", &it.summary, &it.shown, "", &it.notes, &it.skipped)
 }
 
-fn tables(shown: &Shown, chart: &str) -> String {
-    each(shown.tables.values(), |grid| {
+fn laid_out(
+    title: &str,
+    summary: &str,
+    shown: &Shown,
+    chart: &str,
+    noted: &[String],
+    skipped: &[Skipped],
+) -> String {
+    let tables = each(shown.tables.values(), |grid| {
         let hint = escape(&grid.hint);
         section(grid.title, format!("<p>{hint}</p>{chart}{}", table(grid)))
-    })
-}
-
-fn remarks(shown: &Shown, noted: &[String], skipped: &[Skipped]) -> String {
+    });
     let skipped = list(each(skipped, |it| item(&it.name, &it.reason)));
-    [
+    let parts = [
+        tables,
         notes(noted),
         not_run(shown),
         section("Skipped", skipped),
         facts(shown),
-    ]
-    .concat()
+    ];
+    page(title, summary, shown, &parts.concat())
 }

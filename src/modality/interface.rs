@@ -84,6 +84,11 @@ pub trait Modality {
         rows
     }
 
+    /// A row's cells that are numbers or flags, and so neither categories nor gaps.
+    fn quantities(&self, _row: &[f32]) -> Vec<Option<f32>> {
+        Vec::new()
+    }
+
     fn traits(&self) -> Traits;
 
     /// What stands in for a model's layers where there is no model.
@@ -177,6 +182,8 @@ pub struct Trial<'a> {
     pub model: &'a Model,
     pub port: &'a Port,
     pub examples: Vec<Raw>,
+    /// What the user has stated, which no guess may overrule.
+    pub given: &'a RecipeOptions,
     /// They are taken to suit the model.
     pub trusted: bool,
 }
@@ -232,10 +239,18 @@ pub trait Content: Any + Debug + Send + Sync {
         &[]
     }
 
-    /// Its end did not fit into the input.
-    fn is_truncated(&self) -> bool {
-        false
+    fn flaws(&self) -> Flaws {
+        Flaws::default()
     }
+}
+
+/// What a sample lost on its way to the model, though it could be used.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Flaws {
+    /// Its end did not fit into the input.
+    pub truncated: bool,
+    /// Some pixels hold no number, and count as 0.
+    pub holed: bool,
 }
 
 /// A sample after the recipe.

@@ -15,6 +15,6 @@ pub mod text;
 pub use bare::kind_of;
 pub use config::Config;
 pub use drawing::{Drawing, Token};
-pub use interface::{Content, Habit, Sample, Trial, View};
+pub use interface::{Content, Flaws, Habit, Sample, Trial, View};
 pub use options::{Fit, Interpolation, RecipeOptions, Scaling, Transparency};
 pub use recipe::{Leads, Preparer, Recipe, Steps, formats};

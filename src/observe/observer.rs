@@ -95,7 +95,7 @@ impl Observer {
             profile.add_census(census);
         }
         profile.add_labels(sample.label.clone());
-        profile.count(position, &pass.layers, sample.content.is_truncated());
+        profile.count(position, &pass.layers, sample.content.flaws());
         Ok(())
     }
 

@@ -4,7 +4,7 @@ use super::draft::Draft;
 use super::earlier::Earlier;
 use super::smoothgrad::smoothgrad;
 use crate::data::{Dataset, Raw};
-use crate::modality::{Config, Habit, Leads, Preparer, Recipe, Sample, Trial};
+use crate::modality::{Config, Habit, Leads, Preparer, Recipe, RecipeOptions, Sample, Trial};
 use crate::model::{Bare, Fingerprints, Input, Model, Pass, Port};
 use crate::observation::{Identity, Recognition, hexadecimal, turn};
 use crate::profile::{Plan, Profile};
@@ -48,6 +48,7 @@ pub struct Setup {
     pub plan: Plan,
     pub identity: Identity,
     config: Config,
+    given: RecipeOptions,
     earlier: Earlier,
 }
 
@@ -130,6 +131,7 @@ impl Setup {
             preparer,
             identity,
             config,
+            given: options.recipe.clone(),
             earlier,
         })
     }
@@ -182,6 +184,7 @@ impl Setup {
             port,
             preparer,
             config,
+            given: options.recipe.clone(),
         })
     }
 
@@ -208,6 +211,7 @@ impl Setup {
             model,
             port: &self.port,
             examples,
+            given: &self.given,
             trusted,
         })
     }

@@ -131,16 +131,14 @@ impl Profile {
                 None => Error::new("the data", "has no usable sample", remedy),
             });
         }
-        if self.tally.is_some() {
-            return self.concealed()?.write(Contents::Saved, shard);
-        }
-        let contents = match self.plan.attributed {
+        let contents = match self.plan.attributed && self.tally.is_none() {
             true => Contents::WithAttributions,
             false => Contents::Saved,
         };
         self.write(contents, shard)
     }
 
+    /// As a table's may be saved.
     fn concealed(&self) -> Result<Self> {
         if (1..FEWEST_ROWS).contains(&self.used()) {
             let cause = format!(
@@ -167,8 +165,11 @@ impl Profile {
             let cause = format!("it cannot be written ({error})");
             Error::new("the profile", cause, "Keep a smaller subset")
         };
-        let header = self.header(contents, shard);
-        let mut tensors = self.tensors(&header.plan, contents);
+        let hidden = self.tally.is_some() && contents != Contents::Everything;
+        let concealed = hidden.then(|| self.concealed()).transpose()?;
+        let profile = concealed.as_ref().unwrap_or(self);
+        let header = profile.header(contents, shard);
+        let mut tensors = profile.tensors(&header.plan, contents);
         let header = serde_json::to_string(&header).map_err(|error| failed(&error))?;
         let sum = checksum(
             &header,
@@ -308,12 +309,20 @@ impl Profile {
         let mut seen = HashMap::from([(hash, first.name())]);
         for file in rest {
             let ((part, shard), hash) = read(file)?;
-            roll.add(file.name(), shard)?;
+            roll.add(file.name(), shard.clone())?;
             if let Some(twin) = seen.insert(hash, file.name()) {
                 let cause = format!("is a copy of {twin}, whose samples would count twice");
                 return Err(Error::new(file.name(), cause, "Give each profile once"));
             }
+            let overlaps = shard.is_none() && whole.overlaps(&part);
             whole.merge(file.name(), part)?;
+            if overlaps {
+                let cause =
+                    "shares many samples with the profiles before it, and they would count twice";
+                let remedy =
+                    "Merge only profiles of different data, or profile all the data in one run";
+                return Err(Error::new(file.name(), cause, remedy));
+            }
         }
         roll.finish().map(|()| whole)
     }

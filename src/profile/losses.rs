@@ -15,6 +15,8 @@ pub struct Losses {
     pub unexplained: usize,
     /// The rows without a number in each column.
     pub cells: BTreeMap<String, usize>,
+    /// The images that were used although some of their pixels hold no number.
+    pub holed: usize,
     /// Tables, arrays and archives.
     pub files: usize,
     /// The first of them by name. A saved profile keeps none.
@@ -44,6 +46,7 @@ impl Losses {
     pub fn merge(&mut self, other: Self) {
         self.samples = self.samples.saturating_add(other.samples);
         self.unexplained = self.unexplained.saturating_add(other.unexplained);
+        self.holed = self.holed.saturating_add(other.holed);
         self.files = self.files.saturating_add(other.files);
         for (column, count) in other.cells {
             let sum = self.cells.entry(column).or_default();

@@ -3,6 +3,7 @@
 mod batches;
 mod census;
 mod file;
+mod links;
 mod losses;
 mod plan;
 mod set;
@@ -13,6 +14,7 @@ mod tally;
 
 pub use census::{Census, Scored, Scoring};
 pub use file::Contents;
+pub use links::LINKED_ROWS;
 pub use losses::Losses;
 pub use plan::{Against, Keep, Plan};
 pub use set::Profile;

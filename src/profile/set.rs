@@ -5,15 +5,18 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::batches::Batches;
 use super::census::Census;
+use super::links::Links;
 use super::losses::Losses;
 use super::plan::{Plan, Rows};
 use super::sums::MomentSums;
 use super::tally::{MOST_LABELS, Tally};
 use crate::error::Skipped;
+use crate::modality::Flaws;
 use crate::model::{Moments, Restated};
 use crate::observation::{Identity, Observation, Recognition, refuse_profile, turn};
+use crate::stats::links::Link;
 use crate::stats::scores::Four;
-use crate::{Error, Result, task};
+use crate::{Error, Result};
 
 /// How many skipped samples are named. The rest are counted.
 const NAMED_SKIPS: usize = 1_000;
@@ -117,6 +120,25 @@ impl Profile {
         self.tally.as_ref()
     }
 
+    /// Has `count` say how many independent units a draw of a table's rows are, before its tally forgets them.
+    pub fn count_runs(&mut self, count: impl FnOnce(&Identity, &[Observation]) -> usize) {
+        let Some(tally) = &mut self.tally else { return };
+        let rows = tally.links.rows();
+        if !rows.is_empty() && rows.iter().all(|row| row.place.groups.is_empty()) {
+            tally.runs = Some(count(&self.identity, &rows)).filter(|&runs| runs < rows.len());
+        }
+    }
+
+    /// Of each pair of a table's columns.
+    pub fn correlations(&self) -> Vec<Option<Link>> {
+        if let Some(tally) = &self.tally {
+            return tally.links.correlations();
+        }
+        let mut links = Links::default();
+        (self.observations()).for_each(|row| links.add(&self.identity, row));
+        links.correlations()
+    }
+
     pub fn census(&self) -> Option<&Census> {
         self.census.as_ref()
     }
@@ -212,12 +234,13 @@ impl Profile {
     }
 
     /// Pools a sample's moments. Every usable sample passes here once.
-    pub fn count(&mut self, position: usize, layers: &[Moments], truncated: bool) {
+    pub fn count(&mut self, position: usize, layers: &[Moments], flaws: Flaws) {
         self.sums.add(layers);
         if let Some(batches) = &mut self.batches {
             batches.add(&self.identity, position, Some(layers));
         }
-        self.truncated += usize::from(truncated);
+        self.truncated += usize::from(flaws.truncated);
+        self.losses.holed += usize::from(flaws.holed);
     }
 
     /// Offers an observation to the subset. Its sample must be counted as well.
@@ -237,7 +260,7 @@ impl Profile {
             &mut self.tally,
             self.kept.entry(observation.turn(self.plan.seed)),
         ) {
-            (Some(tally), _) => tally.add(task::of(&self.identity), &observation),
+            (Some(tally), _) => tally.add(&self.identity, &observation),
             (None, Entry::Vacant(place)) => drop(place.insert(observation)),
             (None, Entry::Occupied(mut kept)) => kept.get_mut().absorb(observation),
         }

@@ -1,6 +1,6 @@
 //! Rows of features as a histogram of each column, from which no row can be rebuilt.
 //!
-//! Nothing links the cells of a row with each other or with the model's answer. Bins are runs of
+//! Only coarse correlations link the columns, and nothing links a row to its answer. Bins are runs of
 //! neighbouring floats, and all double in width whenever too many are in use. So neither the order of
 //! the rows nor their division changes a histogram.
 
@@ -11,9 +11,10 @@ use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
-use crate::observation::{Observation, Place};
+use super::links::Links;
+use crate::observation::{Identity, Observation, Place};
 use crate::stats::bins::{binned, middle, ordinal};
-use crate::task::{Answer, Task};
+use crate::task::{self, Answer, Task};
 
 /// With fewer rows, even the histograms and the pooled moments say too much of each.
 pub(super) const FEWEST_ROWS: usize = 20;
@@ -34,6 +35,9 @@ const CONFIDENCE_STEPS: f32 = 48.0;
 pub(super) const MOST_LABELS: usize = 25_000;
 /// Labels that outnumber the classes by more than this are no classes.
 const SPARE_LABELS: usize = 16;
+
+/// A column is distributed alike in two tallies whose shares below any value differ by less than this.
+const ALIKE: f64 = 0.2;
 
 /// How often each value occurs. It is a list of pairs in JSON, whose keys can only be texts.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -124,6 +128,24 @@ impl Histogram {
             .into_iter()
             .for_each(|(bin, count)| self.bins.add(bin, count));
         self.limit(MOST_BINS);
+    }
+
+    /// The greatest difference between the two shares below any value.
+    fn distance(mut self, mut other: Self) -> f64 {
+        self.widen(other.width);
+        other.widen(self.width);
+        let mut steps = BTreeMap::<u32, f64>::new();
+        for (bins, sign) in [(self.bins, 1.0), (other.bins, -1.0)] {
+            let share = sign / bins.total() as f64;
+            for (bin, count) in bins.0 {
+                *steps.entry(bin).or_default() += share * count as f64;
+            }
+        }
+        let gaps = steps.values().scan(0.0, |gap, step| {
+            *gap += step;
+            Some(f64::abs(*gap))
+        });
+        gaps.fold(0.0, f64::max)
     }
 }
 
@@ -241,10 +263,17 @@ pub struct Tally {
     counted: usize,
     /// The labels were too many to be classes.
     unlabelled: bool,
+    /// Where similar rows come in runs, how many independent ones they are worth.
+    #[serde(default)]
+    pub(super) runs: Option<usize>,
+    #[serde(default)]
+    pub(super) links: Links,
 }
 
 impl Tally {
-    pub(super) fn add(&mut self, task: &dyn Task, row: &Observation) {
+    pub(super) fn add(&mut self, identity: &Identity, row: &Observation) {
+        let task = task::of(identity);
+        self.links.add(identity, row);
         self.choices = row.summary.len();
         self.keys
             .extend(row.place.groups.last().map(|group| group.key));
@@ -260,7 +289,18 @@ impl Tally {
         part.answers.add(answer, 1);
     }
 
-    pub(super) fn merge(&mut self, other: Self) {
+    pub(super) fn merge(&mut self, mut other: Self) {
+        let [mut ours, theirs] = [&mut *self, &mut other].map(|it| std::mem::take(&mut it.links));
+        match (self.rows(), other.rows()) {
+            (_, 0) => {}
+            (0, _) => ours = theirs,
+            _ => ours.merge(theirs, |at| {
+                self.column(at).distance(other.column(at)) < ALIKE
+            }),
+        }
+        self.links = ours;
+        let worth = |it: &Self| it.runs.unwrap_or(it.rows());
+        self.runs = (self.runs.or(other.runs)).map(|_| worth(self).saturating_add(worth(&other)));
         self.choices = self.choices.max(other.choices);
         self.keys.extend(other.keys);
         self.counted = self.counted.saturating_add(other.counted);
@@ -328,6 +368,14 @@ impl Tally {
         }
     }
 
+    /// Of all groups together.
+    fn column(&self, at: usize) -> Histogram {
+        let mut whole = Histogram::default();
+        let parts = self.parts.iter().filter_map(|part| part.columns.get(at));
+        parts.for_each(|part| whole.merge(part.clone()));
+        whole
+    }
+
     fn rows(&self) -> usize {
         (self.parts.iter()).fold(0, |sum, part| sum.saturating_add(part.answers.total()))
     }
@@ -335,6 +383,7 @@ impl Tally {
     /// As it may be saved: with no group of few rows, and no bin for each row.
     pub(super) fn concealed(&self, names: bool) -> Self {
         let mut tally = self.clone();
+        tally.links = self.links.concealed();
         tally
             .parts
             .retain(|part| part.answers.total() >= FEWEST_ROWS);
@@ -379,7 +428,7 @@ impl Tally {
                     .keys()
                     .all(|answer| answer.choice < self.choices.max(1))
         };
-        self.choices <= MOST_LABELS && self.parts.iter().all(fits)
+        self.choices <= MOST_LABELS && self.links.is_valid(features) && self.parts.iter().all(fits)
     }
 
     /// The width of each column's bins.
@@ -396,6 +445,7 @@ impl Tally {
 
     /// About `most` made-up rows with the real ones' histograms. Their columns are independent. Where
     /// groups were folded, there is no more than one row for each, since a group's rows are alike.
+    /// The same holds for runs.
     pub(super) fn stand_ins(
         &self,
         task: &dyn Task,
@@ -407,6 +457,7 @@ impl Tally {
         let most = groups
             .filter(|&groups| self.folded && groups > 0)
             .map_or(most, |groups| groups.min(most));
+        let most = self.runs.map_or(most, |runs| runs.clamp(1, most.max(1)));
         let share = (most as f64 / self.rows() as f64).min(1.0);
         let (mut random, mut rows) = (ChaCha8Rng::seed_from_u64(seed.into()), Vec::new());
         for part in &self.parts {

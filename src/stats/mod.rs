@@ -11,6 +11,7 @@ pub mod fusion;
 pub mod jackknife;
 pub mod ks;
 pub mod line;
+pub mod links;
 pub mod logme;
 pub mod low_rank;
 pub mod mmd;

@@ -172,6 +172,8 @@ pub struct Doubts {
     pub drifted: bool,
     /// A column is stuck or in another unit. The model's confidence then says nothing.
     pub broken: bool,
+    /// How far the layers have moved, where the samples have drifted.
+    pub index: Option<f64>,
 }
 
 /// What tells the cost of a drift that was found.

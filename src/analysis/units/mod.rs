@@ -5,7 +5,7 @@ mod groups;
 mod scenes;
 
 pub use groups::{Groups, Paths, strip_shared};
-pub use scenes::Scenes;
+pub use scenes::{Scenes, runs_of_rows};
 
 use super::tested::enough;
 use crate::Options;

@@ -2,12 +2,13 @@
 //!
 //! Joining too many costs a test only power, and joining too few makes it alarm.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use ndarray::{Array2, ArrayView1, s};
 
-use crate::observation::Pooled;
+use crate::observation::{Identity, Observation, Pooled};
 use crate::stats::clusters::isolated;
 use crate::stats::columns::{means, squared_distances};
 use crate::stats::ranks::quantile;
@@ -77,7 +78,9 @@ impl Joined {
 /// One side's images, numbered from 0.
 struct Images {
     start: usize,
-    distances: Array2<f32>,
+    centred: Array2<f32>,
+    /// Most tables are seen to have no runs without them.
+    distances: OnceCell<Array2<f32>>,
     /// Each one's squared distance from the side's mean.
     sizes: Vec<f32>,
     /// Those of each folder or array in name order. Empty where a profile kept no order.
@@ -98,13 +101,13 @@ impl Images {
         ordered.sort_by_key(|&i| samples[i].place.position);
         let series = members(&numbered(ordered.iter().map(|&i| samples[i].place.series)));
         let classes = samples.iter().map(|sample| match sample.summary.len() {
-            0..=FEW_CLASSES => task::of(pooled.identity).answer(&sample.summary).choice,
+            1..=FEW_CLASSES => task::of(pooled.identity).answer(&sample.summary).choice,
             _ => 0,
         });
         Self {
             wary,
             start: side.start,
-            distances: squared_distances(centred.view()),
+            distances: OnceCell::new(),
             sizes: centred
                 .rows()
                 .into_iter()
@@ -114,11 +117,20 @@ impl Images {
                 .map(|places| places.iter().map(|&place| ordered[place]).collect())
                 .collect(),
             classes: classes.collect(),
+            centred,
         }
     }
 
+    fn distances(&self) -> &Array2<f32> {
+        (self.distances).get_or_init(|| squared_distances(self.centred.view()))
+    }
+
     fn relative(&self, a: usize, b: usize) -> f32 {
-        self.distances[(a, b)] / (self.sizes[a] + self.sizes[b]).max(f32::MIN_POSITIVE)
+        self.in_proportion(self.distances()[(a, b)], a, b)
+    }
+
+    fn in_proportion(&self, distance: f32, a: usize, b: usize) -> f32 {
+        distance / (self.sizes[a] + self.sizes[b]).max(f32::MIN_POSITIVE)
     }
 
     /// The pairs that lie so many places apart in their series.
@@ -158,7 +170,10 @@ impl Images {
     }
 
     fn near_share(&self) -> f64 {
-        let near = self.pairs(1).filter(|&(a, b)| self.relative(a, b) < NEAR);
+        let near = self.pairs(1).filter(|&(a, b)| {
+            let step = &self.centred.row(a) - &self.centred.row(b);
+            self.in_proportion(step.dot(&step), a, b) < NEAR
+        });
         near.count() as f64 / self.pairs(1).count().max(1) as f64
     }
 
@@ -187,10 +202,10 @@ impl Images {
             return Vec::new();
         }
         // By plain distance, since relative ones would cut up the runs that lie near the mean.
-        let usual = quantile(self.pairs(1).map(|pair| self.distances[pair].into()), 0.5) as f32;
+        let usual = quantile(self.pairs(1).map(|pair| self.distances()[pair].into()), 0.5) as f32;
         let unrelated = 2.0 * self.sizes.iter().sum::<f32>() / self.sizes.len() as f32;
         let reach = (ROW_REACH * usual).min(LINKED * unrelated);
-        let links = self.links(|a, b| self.distances[(a, b)] <= reach, |_, _| false);
+        let links = self.links(|a, b| self.distances()[(a, b)] <= reach, |_, _| false);
         let runs = (self.wary || self.sizes.len() - links.len() >= FEWEST_RUNS) && self.has_runs();
         if runs { links } else { Vec::new() }
     }
@@ -211,13 +226,13 @@ impl Images {
     /// The squared distance within which most neighbours of one scene lie.
     fn reach(&self) -> f32 {
         let links = self.pairs(1).filter(|&(a, b)| self.relative(a, b) < LINKED);
-        quantile(links.map(|pair| self.distances[pair].into()), USUAL_LINKS) as f32
+        quantile(links.map(|pair| self.distances()[pair].into()), USUAL_LINKS) as f32
     }
 
     /// A side that is a single scene, or has no order, shows no runs by itself. The other side's tell
     /// how near its frames would be.
     fn links_within(&self, reach: f32) -> Vec<(usize, usize)> {
-        let within = |share: f32| move |a, b| self.distances[(a, b)] <= share * reach;
+        let within = |share: f32| move |a, b| self.distances()[(a, b)] <= share * reach;
         if !self.series.is_empty() {
             return self.links(within(BEYOND_REACH), within(0.5));
         }
@@ -227,15 +242,15 @@ impl Images {
 
     fn stills(&self) -> Vec<Vec<usize>> {
         // Some thousand pairs settle the median.
-        let step = self.distances.len() / 10_000 * 2 + 1;
+        let step = self.distances().len() / 10_000 * 2 + 1;
         let usual = quantile(
-            self.distances
+            self.distances()
                 .iter()
                 .step_by(step)
                 .map(|&distance| distance.into()),
             0.5,
         );
-        let mut stills = isolated(self.distances.view(), (TIGHT * usual) as f32, GAP);
+        let mut stills = isolated(self.distances().view(), (TIGHT * usual) as f32, GAP);
         stills
             .iter_mut()
             .flatten()
@@ -247,52 +262,69 @@ impl Images {
 impl Scenes {
     pub fn find(pooled: &Pooled, wary: bool) -> Self {
         let mut joined = Joined((0..pooled.all.len()).collect());
-        if !pooled.identity.recipe.steps.traits().scenes {
-            for cells in pooled.features().iter().filter(|_| pooled.bins.is_none()) {
-                for span in pooled.spans() {
-                    let side = Images::new(pooled, pooled.plain(), span, wary);
-                    for (a, b) in side.row_links(cells) {
-                        joined.join(side.start + a, side.start + b);
-                    }
-                }
+        let stills = match pooled.identity.recipe.steps.traits().scenes {
+            true => join_frames(pooled, wary, &mut joined),
+            false => {
+                join_rows(pooled, wary, &mut joined);
+                Default::default()
             }
-            return Self {
-                of: numbered((0..pooled.all.len()).map(|sample| joined.first(sample))),
-                stills: Default::default(),
-            };
-        }
-        let portrait = pooled.portrait();
-        let sides = pooled
-            .spans()
-            .map(|side| Images::new(pooled, &portrait, side, wary));
-        let reaches = sides
-            .each_ref()
-            .map(|side| side.has_runs().then(|| side.reach()));
-        for (number, side) in sides.iter().enumerate() {
-            let under = |limit: f32| move |a, b| side.relative(a, b) < limit;
-            let links = match (reaches[number], reaches[1 - number]) {
-                (Some(_), _) => side.links(under(LINKED), under(BRIDGED)),
-                (None, Some(reach)) => side.links_within(reach),
-                (None, None) => Vec::new(),
-            };
-            for (a, b) in links {
-                joined.join(side.start + a, side.start + b);
-            }
-        }
-        let stills = sides.each_ref().map(Images::stills);
-        let others = pooled.spans().into_iter().rev();
-        for (stills, other) in stills.iter().zip(others) {
-            for still in stills.iter().filter(|still| still.len() > 1) {
-                if !recurs(&portrait, still, other.clone()) {
-                    still
-                        .iter()
-                        .for_each(|&sample| joined.join(still[0], sample));
-                }
-            }
-        }
+        };
         let of = numbered((0..pooled.all.len()).map(|sample| joined.first(sample)));
         Self { of, stills }
     }
+}
+
+/// How many runs these rows come in, going by their properties.
+pub fn runs_of_rows(identity: &Identity, rows: &[Observation]) -> usize {
+    let pooled = Pooled::new(identity, &Vec::from_iter(rows), &[]);
+    let side = Images::new(&pooled, pooled.plain(), 0..rows.len(), false);
+    rows.len() - side.row_links(pooled.plain()).len()
+}
+
+fn join_rows(pooled: &Pooled, wary: bool, joined: &mut Joined) {
+    let Some(cells) = pooled.features() else {
+        return;
+    };
+    for span in pooled.spans() {
+        let side = Images::new(pooled, pooled.plain(), span, wary);
+        for (a, b) in side.row_links(&cells) {
+            joined.join(side.start + a, side.start + b);
+        }
+    }
+}
+
+/// Returns each side's stills.
+fn join_frames(pooled: &Pooled, wary: bool, joined: &mut Joined) -> [Vec<Vec<usize>>; 2] {
+    let portrait = pooled.portrait();
+    let sides = pooled
+        .spans()
+        .map(|side| Images::new(pooled, &portrait, side, wary));
+    let reaches = sides
+        .each_ref()
+        .map(|side| side.has_runs().then(|| side.reach()));
+    for (number, side) in sides.iter().enumerate() {
+        let under = |limit: f32| move |a, b| side.relative(a, b) < limit;
+        let links = match (reaches[number], reaches[1 - number]) {
+            (Some(_), _) => side.links(under(LINKED), under(BRIDGED)),
+            (None, Some(reach)) => side.links_within(reach),
+            (None, None) => Vec::new(),
+        };
+        for (a, b) in links {
+            joined.join(side.start + a, side.start + b);
+        }
+    }
+    let stills = sides.each_ref().map(Images::stills);
+    let others = pooled.spans().into_iter().rev();
+    for (stills, other) in stills.iter().zip(others) {
+        for still in stills.iter().filter(|still| still.len() > 1) {
+            if !recurs(&portrait, still, other.clone()) {
+                still
+                    .iter()
+                    .for_each(|&sample| joined.join(still[0], sample));
+            }
+        }
+    }
+    stills
 }
 
 /// A picture that the other side has too is no accident of one recording. It is a kind of sample, such

@@ -87,14 +87,7 @@ pub(super) fn judge(steps: &mut ImageSteps, recipe: &mut Provenance, trial: Tria
         "pixels scaled {} fit the model's stored statistics {times} times better",
         rival.scaling.describe()
     );
-    if open
-        && gain
-            > if trusted {
-                REFERENCE_MARGIN
-            } else {
-                TARGET_MARGIN
-            }
-    {
+    if open && gain > margin(trusted) {
         *steps = rival.steps;
         recipe.origin = recipe
             .origin
@@ -114,6 +107,15 @@ pub(super) fn judge(steps: &mut ImageSteps, recipe: &mut Provenance, trial: Tria
         recipe.warning = Some(format!(
             "Likely preprocessing error: {finding}. Check {what}, since a wrong scaling looks like drift."
         ));
+    }
+}
+
+/// How many times better a guess must fit than the convention, on samples that are `trusted` or not.
+pub(super) fn margin(trusted: bool) -> f64 {
+    if trusted {
+        REFERENCE_MARGIN
+    } else {
+        TARGET_MARGIN
     }
 }
 
@@ -210,7 +212,7 @@ fn could_give(steps: &ImageSteps, inputs: &[ArrayD<f32>]) -> bool {
 }
 
 /// The Wasserstein score of inputs as one batch. `None` where the model stores no statistics.
-fn score(model: &Model, inputs: impl Iterator<Item = ArrayD<f32>>) -> Option<f64> {
+pub(super) fn score(model: &Model, inputs: impl Iterator<Item = ArrayD<f32>>) -> Option<f64> {
     let layers = model.layers().iter().enumerate();
     let layers: Vec<_> = layers
         .filter(|(_, layer)| layer.stored && layer.dead.len() < layer.channels)

@@ -2,6 +2,7 @@
 
 mod causes;
 mod decode;
+mod depth;
 mod examples;
 mod faults;
 mod fields;
@@ -150,9 +151,13 @@ impl Modality for ImageSteps {
     }
 
     fn judge(&mut self, provenance: &mut Provenance, trial: Trial) {
+        let (white, note) = depth::judge(self, &trial).unzip();
+        self.white = white.or(self.white);
         if matches!(trial.port, Port::Image(port) if port.levels == Levels::Unknown) {
             guess::judge(self, provenance, trial);
         }
+        let notes = note.into_iter().chain(provenance.warning.take());
+        provenance.warning = notes.reduce(|first, second| format!("{first} {second}"));
     }
 
     fn adopt(&mut self, guessed: RecipeOptions, given: &RecipeOptions) {

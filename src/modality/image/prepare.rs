@@ -12,7 +12,7 @@ use super::stored::Stored;
 use crate::data::Body;
 use crate::error::Loss;
 use crate::files::limits;
-use crate::modality::interface::{Content, Prepare, Prepared, Properties, other_kind};
+use crate::modality::interface::{Content, Flaws, Prepare, Prepared, Properties, other_kind};
 use crate::modality::tensor::{check_shape, checked_hash};
 use crate::model::Input;
 use crate::words::spell;
@@ -21,6 +21,13 @@ use crate::{Error, Result};
 impl Content for Picture {
     fn properties(&self, _: &Input) -> Properties {
         measure(self.unpadded().as_ref().unwrap_or(self))
+    }
+
+    fn flaws(&self) -> Flaws {
+        Flaws {
+            holed: self.deep.as_ref().is_some_and(|deep| deep.holed),
+            ..Flaws::default()
+        }
     }
 }
 
@@ -70,6 +77,7 @@ impl ImageSteps {
     }
 
     fn resized(&self, name: &str, stored: Stored) -> Result<Prepared> {
+        let holed = stored.has_holes();
         let picture = match self.white {
             Some(white) => fit_deep(
                 stored.wide(name, self.channels(), white, self.transparency)?,
@@ -77,8 +85,9 @@ impl ImageSteps {
             ),
             None => fit(stored.narrow(name, self.transparency)?, self),
         };
-        let picture = picture
+        let mut picture = picture
             .ok_or_else(|| Error::new(name, "cannot be resized", "Save it at a more usual size"))?;
+        picture.deep.iter_mut().for_each(|deep| deep.holed = holed);
         let (width, height) = picture.original;
         let bytes = match &picture.deep {
             Some(deep) => bytemuck::cast_slice(deep.levels.as_slice().unwrap_or_default()),

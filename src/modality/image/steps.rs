@@ -30,6 +30,8 @@ pub struct Deep {
     pub levels: Array3<f32>,
     /// See [`ImageSteps::fineness`].
     pub fineness: f32,
+    /// Its file has pixels without a number.
+    pub holed: bool,
 }
 
 impl Picture {
@@ -204,6 +206,7 @@ impl ImageSteps {
                 Deep {
                     levels,
                     fineness: self.fineness(),
+                    holed: false,
                 },
                 original,
             ),

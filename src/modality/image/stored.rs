@@ -74,6 +74,11 @@ impl Stored {
         }
     }
 
+    /// Whether any value is NaN or infinite.
+    pub fn has_holes(&self) -> bool {
+        matches!(&self.values, Values::Reals(values, _) if values.iter().any(|it| !it.is_finite()))
+    }
+
     fn misfit(&self, name: &str, wanted: &str) -> Error {
         let cause = format!(
             "has {}, where the recipe takes {wanted}",

@@ -185,6 +185,14 @@ impl Modality for NumberSteps {
         }
     }
 
+    fn quantities(&self, row: &[f32]) -> Vec<Option<f32>> {
+        let quantity = |(at, &cell): (usize, &f32)| {
+            (self.natures.get(at) != Some(&Nature::Category) && !cells::is_gap(cell))
+                .then_some(cell)
+        };
+        row.iter().enumerate().map(quantity).collect()
+    }
+
     fn layers(&self) -> Vec<Layer> {
         bare::layers(self)
     }

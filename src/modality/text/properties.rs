@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::tokenizer::Text;
 use crate::evidence::{Evidence, Found, Scale, strongest};
-use crate::modality::interface::{Content, Properties};
+use crate::modality::interface::{Content, Flaws, Properties};
 use crate::model::Input;
 use crate::words::{percents, wholes};
 
@@ -17,8 +17,11 @@ impl Content for Text {
         &self.words
     }
 
-    fn is_truncated(&self) -> bool {
-        self.truncated
+    fn flaws(&self) -> Flaws {
+        Flaws {
+            truncated: self.truncated,
+            ..Flaws::default()
+        }
     }
 }
 

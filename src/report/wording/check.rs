@@ -186,7 +186,7 @@ impl Report {
                     "line",
                     "Line",
                     equation,
-                    format!("which alone would give {}", percent(line.estimate)),
+                    "fitted on changed copies of the reference; the likely accuracy does not use it",
                 )
             });
         let weighted = self.layers.iter().filter(|layer| layer.weight != 1.0);

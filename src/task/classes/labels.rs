@@ -45,10 +45,7 @@ impl Classes {
         let fitting = Self::readings(set, count)
             .into_iter()
             .map(|(how, classes)| (classes.label(samples.iter().copied()), how, classes))
-            .filter(|(labelled, _, classes)| {
-                let labels = labelled.iter().filter_map(|it| it.0.label.as_deref());
-                2 * labels.filter(|label| classes.has(label)).count() >= samples.len()
-            })
+            .filter(|(labelled, ..)| 2 * labelled.len() >= samples.len())
             // The last of the best wins, so the plainest reading goes last.
             .rev()
             .max_by_key(|(labelled, ..)| {
@@ -119,26 +116,30 @@ impl Classes {
         &self,
         samples: impl IntoIterator<Item = &'a Observation>,
     ) -> Vec<Labelled<'a>> {
-        let named = !self.0.keys().any(|label| is_number(label));
         let class = |sample: &'a Observation| {
-            let label = key(sample.label.as_ref()?);
-            // Arrays number the classes that folders name. Numbered folders may be anything.
-            let number = || {
-                label
-                    .parse()
-                    .ok()
-                    .filter(|_| named && !sample.place.folder_label)
-            };
-            let class = self.0.get(&label).copied().or_else(number)?;
+            let class = *self.0.get(&key(sample.label.as_ref()?))?;
             (class < sample.summary.len()).then_some((sample, class))
         };
         samples.into_iter().filter_map(class).collect()
+    }
+
+    /// The same for another set than the one that was matched. Its arrays may number the classes that
+    /// folders named, while numbered folders may be anything.
+    pub fn label_other<'a>(&self, samples: &[&'a Observation]) -> Vec<Labelled<'a>> {
+        let named = !self.0.keys().any(|label| is_number(label));
+        let numbered = |sample: &'a Observation| {
+            let class = key(sample.label.as_ref()?).parse().ok()?;
+            (named && !sample.place.folder_label && class < sample.summary.len())
+                .then_some((sample, class))
+        };
+        let class = |&sample| self.label([sample]).pop().or_else(|| numbered(sample));
+        samples.iter().filter_map(class).collect()
     }
 }
 
 impl Truth for Classes {
     fn quality(&self, samples: &[&Observation]) -> Option<Quality> {
-        quality(&self.label(samples.iter().copied()))
+        quality(&self.label_other(samples))
     }
 }
 

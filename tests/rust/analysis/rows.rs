@@ -224,7 +224,7 @@ fn no_row_can_be_rebuilt_from_a_default_profile() {
     let bytes = analysis::save(&tallied(&rows), None).unwrap();
     let file = SafeTensors::deserialize(&bytes).unwrap();
     assert!(file.iter().all(|(_, tensor)| tensor.shape()[0] == 1));
-    // Nor can anything tell which cells went together: other rows of the same cells give the same.
+    // Nor do the histograms tell which cells went together: other rows of the same cells give the same.
     let mut others = rows.clone();
     for column in 0..4 {
         let mut cells: Vec<f32> = rows.iter().map(|row| row[column]).collect();
@@ -238,6 +238,21 @@ fn no_row_can_be_rebuilt_from_a_default_profile() {
         serde_json::to_value(saved(&tallied(rows)).tally()).unwrap()["parts"][0]["columns"].take()
     });
     assert_eq!(ours, theirs);
+    // The correlations are coarse, and a flag that one row has gets none.
+    others.iter_mut().for_each(|row| row[3] = 0.0);
+    others[0][3] = 1.0;
+    let links = saved(&tallied(&others)).correlations();
+    assert_eq!(
+        Vec::from_iter(links.iter().map(Option::is_some)),
+        [true, true, true, false, false, false]
+    );
+    assert!(
+        links
+            .iter()
+            .flatten()
+            .all(|it| (it.value * 20.0 - (it.value * 20.0).round()).abs() < 1e-4)
+    );
+    assert!(!String::from_utf8_lossy(&bytes).contains(r#"\"rows\":{"#));
     let error = analysis::save(&tallied(&rows[..5]), None).unwrap_err();
     assert!(error.remedy.contains("--with-rows"), "{error}");
 }
@@ -249,10 +264,67 @@ fn tallies_of_parts_merge_into_that_of_the_whole() {
     for part in rows[..1_200].chunks(600) {
         merged.merge("part", saved(&tallied(part))).unwrap();
     }
-    assert_eq!(
-        analysis::save(&merged, None),
-        analysis::save(&tallied(&rows), None)
+    let whole = saved(&tallied(&rows));
+    let [ours, theirs] = [&saved(&merged), &whole]
+        .map(|it| serde_json::to_value(it.tally()).unwrap()["parts"].take());
+    assert_eq!((ours, merged.sums()), (theirs, whole.sums()));
+    for (ours, theirs) in merged.correlations().into_iter().zip(whole.correlations()) {
+        assert!((ours.unwrap().value - theirs.unwrap().value).abs() < 0.11);
+    }
+}
+
+/// The first two columns have this correlation. The others are a skewed one and a flag, tied to the first.
+fn linked(correlation: f32, count: usize, random: &mut ChaCha8Rng) -> Vec<Row> {
+    let row = |_| {
+        let [x, y, z] = [(); 3].map(|()| normal(random));
+        let second = correlation * x + (1.0 - correlation * correlation).sqrt() * y;
+        [x, second, (0.2 * x + z).exp(), f32::from(z > 1.5)]
+    };
+    (0..count).map(row).collect()
+}
+
+#[test]
+fn rank_correlations_are_spearmans() {
+    // For normal columns it is 6/π · asin(ρ/2).
+    let links = observed(&linked(0.8, 1_000, &mut random(0))).correlations();
+    assert!((links[0].unwrap().value - 0.786).abs() < 0.03, "{links:?}");
+}
+
+#[test]
+fn a_default_profile_shows_columns_that_go_together_differently() {
+    let named = |report: &Report| report.causes.iter().any(|it| it.property == "correlation");
+    let check =
+        |target: &[Row], reference: &Profile| TABLES.report(&observed(target), Some(reference));
+    let (mut found, mut false_alarms) = (0, 0);
+    for seed in 0..30 {
+        let mut random = random(seed);
+        let reference = saved(&tallied(&linked(0.9, 400, &mut random)));
+        found += usize::from(
+            check(&linked(0.0, 150, &mut random), &reference)
+                .verdict
+                .drift
+                .unwrap(),
+        );
+        false_alarms += usize::from(named(&check(&linked(0.9, 150, &mut random), &reference)));
+    }
+    assert_eq!((found, false_alarms), (30, 0));
+
+    let mut random = random(0);
+    let mut rows = linked(0.9, 1_200, &mut random);
+    let report = check(&linked(-0.9, 300, &mut random), &saved(&tallied(&rows)));
+    assert!(
+        report.verdict.summary.contains("about -0.9, against 0.9"),
+        "{}",
+        report.verdict.summary
     );
+    // Each shard of a sorted table has a weaker correlation than the whole.
+    rows.sort_by(|a, b| a[0].total_cmp(&b[0]));
+    let shards = rows.chunks(200).map(|part| saved(&tallied(part)));
+    let merged = shards.reduce(|mut all, part| all.merge("part", part).map(|()| all).unwrap());
+    assert!(!named(&check(
+        &linked(0.9, 1_000, &mut random),
+        &merged.unwrap()
+    )));
 }
 
 #[test]
@@ -290,19 +362,20 @@ fn runs_of_similar_rows_count_once_and_sorted_rows_each() {
     let report = |target: &[Row], reference: &[Row]| {
         TABLES.report(&observed(target), Some(&observed(reference)))
     };
-    let alarms = (0..20).filter(|&seed| {
+    let mut alarms = [0; 2];
+    for seed in 0..100 {
         let random = &mut random(seed);
-        let report = report(&customers(20, random), &customers(30, random));
-        report.verdict.drift.unwrap()
-    });
-    assert!(alarms.count() <= 3);
+        let reports = both(&customers(20, random), &customers(30, random));
+        for (count, report) in alarms.iter_mut().zip(reports) {
+            *count += usize::from(report.verdict.drift.unwrap());
+        }
+    }
+    assert!(alarms.iter().all(|&count| count <= 12), "{alarms:?} of 100");
     let random = &mut random(0);
     let mut moved = customers(20, random);
     moved.iter_mut().for_each(|row| row[1] += 1.5);
-    assert_eq!(
-        report(&moved, &customers(30, random)).verdict.drift,
-        Some(true)
-    );
+    let drifts = both(&moved, &customers(30, random)).map(|it| it.verdict.drift);
+    assert_eq!(drifts, [Some(true); 2]);
     let mut sorted = draw(|random| [normal(random); 4], 200, random);
     sorted.sort_by(|a, b| a[0].total_cmp(&b[0]));
     assert_eq!(report(&sorted, &moved).target.units, Some(200));

@@ -198,3 +198,15 @@ fn a_timeline_that_tested_nothing_gives_no_answer() {
     );
     desk.refuse("timeline fashion.onnx weeks.zip --window 0", "out of range");
 }
+
+#[test]
+fn the_interval_of_an_attack_reaches_down_to_its_accuracy() {
+    let desk = Desk::new();
+    let low = |set: &str| {
+        let report = desk.json(&format!("check fashion.onnx {set}.zip -r reference.zip"));
+        report["accuracy"]["low"].as_f64().unwrap()
+    };
+    // By Fashion-MNIST's labels, the model gets 47% of these right.
+    assert!(low("adversarial") < 0.47);
+    assert!(low("dusty-lens") > 0.6 && low("clean") > 0.8);
+}

@@ -3,6 +3,7 @@
 mod bare;
 mod check;
 mod decisions;
+mod deep;
 mod files;
 mod profiles;
 mod recipes;

@@ -122,3 +122,25 @@ fn a_profile_that_does_not_match_is_refused() {
         desk.refuse(arguments, cause);
     }
 }
+
+#[test]
+fn profiles_that_share_samples_are_not_merged() {
+    let desk = Desk::new();
+    desk.unzip("clean.zip", "both/monday");
+    desk.unzip("dusty-lens.zip", "both/tuesday");
+    desk.succeed("profile fashion.onnx both -o week");
+    desk.succeed("profile fashion.onnx both/tuesday -o day");
+    desk.refuse("merge week day -o all", "would count twice");
+    // Rows of a few flags repeat by nature.
+    for (name, step) in [("a", 3), ("b", 7)] {
+        let rows = (0..200)
+            .map(|row| row * step % 64)
+            .map(|it| format!("{},{}\n", it / 8, it % 8));
+        desk.write(
+            format!("{name}.csv"),
+            format!("x,y\n{}", String::from_iter(rows)),
+        );
+        desk.succeed(&format!("profile {name}.csv --with-rows -o {name}"));
+    }
+    desk.succeed("merge a b -o all");
+}

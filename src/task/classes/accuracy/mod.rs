@@ -45,6 +45,11 @@ const DOUBT: f64 = 0.9;
 const JUDGED: f64 = 0.2;
 /// A repaired model loses this many times the accuracy that its confidence admits, give or take a share.
 const UNADMITTED: [f64; 2] = [1.5, 0.5];
+/// Confidence has fallen without damage if it has lost this share, and the index is under this part of that.
+const NOTABLE_FALL: f64 = 0.05;
+const UNMOVED: f64 = 0.5;
+/// Accuracy may then have lost so many times as large a share.
+const FOOLED: f64 = 4.0;
 const Z_95: f64 = 1.96;
 /// More numbered folders than a month has days are classes.
 const MOST_DAYS: usize = 31;
@@ -136,7 +141,7 @@ impl Calibration {
 
     /// Whether the answer to a sample is right, if it has a label that is a class.
     fn is_right(&self, sample: &Observation) -> Option<bool> {
-        let labelled = self.truth.as_ref()?.classes.label([sample]);
+        let labelled = self.truth.as_ref()?.classes.label_other(&[sample]);
         labelled.first().map(is_right)
     }
 
@@ -176,6 +181,17 @@ impl Calibration {
             share * (1.0 - share) / padded
         };
         Z_95 * (variance(self.labelled) + variance(samples)).sqrt()
+    }
+
+    /// How low the accuracy may be where confidence has fallen although the layers have hardly moved.
+    /// That is no damage but an attack, a turn or a flip, under which a model is sure of many wrong answers.
+    fn if_fooled(&self, target: &[&Observation], confidence: f64, doubts: Doubts) -> Option<f64> {
+        let index = doubts.index?;
+        let usual = self
+            .centres
+            .confidence(&calibrated(target, self.temperature));
+        let fall = 1.0 - confidence / usual;
+        (fall > NOTABLE_FALL.max(index / UNMOVED)).then_some(self.accuracy * (1.0 - FOOLED * fall))
     }
 
     /// `margins` are those below and above the estimate.
@@ -228,7 +244,7 @@ impl Calibration {
     /// they are no classes.
     fn measure(&self, target: &[&Observation], doubts: Doubts) -> Option<Result<f64, String>> {
         let truth = self.truth.as_ref()?;
-        let labelled = truth.classes.label(target.iter().copied());
+        let labelled = truth.classes.label_other(target);
         if labelled.is_empty() || 2 * labelled.len() < target.len() {
             return None;
         }
@@ -256,7 +272,6 @@ impl Estimator for Calibration {
         let [hopeful, estimate] = self
             .both_chances(target)
             .map(|chances| mean(chances.into_iter()));
-
         let heard = self.opinion.as_ref().and_then(|it| it.on(target));
         let estimate = (estimate + heard.map_or(0.0, |it| it.correction)).clamp(0.0, 1.0);
         let (loss, push) = (
@@ -276,7 +291,10 @@ impl Estimator for Calibration {
             }
         }
         let chance = self.chance(estimate, heard.map_or(target.len(), |it| it.samples));
-        Some(self.stated(target, doubts, estimate, margins.map(|it| chance.hypot(it))))
+        let [below, above] = margins.map(|it| chance.hypot(it));
+        let fooled = self.if_fooled(target, hopeful, doubts);
+        let below = fooled.map_or(below, |least| below.max(estimate - least));
+        Some(self.stated(target, doubts, estimate, [below, above]))
     }
 
     fn wants_opinion(&self, target: &[&Observation]) -> bool {
@@ -297,7 +315,7 @@ impl Estimator for Calibration {
             .hypot(UNADMITTED[1] * loss.max(0.0));
         let doubts = Doubts {
             drifted: true,
-            broken: false,
+            ..Doubts::default()
         };
         Some(self.stated(target, doubts, self.accuracy - loss, [margin; 2]))
     }

@@ -21,6 +21,8 @@ const OUTSIDE: f32 = 2.0;
 pub(super) struct Centres {
     counts: Array1<f32>,
     probabilities: Array2<f32>,
+    /// The mean probability of the model's answer.
+    confidence: Array1<f32>,
     embeddings: Array2<f32>,
     /// Of each feature of the embedding, among samples that the model takes for the same classes.
     variance: Array1<f32>,
@@ -63,6 +65,8 @@ impl Centres {
         Self {
             longest: lengths(&embeddings).fold(0.0, |most, &length| length.max(most)),
             counts,
+            confidence: members
+                .dot(&probabilities.fold_axis(Axis(1), 0.0f32, |most, &it| most.max(it))),
             probabilities: matmul(members.view(), probabilities.view()),
             embeddings: matmul(members.view(), embeddings.view()),
             variance: variance + floor.max(f32::MIN_POSITIVE),
@@ -79,6 +83,12 @@ impl Centres {
             mix /= mix.sum().max(f32::MIN_POSITIVE);
         }
         mix
+    }
+
+    /// The mean confidence that the reference has at the target's mix of classes.
+    pub fn confidence(&self, probabilities: &Array2<f32>) -> f64 {
+        let mix = self.mix(&means(probabilities.view()));
+        mix.dot(&self.confidence).into()
     }
 
     /// The share of the samples that lie far outside the reference.
