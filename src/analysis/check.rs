@@ -182,7 +182,8 @@ fn describe(
         side.tested = samples.len();
         side.units = Some(pooled.units.counts()[number]);
         side.duplicates = samples.len() - contents.into_iter().max().map_or(0, |last| last + 1);
-        report.notes.extend(profile.notes().cloned());
+        let unsaid = profile.notes().filter(|note| !report.notes.contains(note));
+        report.notes.extend(Vec::from_iter(unsaid.cloned()));
         report.notes.extend(summary::notes(name, side, profile));
     }
 }

@@ -46,10 +46,10 @@ pub(super) fn changed(
         None => (at + 1).to_string(),
     });
     // Adding zero keeps the sign off a zero.
-    let [before, after] = [old, new].map(|value| (value * 10.0).round() / 10.0 + 0.0);
+    let [before, after] = [old, new].map(|value| (value * 20.0).round() / 20.0 + 0.0);
     let summary = format!(
         "Columns {first} and {second} go together differently: their rank correlation is about \
-         {after:.1}, against {before:.1} in the reference."
+         {after:.2}, against {before:.2} in the reference."
     );
     let p_value = erfc(z / std::f64::consts::SQRT_2) * looked_at as f64;
     let level = Level::of((new - old).abs().into(), [MARKED, f64::INFINITY]);

@@ -64,12 +64,20 @@ pub(super) fn row(sample: &Scored, groups: &[Group], map: Option<&Map>) -> Drift
     }
 }
 
+/// Quantiles of the reference's scores. Beside each is how fast a normal share under it changes, in
+/// parts of itself, as the scores move by a standard deviation.
+const CUTS: [(f64, f64); 3] = [(0.5, 0.8), (0.75, 0.42), (0.9, 0.2)];
+/// Scores are fitted to the two sides, so those of unaffected samples also move all together. They do
+/// by about this many standard errors of a difference in means.
+const TOGETHER: f64 = 2.0;
+
 /// Unaffected samples score like the reference, so those under one of its quantiles tell their
 /// number (Storey's estimator). A high quantile is the more precise, and a low one misses fewer
 /// samples that changed little, so the one with the highest lower bound is taken.
 pub(super) fn affected(pooled: &Pooled, scores: &[f64]) -> Option<Affected> {
     let (reference, target) = scores.split_at(pooled.reference);
-    let estimates = [0.5, 0.75, 0.9].map(|share| {
+    let together = TOGETHER * (1.0 / reference.len() as f64 + 1.0 / target.len() as f64).sqrt();
+    let estimates = CUTS.map(|(share, slope)| {
         let cut = quantile(reference.iter().copied(), share);
         let [(old, old_error), (new, new_error)] = [reference, target].map(|side| {
             let (under, count) = (
@@ -84,7 +92,8 @@ pub(super) fn affected(pooled: &Pooled, scores: &[f64]) -> Option<Affected> {
             )
         });
         let unaffected = new / old.max(f64::MIN_POSITIVE);
-        let margin = 1.96 * new_error.hypot(unaffected * old_error) / old.max(f64::MIN_POSITIVE);
+        let error = new_error.hypot(unaffected * old_error) / old.max(f64::MIN_POSITIVE);
+        let margin = 1.96 * error.hypot(unaffected * slope * together);
         let [share, low, high] =
             [0.0, -margin, margin].map(|by| (1.0 - unaffected + by).clamp(0.0, 1.0));
         Affected { share, low, high }

@@ -67,8 +67,9 @@ pub fn place(model: &mut TypedModel, request: &Request) -> TractResult<Taps> {
                     None => None,
                 };
                 if stage.tap.is_none() && (only_dense || is_convolution(&node)) {
-                    maybe_folded +=
-                        usize::from(is_convolution(&node) && bias.iter().any(|&bias| bias != 0.0));
+                    // The gates of squeeze-and-excitation have one position, and a bias of their own.
+                    let spatial = filter.window.is_some_and(|window| window.outputs() > 1);
+                    maybe_folded += usize::from(spatial && bias.iter().any(|&bias| bias != 0.0));
                     stage.tap = Some(Tap {
                         standardise: stage.affine.clone(),
                         ..Tap::plain(filter.name.clone(), filter.outputs())

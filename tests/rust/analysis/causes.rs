@@ -13,6 +13,7 @@ use driftloupe::observation::{Identity, Observation, Pooled};
 use driftloupe::words::{figures, percents, wholes};
 use ndarray::{Axis, s};
 use rand::RngExt;
+use rand::seq::SliceRandom;
 
 use super::{CLEAN, LAB, LABELLED, mapped, noisy, normal, random};
 
@@ -432,4 +433,17 @@ fn the_level_says_what_set_it() {
         "the likely loss of accuracy"
     );
     assert_eq!(sign(&CLEAN[150..]), None);
+}
+
+#[test]
+fn the_interval_of_the_share_affected_seldom_lies_above_the_truth() {
+    let lows = (0..30).filter_map(|seed| {
+        let mut images = CLEAN.clone();
+        images.shuffle(&mut random(seed));
+        let target = [noisy(&images[..12], 30.0), images[12..80].to_vec()].concat();
+        Some(LAB.check(&target, &images[80..200]).affected?.low)
+    });
+    let lows = Vec::from_iter(lows);
+    let above = lows.iter().filter(|&&low| low > 0.15).count();
+    assert!(lows.len() >= 25 && above <= 3, "{lows:?}");
 }

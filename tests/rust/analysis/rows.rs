@@ -313,7 +313,7 @@ fn a_default_profile_shows_columns_that_go_together_differently() {
     let mut rows = linked(0.9, 1_200, &mut random);
     let report = check(&linked(-0.9, 300, &mut random), &saved(&tallied(&rows)));
     assert!(
-        report.verdict.summary.contains("about -0.9, against 0.9"),
+        report.verdict.summary.contains("about -0.90, against 0.90"),
         "{}",
         report.verdict.summary
     );

@@ -17,7 +17,7 @@ export function scratch() {
 export function unzipped(name) {
   const zip = readFileSync(sample(name));
   const files = [];
-  for (let at = 0; zip.readUInt32LE(at) === 0x04034b50; ) {
+  for (let at = 0; zip.readUInt32LE(at) === 0x04034b50;) {
     const start = at + 30 + zip.readUInt16LE(at + 26);
     const end = start + zip.readUInt32LE(at + 18);
     files.push({ name: zip.toString("utf8", at + 30, start), data: zip.subarray(start, end) });
