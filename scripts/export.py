@@ -7,7 +7,9 @@ python scripts/export.py distilbert/distilbert-base-uncased-finetuned-sst-2-engl
 
 import argparse
 import json
+import shutil
 import sys
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -112,12 +114,16 @@ def main() -> None:
     path = args.folder / "model.onnx"
     if args.folder.is_dir() and any(args.folder.iterdir()):
         sys.exit(f"{args.folder} is not empty. Give a new folder, so that nothing is overwritten.")
-    args.folder.mkdir(parents=True, exist_ok=True)
-    try:
-        subject = load(args.name, args.folder, not args.untrained)
-    except (OSError, RuntimeError, ValueError) as error:
-        sys.exit(f"{args.name} cannot be loaded: {error}")
-    export(subject, path)
+    # A failed export must leave nothing that would block the next try.
+    with tempfile.TemporaryDirectory() as scratch:
+        try:
+            subject = load(args.name, Path(scratch), not args.untrained)
+        except (OSError, RuntimeError, ValueError) as error:
+            sys.exit(f"{args.name} cannot be loaded: {error}")
+        export(subject, Path(scratch) / path.name)
+        args.folder.mkdir(parents=True, exist_ok=True)
+        for file in Path(scratch).iterdir():
+            shutil.move(file, args.folder)
     graph = onnx.load(path, load_external_data=False).graph
     kept = sum(node.op_type == "BatchNormalization" for node in graph.node)
     print(f"Saved {path} with {kept} BatchNorm layers.")

@@ -22,7 +22,7 @@ export function check(run: Run, inputs: Inputs, job: CheckJob, watchers: Watcher
     if (before < next) return;
     next = Number.POSITIVE_INFINITY;
     const show = (report: Report | null): void => {
-      next = before + Math.max(EARLY_MS, 20 * (performance.now() - before));
+      next = before + Math.max(EARLY_MS, 40 * (performance.now() - before));
       if (report) onEarly?.(report);
     };
     run.ask("early").then(show, () => undefined);
