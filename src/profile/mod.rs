@@ -3,6 +3,7 @@
 mod batches;
 mod census;
 mod file;
+mod histogram;
 mod links;
 mod losses;
 mod plan;

@@ -1,16 +1,15 @@
 //! Rows of features as a histogram of each column, from which no row can be rebuilt.
 //!
-//! Only coarse correlations link the columns, and nothing links a row to its answer. Bins are runs of
-//! neighbouring floats, and all double in width whenever too many are in use. So neither the order of
-//! the rows nor their division changes a histogram.
+//! Only coarse correlations link the columns, and nothing links a row to its answer.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
+use super::histogram::{Counts, Histogram, MOST_BINS};
 use super::links::Links;
 use crate::observation::{Identity, Observation, Place};
 use crate::stats::bins::{binned, middle, ordinal};
@@ -18,10 +17,9 @@ use crate::task::{self, Answer, Task};
 
 /// With fewer rows, even the histograms and the pooled moments say too much of each.
 pub(super) const FEWEST_ROWS: usize = 20;
-/// A saved histogram has a bin for every so many rows, within these limits.
+/// A saved histogram has a bin for every so many rows, and at least so many.
 const ROWS_IN_A_BIN: usize = 4;
 const FEWEST_BINS: usize = 16;
-const MOST_BINS: usize = 128;
 /// With more groups than this, they are only counted…
 const MOST_GROUPS: usize = 256;
 /// …and no further than the largest subset.
@@ -38,116 +36,6 @@ const SPARE_LABELS: usize = 16;
 
 /// A column is distributed alike in two tallies whose shares below any value differ by less than this.
 const ALIKE: f64 = 0.2;
-
-/// How often each value occurs. It is a list of pairs in JSON, whose keys can only be texts.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(from = "Vec<(K, usize)>", into = "Vec<(K, usize)>")]
-struct Counts<K: Ord + Clone>(BTreeMap<K, usize>);
-
-impl<K: Ord + Clone> Default for Counts<K> {
-    fn default() -> Self {
-        Self(BTreeMap::new())
-    }
-}
-
-impl<K: Ord + Clone> From<Vec<(K, usize)>> for Counts<K> {
-    fn from(pairs: Vec<(K, usize)>) -> Self {
-        let mut counts = Self::default();
-        pairs
-            .into_iter()
-            .for_each(|(key, count)| counts.add(key, count));
-        counts
-    }
-}
-
-impl<K: Ord + Clone> From<Counts<K>> for Vec<(K, usize)> {
-    fn from(counts: Counts<K>) -> Self {
-        counts.0.into_iter().collect()
-    }
-}
-
-impl<K: Ord + Clone> Counts<K> {
-    fn add(&mut self, key: K, count: usize) {
-        let sum = self.0.entry(key).or_default();
-        *sum = sum.saturating_add(count);
-    }
-
-    fn total(&self) -> usize {
-        self.0
-            .values()
-            .fold(0, |sum, &count| sum.saturating_add(count))
-    }
-
-    fn map(&mut self, change: impl Fn(K) -> K) {
-        let pairs = std::mem::take(&mut self.0).into_iter();
-        pairs.for_each(|(key, count)| self.add(change(key), count));
-    }
-
-    /// `count` evenly spaced values in a random order. They add no sampling error of their own.
-    fn spaced(&self, count: usize, random: &mut ChaCha8Rng) -> Vec<&K> {
-        let (total, mut below, mut values) = (self.total() as f64, 0.0, Vec::with_capacity(count));
-        for (key, &times) in &self.0 {
-            below += times as f64;
-            values.resize(
-                ((below / total * count as f64).round() as usize).min(count),
-                key,
-            );
-        }
-        values.shuffle(random);
-        values
-    }
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-struct Histogram {
-    width: u32,
-    bins: Counts<u32>,
-}
-
-impl Histogram {
-    fn widen(&mut self, width: u32) {
-        let by = width.saturating_sub(self.width);
-        if by > 0 {
-            self.bins.map(|bin| bin >> by);
-            self.width = width;
-        }
-    }
-
-    fn limit(&mut self, bins: usize) {
-        while self.bins.0.len() > bins {
-            self.widen(self.width + 1);
-        }
-    }
-
-    fn merge(&mut self, mut other: Self) {
-        self.widen(other.width);
-        other.widen(self.width);
-        other
-            .bins
-            .0
-            .into_iter()
-            .for_each(|(bin, count)| self.bins.add(bin, count));
-        self.limit(MOST_BINS);
-    }
-
-    /// The greatest difference between the two shares below any value.
-    fn distance(mut self, mut other: Self) -> f64 {
-        self.widen(other.width);
-        other.widen(self.width);
-        let mut steps = BTreeMap::<u32, f64>::new();
-        for (bins, sign) in [(self.bins, 1.0), (other.bins, -1.0)] {
-            let share = sign / bins.total() as f64;
-            for (bin, count) in bins.0 {
-                *steps.entry(bin).or_default() += share * count as f64;
-            }
-        }
-        let gaps = steps.values().scan(0.0, |gap, step| {
-            *gap += step;
-            Some(f64::abs(*gap))
-        });
-        gaps.fold(0.0, f64::max)
-    }
-}
 
 /// What is kept of the model's output for a row.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

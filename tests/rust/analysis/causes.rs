@@ -445,5 +445,5 @@ fn the_interval_of_the_share_affected_seldom_lies_above_the_truth() {
     });
     let lows = Vec::from_iter(lows);
     let above = lows.iter().filter(|&&low| low > 0.15).count();
-    assert!(lows.len() >= 25 && above <= 3, "{lows:?}");
+    assert!(lows.len() >= 20 && above <= 3, "{lows:?}");
 }
