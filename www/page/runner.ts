@@ -7,16 +7,37 @@ import type { Session } from "../api/session.ts";
 const REST_MS = 60_000;
 /** A run that took this long is worth a warning before the page is left. */
 const PRECIOUS_MS = 10_000;
+/** Drawing the count of samples more often takes a part of a core from the workers. */
+const REDRAW_MS = 330;
+
+/** `tell` gets every step, and `draw` the latest few times a second. */
+type Listeners = Record<"draw" | "tell", (progress: Progress) => void>;
 
 export class Runner {
   readonly #session: Session;
-  readonly #tell: (progress: Progress) => void;
+  readonly #listeners: Listeners;
+  #latest?: Progress;
+  #redraw?: ReturnType<typeof setTimeout>;
   #job?: AbortController;
   #rest?: ReturnType<typeof setTimeout>;
   #longest = 0;
 
-  constructor(session: Session, tell: (progress: Progress) => void) {
-    [this.#session, this.#tell] = [session, tell];
+  constructor(session: Session, listeners: Listeners) {
+    [this.#session, this.#listeners] = [session, listeners];
+  }
+
+  #report(progress: Progress): void {
+    const counting = progress.total > 0 && progress.total === this.#latest?.total;
+    this.#latest = progress;
+    if (counting) this.#redraw ??= setTimeout(() => this.#draw(), REDRAW_MS);
+    else this.#draw();
+    this.#listeners.tell(progress);
+  }
+
+  #draw(): void {
+    clearTimeout(this.#redraw);
+    this.#redraw = undefined;
+    if (this.#latest) this.#listeners.draw(this.#latest);
   }
 
   /** Whether leaving the page would lose work. */
@@ -30,7 +51,7 @@ export class Runner {
     const [job, started] = [new AbortController(), performance.now()];
     const { signal } = job;
     this.#job = job;
-    const outcome = this.#session.run({ signal, onProgress: this.#tell }, (run) => work(run, signal));
+    const outcome = this.#session.run({ signal, onProgress: (step) => this.#report(step) }, (run) => work(run, signal));
     const problem = await outcome.then(
       () => undefined,
       (error: Error) => error,
@@ -44,6 +65,7 @@ export class Runner {
 
   cancel(): void {
     clearTimeout(this.#rest);
+    this.#latest = undefined;
     this.#job?.abort();
     this.#job = undefined;
   }

@@ -20,9 +20,6 @@ import { Slider } from "./slider.ts";
 import type { Origin, SlotName } from "./slots.ts";
 import { blank, emptied, idle, preset, refilled, showing, staled } from "./state.ts";
 
-/** Drawing the progress more often takes a part of a core from the workers. */
-const REDRAW_MS = 330;
-
 export interface Host {
   changed(): void;
   emit(type: string, detail: unknown): void;
@@ -39,14 +36,9 @@ export class Workspace {
   readonly #session = new Session(browser);
   readonly #looks = new Looks(this.#session);
   readonly #intake = new Intake(this.#session);
-  #drawn = 0;
-  readonly #runner = new Runner(this.#session, (progress) => {
-    const counting = progress.total > 0 && progress.total === this.#state.progress?.total;
-    if (!counting || performance.now() - this.#drawn > REDRAW_MS) {
-      this.#drawn = performance.now();
-      this.#set({ progress });
-    }
-    this.#host.emit("progress", progress);
+  readonly #runner = new Runner(this.#session, {
+    draw: (progress) => this.#set({ progress }),
+    tell: (progress) => this.#host.emit("progress", progress),
   });
   #slider?: Slider;
   #camera?: Camera;
