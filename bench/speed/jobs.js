@@ -126,7 +126,12 @@ const INTERFACES = {
       await drop(page, `[data-slot=${models[0] ? "target" : "reference"}]`, [models[0] ? data : reference]);
       if (tab) await page.getByRole("tab", { name: tab }).click();
     });
-    if (job === "repair") await after(page, job, () => button(page, "Repair the model").click());
+    if (job === "repair") {
+      // The page offers it only where the drift does harm.
+      const repair = button(page, "Repair the model");
+      if ((await repair.count()) === 0) return undefined;
+      await after(page, job, () => repair.click());
+    }
     return performance.now() - started;
   },
 };
