@@ -6,7 +6,6 @@ use std::sync::Arc;
 use bytes::Bytes;
 use js_sys::{Function, Uint8Array};
 use wasm_bindgen::prelude::*;
-use web_sys::{Blob, FileReaderSync};
 
 use crate::files::{File, Inventory, ModelFiles, Source, sort, usual_companions};
 use crate::job::{Given, JobFiles};
@@ -17,7 +16,7 @@ const HANDLE: &str = "
 export interface Handle {
     name: string;
     size: number;
-    content: Blob | ((offset: number, length: number) => Uint8Array);
+    content: (offset: number, length: number) => Uint8Array;
     /** For a model on a disk: a file by its path from the model's folder. */
     beside?: (path: string) => Handle | undefined;
 }
@@ -45,8 +44,8 @@ extern "C" {
     fn name(this: &Handle) -> String;
     #[wasm_bindgen(method, getter)]
     fn size(this: &Handle) -> f64;
-    #[wasm_bindgen(method, getter)]
-    fn content(this: &Handle) -> JsValue;
+    #[wasm_bindgen(method, catch)]
+    fn content(this: &Handle, offset: f64, length: f64) -> std::result::Result<Uint8Array, JsValue>;
     #[wasm_bindgen(method, getter)]
     fn beside(this: &Handle) -> Option<Function>;
 
@@ -74,18 +73,6 @@ impl Handle {
     fn file(&self) -> File {
         File::new(self.name(), self.size() as u64, self.clone())
     }
-
-    fn range(&self, offset: f64, length: f64) -> std::result::Result<Uint8Array, JsValue> {
-        match self.content().dyn_into::<Function>() {
-            Ok(read) => (read.call2(self, &offset.into(), &length.into()))?.dyn_into(),
-            Err(blob) => {
-                let blob: Blob = blob.unchecked_into();
-                let part = blob.slice_with_f64_and_f64(offset, offset + length)?;
-                let buffer = FileReaderSync::new()?.read_as_array_buffer(&part)?;
-                Ok(Uint8Array::new(&buffer))
-            }
-        }
-    }
 }
 
 impl Source for Handle {
@@ -94,7 +81,7 @@ impl Source for Handle {
             let message = error.unchecked_into::<js_sys::Error>().message();
             io::Error::other(String::from(message))
         };
-        let array = self.range(offset as f64, length as f64).map_err(thrown)?;
+        let array = self.content(offset as f64, length as f64).map_err(thrown)?;
         Ok(array.to_vec().into())
     }
 }

@@ -4,8 +4,8 @@ import type { Modules } from "../api/engine.ts";
 import type { Fault } from "../api/error.ts";
 import type { Entry } from "../api/sources.ts";
 import * as engine from "../engine/driftloupe.js";
+import { withPrefetched } from "./blobs.ts";
 import { offerParts } from "./parts.ts";
-import { withPrefetched } from "./prefetch.ts";
 import type { FileSet, StreamSample, Turn } from "./protocol.ts";
 
 export type ToHandle = (entry: Entry) => engine.Handle;
