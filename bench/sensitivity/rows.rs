@@ -250,7 +250,7 @@ pub fn speed(set: &Set) {
     let rows = Array2::from_shape_simple_fn((2_000, 784), || random.random::<f32>());
     let test = || {
         let splits = Splits::new(1_000, 1_000, 1_000, 0);
-        mmd::kernel(rows.view()).map(|kernel| p_value(&splits.distances(kernel.view())))
+        mmd::kernel(rows.view()).map(|kernel| p_value(&splits.distances(&kernel.into())))
     };
     println!(
         "MMD, 1,000 + 1,000 × 784, 1,000 permutations: {:.3} s",

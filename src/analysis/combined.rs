@@ -244,12 +244,12 @@ fn whitened(
 ) {
     let units = splits.units();
     for (place, hat) in whiten::hats(z, &RIDGES).iter().enumerate() {
-        let likeness = whiten::likeness(hat.view(), units);
-        let [without_own, with_own] = splits.centred_distances(hat.view());
+        let likeness = whiten::likeness(hat.matrix(), units);
+        let [without_own, with_own] = splits.centred_distances(hat);
         pairs.add(&without_own, &likeness);
         whole.add(&with_own, &likeness);
         if place == 0 {
-            let remoteness = units.among_equals(&whiten::remoteness(hat.view()));
+            let remoteness = units.among_equals(&whiten::remoteness(hat.matrix()));
             let usual = quantile(remoteness.iter().copied(), 0.5);
             let excess = remoteness
                 .iter()

@@ -37,7 +37,7 @@ pub(super) fn changed(
         .map(|(old, new, pair)| {
             let error = (repeats[0] / old.weight + repeats[1] / new.weight).sqrt();
             let z = f64::from((new.value - old.value).abs() / error);
-            (z, old.value, new.value, pair)
+            (z, old, new, pair)
         });
     let (z, old, new, pair) = changes.max_by(|a, b| a.0.total_cmp(&b.0))?;
     let names = pooled.identity.recipe.steps.columns();
@@ -46,13 +46,16 @@ pub(super) fn changed(
         None => (at + 1).to_string(),
     });
     // Adding zero keeps the sign off a zero.
-    let [before, after] = [old, new].map(|value| (value * 20.0).round() / 20.0 + 0.0);
+    let [before, after] = [old, new].map(|link| link.rounded().value + 0.0);
     let summary = format!(
         "Columns {first} and {second} go together differently: their rank correlation is about \
          {after:.2}, against {before:.2} in the reference."
     );
     let p_value = erfc(z / std::f64::consts::SQRT_2) * looked_at as f64;
-    let level = Level::of((new - old).abs().into(), [MARKED, f64::INFINITY]);
+    let level = Level::of(
+        (new.value - old.value).abs().into(),
+        [MARKED, f64::INFINITY],
+    );
     Some(Finding::new("correlation", summary, p_value, level))
         .filter(|it| can_reach(it.p_value, threshold))
 }

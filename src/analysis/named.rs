@@ -44,7 +44,7 @@ pub fn named(
     let rows = rows(pooled, name, options.seed).ok_or_else(missing)?;
     Ok(match name.method {
         Method::Mmd => {
-            let statistic = mmd::kernel(rows.view()).map(|kernel| splits.distances(kernel.view()));
+            let statistic = mmd::kernel(rows.view()).map(|kernel| splits.distances(&kernel.into()));
             let statistic = statistic.unwrap_or_else(|| vec![0.0; splits.count()]);
             by_permutation(name.into(), &statistic, options.alpha)
         }

@@ -31,9 +31,11 @@ pub(super) fn open(file: File, wanted: Wanted, reading: &Reading) -> Result<Shee
 
 /// Calls `visit` on every record below the header, and counts them.
 fn scan(file: &File, layout: &Layout, mut visit: impl FnMut(&Record)) -> Result<usize> {
+    let (mut records, mut record) = (Records::open(file, layout.dialect)?, Record::default());
+    records.by_ref().take(layout.skip).for_each(drop);
     let mut count = 0;
-    for record in Records::open(file, layout.dialect)?.skip(layout.skip) {
-        visit(&record?);
+    while records.fill(&mut record)? {
+        visit(&record);
         count += 1;
     }
     if count == 0 {

@@ -94,7 +94,8 @@ impl Records {
         })
     }
 
-    fn read(&mut self) -> Result<Option<Record>> {
+    /// Reads the next one into a record, whose memory is used again. At the end it is `false`.
+    pub fn fill(&mut self, record: &mut Record) -> Result<bool> {
         let name = self.file.name();
         loop {
             let start = self.reader.position().line();
@@ -104,32 +105,37 @@ impl Records {
                 Error::new(name, cause, "Check that line, and that the file is whole")
             };
             if !more.map_err(refuse)? {
-                return Ok(None);
+                return Ok(false);
             }
-            let line = self.reader.position().line().saturating_sub(1);
-            let cells: Option<Vec<String>> = (self.record.iter())
-                .map(|cell| {
-                    // NULs all through a cell mean UTF-16 without a byte-order mark, or a binary file.
-                    let cell = str::from_utf8(cell).ok()?.trim_end_matches('\0');
-                    (3 * cell.matches('\0').count() <= cell.len()).then(|| cell.trim().to_owned())
-                })
-                .collect();
-            let cells = cells.filter(|c| c.len() == 1 || self.dialect.separator != NO_SEPARATOR);
-            let cells = cells.ok_or_else(|| not_text(name, &format!(" at line {line}")))?;
-            let mut record = Record {
-                line,
-                cells,
-                bytes: None,
-            };
+            record.line = self.reader.position().line().saturating_sub(1);
+            (self.cells(&mut record.cells))
+                .ok_or_else(|| not_text(name, &format!(" at line {}", record.line)))?;
             if self.dialect.separator == b' ' {
                 record.cells.retain(|cell| !cell.is_empty() && cell != "#");
             }
             let fence = (record.cell(0).strip_prefix("```"))
                 .is_some_and(|language| language.chars().all(char::is_alphanumeric));
             if record.width() > usize::from(fence) {
-                return Ok(Some(record));
+                return Ok(true);
             }
         }
+    }
+
+    /// `None` where the bytes that were read last are no text.
+    fn cells(&self, cells: &mut Vec<String>) -> Option<()> {
+        let (bytes, count) = (self.record.as_slice(), self.record.len());
+        let (text, has_nul) = (str::from_utf8(bytes).ok()?, bytes.contains(&0));
+        cells.resize(count, String::new());
+        for (place, cell) in cells.iter_mut().enumerate() {
+            let mut text = text.get(self.record.range(place)?)?;
+            if has_nul {
+                // NULs all through a cell mean UTF-16 without a byte-order mark, or a binary file.
+                text = Some(text.trim_end_matches('\0'))
+                    .filter(|text| 3 * text.matches('\0').count() <= text.len())?;
+            }
+            text.trim().clone_into(cell);
+        }
+        (count == 1 || self.dialect.separator != NO_SEPARATOR).then_some(())
     }
 }
 
@@ -137,7 +143,19 @@ impl Iterator for Records {
     type Item = Result<Record>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        self.read().transpose()
+        self.nth(0)
+    }
+
+    fn nth(&mut self, skipped: usize) -> Option<Self::Item> {
+        let mut record = Record::default();
+        for _ in 0..=skipped {
+            match self.fill(&mut record) {
+                Ok(true) => {}
+                Ok(false) => return None,
+                Err(error) => return Some(Err(error)),
+            }
+        }
+        Some(Ok(record))
     }
 }
 
@@ -159,11 +177,24 @@ struct Tidy {
     length: u64,
 }
 
+impl Tidy {
+    /// Where the last line ends, if nothing up to there needs tidying. Otherwise 0.
+    fn tidy_lines(&self, bytes: &[u8]) -> usize {
+        let plain = self.place != Place::Quoted
+            && !self.after_return
+            && !b"\"\r ".iter().any(|special| bytes.contains(special));
+        let end = || bytes.iter().rposition(|&byte| byte == b'\n');
+        plain.then(end).flatten().unwrap_or(0)
+    }
+}
+
 impl Read for Tidy {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
-            let (count, mut kept) = (self.text.read(buffer)?, 0);
-            for at in 0..count {
+            let count = self.text.read(buffer)?;
+            let start = self.tidy_lines(&buffer[..count]);
+            let mut kept = start;
+            for at in start..count {
                 let after_return = std::mem::replace(&mut self.after_return, buffer[at] == b'\r');
                 let byte = match buffer[at] {
                     b'\n' if after_return => continue,

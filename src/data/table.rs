@@ -119,6 +119,8 @@ impl Table {
             Error::new(self.file.name(), cause, "Fill it in or drop it")
         };
         let cell = |column: usize| String::from(record.cell(column));
+        let [label, group] = [roles.label, roles.group].map(|column| column.map(cell));
+        let time = (roles.time).and_then(|column| When::read(record.cell(column)));
         let body = match (self.wanted, self.vector(), &roles.values[..]) {
             (_, Some(column), _) => Body::Tensor(
                 Array1::from(vector(record.cell(column)).ok_or_else(|| lacks("list of numbers"))?)
@@ -127,9 +129,10 @@ impl Table {
             (Wanted::Images, ..) => Body::Encoded(bytes.ok_or_else(|| lacks("image"))?),
             (Wanted::Numbers(_), ..) => Body::Row(Arc::clone(&self.names), self.numbers(&record)?),
             (Wanted::Cells, ..) => {
-                let cells = (0..heading.width()).map(|column| Cell {
-                    text: cell(column),
-                    number: number(record.cell(column), self.sheet.decimal_comma),
+                record.cells.resize(heading.width(), String::new());
+                let cells = record.cells.into_iter().map(|text| Cell {
+                    number: number(&text, self.sheet.decimal_comma),
+                    text,
                 });
                 Body::Cells(Arc::clone(&self.natures), cells.collect())
             }
@@ -138,11 +141,9 @@ impl Table {
         };
         Ok(Row {
             body,
-            label: roles.label.map(cell),
-            group: roles.group.map(cell),
-            time: roles
-                .time
-                .and_then(|column| When::read(record.cell(column))),
+            label,
+            group,
+            time,
         })
     }
 

@@ -139,6 +139,10 @@ impl<J: Job + ?Sized> Run<J> {
         let [target, reference] = self.glimpse.take()?;
         let verdict = self.job.verdict(&target, &reference);
         self.looking = verdict.is_none();
+        if !self.looking {
+            // With nothing more to look for, no worker need wait for the end of a round.
+            self.rounds = [self.rounds.drain(..).flatten().collect()].into();
+        }
         verdict
     }
 

@@ -43,7 +43,8 @@ impl Source {
         match self {
             Self::Properties => sample.properties.clone(),
             Self::Cells if identity.has_model() => sample.pixels.clone(),
-            // The codes of categories are no sizes.
+            // The codes of categories are no sizes. The layers have signs for them, unless the row is made up.
+            Self::Cells if !sample.mean.is_empty() => sample.mean.clone(),
             Self::Cells => ndarray::ArrayD::from_shape_vec(steps.shape(), sample.pixels.clone())
                 .map(|row| steps.represent(&Input::Tensor(row)).0)
                 .map_or(Vec::new(), |layers| {

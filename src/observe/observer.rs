@@ -9,7 +9,7 @@ use crate::model::{Input, Model, Pass, Settings};
 use crate::observation::{
     Identity, Observation, Place, Probe, SampleId, hexadecimal, is_attributed,
 };
-use crate::profile::{Census, MomentSums, Profile, Scoring};
+use crate::profile::{MomentSums, Profile, Scoring};
 use crate::stats::project::sketch;
 use crate::{Error, Result, task};
 
@@ -87,12 +87,11 @@ impl Observer {
         let kept = profile.wants(sample.hash, position);
         if kept || scoring.is_some() {
             let mut observation = self.describe(position, sample, pass)?;
-            let census = scoring.map(|it| Census::of(it, &self.setup.identity, &observation));
+            scoring.inspect(|scoring| profile.score(scoring, &observation));
             if kept {
                 observation.probe = probe();
                 profile.keep(observation)?;
             }
-            profile.add_census(census);
         }
         profile.add_labels(sample.label.clone());
         profile.count(position, &pass.layers, sample.content.flaws());

@@ -53,25 +53,32 @@ pub struct Census {
     pub above: Vec<usize>,
     most: usize,
     samples: Vec<Scored>,
+    /// `most` samples are known to score at least this, so no lower one will be listed.
+    floor: Option<f64>,
 }
 
 impl Census {
-    pub fn of(
-        Scoring { yardstick, most }: &Scoring,
-        identity: &Identity,
-        sample: &Observation,
-    ) -> Self {
-        let score = yardstick.score(identity, sample);
+    /// For a part, which need not list what this one has no room for.
+    pub(super) fn blank(&self) -> Self {
         Self {
-            reference: yardstick.samples,
+            above: vec![0; self.above.len()],
+            samples: Vec::new(),
+            ..*self
+        }
+    }
+
+    pub(super) fn add(&mut self, scoring: &Scoring, identity: &Identity, sample: &Observation) {
+        let Scoring { yardstick, most } = scoring;
+        let score = yardstick.score(identity, sample);
+        (self.reference, self.most) = (yardstick.samples, *most);
+        self.above.resize(yardstick.cuts.len(), 0);
+        for (count, cut) in self.above.iter_mut().zip(&yardstick.cuts) {
             // An equal sample must not pass a cut by rounding, or by its ruler's having seen more.
-            above: yardstick
-                .cuts
-                .iter()
-                .map(|&cut| usize::from(score > cut + 0.05))
-                .collect(),
-            most: *most,
-            samples: Vec::from_iter(Scored::new(identity, sample, score)),
+            *count += usize::from(score > cut + 0.05);
+        }
+        if !self.floor.is_some_and(|floor| score < floor) {
+            self.samples.extend(Scored::new(identity, sample, score));
+            self.trim();
         }
     }
 
@@ -82,8 +89,13 @@ impl Census {
         }
         (self.reference, self.most) = (other.reference, other.most);
         self.samples.extend(other.samples);
+        self.trim();
+    }
+
+    fn trim(&mut self) {
         if self.samples.len() / 2 > self.most {
             self.samples = self.worst();
+            self.floor = self.samples.last().map(|it| it.score);
         }
     }
 

@@ -5,17 +5,16 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::{Xxh3, xxh3_128};
+use xxhash_rust::xxh3::Xxh3;
 
 use super::census::Census;
 use super::losses::Losses;
 use super::plan::{Plan, Rows};
 use super::set::Profile;
-use super::shard::{Roll, Shard};
+use super::shard::Shard;
 use super::sums::MomentSums;
 use super::tally::{FEWEST_ROWS, Tally};
 use crate::error::Skipped;
-use crate::files::{File, limits};
 use crate::model::Restated;
 use crate::observation::{
     FIELDS, Field, Group, Identity, Observation, Place, Probe, SampleId, probed_channels,
@@ -289,45 +288,8 @@ impl Profile {
         tensors
     }
 
-    /// Opens a profile. A damaged one is refused, and so is a lone shard.
-    pub fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self> {
-        let (profile, shard) = Self::read(name, bytes)?;
-        Roll::new(name, shard).finish().map(|()| profile)
-    }
-
-    /// Whole profiles, or all the shards of one, merged. They are read one at a time, so that memory
-    /// does not grow with their number.
-    pub fn from_files(files: &[File]) -> Result<Self> {
-        let read = |file: &File| -> Result<_> {
-            let bytes = file.read(limits::PROFILE_BYTES)?;
-            Ok((Self::read(file.name(), &bytes)?, xxh3_128(&bytes)))
-        };
-        let none = || Error::new("the folder", "holds no profiles", "Check the path");
-        let (first, rest) = files.split_first().ok_or_else(none)?;
-        let ((mut whole, shard), hash) = read(first)?;
-        let mut roll = Roll::new(first.name(), shard);
-        let mut seen = HashMap::from([(hash, first.name())]);
-        for file in rest {
-            let ((part, shard), hash) = read(file)?;
-            roll.add(file.name(), shard.clone())?;
-            if let Some(twin) = seen.insert(hash, file.name()) {
-                let cause = format!("is a copy of {twin}, whose samples would count twice");
-                return Err(Error::new(file.name(), cause, "Give each profile once"));
-            }
-            let overlaps = shard.is_none() && whole.overlaps(&part);
-            whole.merge(file.name(), part)?;
-            if overlaps {
-                let cause =
-                    "shares many samples with the profiles before it, and they would count twice";
-                let remedy =
-                    "Merge only profiles of different data, or profile all the data in one run";
-                return Err(Error::new(file.name(), cause, remedy));
-            }
-        }
-        roll.finish().map(|()| whole)
-    }
-
-    fn read(name: &str, bytes: &[u8]) -> Result<(Self, Option<Shard>)> {
+    /// A damaged file is refused.
+    pub(super) fn read(name: &str, bytes: &[u8]) -> Result<(Self, Option<Shard>)> {
         #[derive(Deserialize)]
         struct Versioned {
             version: u32,

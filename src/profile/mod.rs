@@ -6,6 +6,7 @@ mod file;
 mod histogram;
 mod links;
 mod losses;
+mod open;
 mod plan;
 mod set;
 mod shard;

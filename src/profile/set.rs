@@ -4,7 +4,7 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::batches::Batches;
-use super::census::Census;
+use super::census::{Census, Scoring};
 use super::links::Links;
 use super::losses::Losses;
 use super::plan::{Plan, Rows};
@@ -76,6 +76,7 @@ impl Profile {
     pub fn blank(&self) -> Self {
         Self {
             bound: self.highest_key(),
+            census: self.census.as_ref().map(Census::blank),
             ..Self::new(self.identity.clone(), self.plan)
         }
     }
@@ -120,12 +121,15 @@ impl Profile {
         self.tally.as_ref()
     }
 
-    /// Has `count` say how many independent units a draw of a table's rows are, before its tally forgets them.
-    pub fn count_runs(&mut self, count: impl FnOnce(&Identity, &[Observation]) -> usize) {
-        let Some(tally) = &mut self.tally else { return };
-        let rows = tally.links.rows();
-        if !rows.is_empty() && rows.iter().all(|row| row.place.groups.is_empty()) {
-            tally.runs = Some(count(&self.identity, &rows)).filter(|&runs| runs < rows.len());
+    /// A draw of a table's rows, which its tally holds until it is saved.
+    pub fn tallied_rows(&self) -> Vec<Observation> {
+        (self.tally.as_ref()).map_or(Vec::new(), |tally| tally.links.rows())
+    }
+
+    /// Says that those are only so many independent units.
+    pub fn set_runs(&mut self, runs: usize) {
+        if let Some(tally) = &mut self.tally {
+            tally.runs = Some(runs);
         }
     }
 
@@ -143,10 +147,9 @@ impl Profile {
         self.census.as_ref()
     }
 
-    pub fn add_census(&mut self, more: Option<Census>) {
-        if let Some(more) = more {
-            self.census.get_or_insert_default().merge(more);
-        }
+    /// Enters a sample in the census.
+    pub fn score(&mut self, scoring: &Scoring, sample: &Observation) {
+        (self.census.get_or_insert_default()).add(scoring, &self.identity, sample);
     }
 
     pub fn truncated(&self) -> usize {
@@ -309,7 +312,9 @@ impl Profile {
         }
         self.truncated = self.truncated.saturating_add(other.truncated);
         self.notes.extend(other.notes);
-        self.add_census(other.census);
+        if let Some(theirs) = other.census {
+            self.census.get_or_insert_default().merge(theirs);
+        }
         self.restated = self.restated.take().or(other.restated);
         self.add_labels(other.labels);
         self.trim();

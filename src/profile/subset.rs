@@ -1,7 +1,6 @@
 //! The samples of a profile that a test uses: a fair draw, in which every copy counts.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 
 use super::set::Profile;
 use crate::observation::{LabelledSet, Observation, Subset, turn};
@@ -11,10 +10,6 @@ use crate::task;
 /// Format 1 drew distinct contents. That differs from a draw of samples where each has more than
 /// this many copies on average.
 const MANY_COPIES: f64 = 1.1;
-/// Two profiles overlap if they seem to share this part of the smaller one's samples. They must have
-/// kept so many of those, and so many times as many as either has repeats of its own.
-const OVERLAP: f64 = 0.1;
-const FEWEST_SHARED: usize = 5;
 
 impl Profile {
     /// At most `most` samples. A saved profile may have been made with another seed, or with a larger
@@ -45,23 +40,6 @@ impl Profile {
         };
         let sample = |place: usize| Cow::Borrowed(kept[ends.partition_point(|&end| end <= place)]);
         places.into_iter().map(sample).collect()
-    }
-
-    /// Whether the two have more samples in common than data that repeats itself would. A tally cannot tell.
-    pub(super) fn overlaps(&self, other: &Self) -> bool {
-        let mut counts = BTreeMap::<u128, [usize; 2]>::new();
-        for (side, profile) in [self, other].into_iter().enumerate() {
-            for sample in profile.observations() {
-                let count = &mut counts.entry(sample.hash).or_default()[side];
-                *count = count.saturating_add(sample.copies);
-            }
-        }
-        let number = |of: fn(&[usize; 2]) -> bool| counts.values().filter(|it| of(it)).count();
-        let shared = number(|&counts| counts == [1, 1]);
-        let repeats = number(|counts| counts.iter().any(|&count| count > 1));
-        let kept = |it: &Self| it.kept.len() as f64 / it.used() as f64;
-        let expected = kept(self) * kept(other) * self.used().min(other.used()) as f64;
-        shared >= FEWEST_SHARED * (1 + repeats) && shared as f64 >= OVERLAP * expected
     }
 
     pub fn labelled(&self) -> LabelledSet<'_> {

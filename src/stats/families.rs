@@ -4,6 +4,7 @@ use ndarray::{Array2, ArrayView2};
 
 use super::columns::standardise;
 use super::fusion::Family;
+use super::products::Products;
 use super::ranks::fractions;
 use super::splits::Splits;
 use super::{mmd, whiten};
@@ -55,10 +56,10 @@ pub fn partial_discrepancy(rows: Option<Array2<f32>>, known: &[usize], splits: &
 
 fn by_kernel(kernel: Option<Array2<f32>>, splits: &Splits) -> Family {
     let mut family = Family::new(1.0);
-    if let Some(kernel) = kernel {
+    if let Some(kernel) = kernel.map(Products::from) {
         family.add(
-            &splits.distances(kernel.view()),
-            &mmd::witness(kernel.view(), splits.units()),
+            &splits.distances(&kernel),
+            &mmd::witness(kernel.matrix(), splits.units()),
         );
     }
     family
@@ -73,8 +74,8 @@ pub fn vectors(rows: Option<Array2<f32>>, splits: &Splits) -> Family {
         .flat_map(|z| whiten::hats(z.view(), &[EMBEDDING_RIDGE]))
     {
         family.add(
-            &splits.centred_distances(hat.view())[0],
-            &whiten::likeness(hat.view(), splits.units()),
+            &splits.centred_distances(&hat)[0],
+            &whiten::likeness(hat.matrix(), splits.units()),
         );
     }
     family

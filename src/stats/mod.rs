@@ -16,6 +16,7 @@ pub mod logme;
 pub mod low_rank;
 pub mod mmd;
 pub mod planes;
+pub mod products;
 pub mod project;
 pub mod ranks;
 pub mod ruler;

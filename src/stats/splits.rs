@@ -5,10 +5,11 @@
 
 use std::sync::OnceLock;
 
-use ndarray::{Array2, ArrayView2, Axis, s};
+use ndarray::{Array2, ArrayView1, ArrayView2, Axis, s};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+use super::products::Products;
 use super::units::{Units, members, within};
 use crate::kernels::matmul;
 
@@ -114,12 +115,17 @@ impl Splits {
     /// For each split (row), the target's mean of each column less the reference's.
     pub fn differences(&self, columns: ArrayView2<f32>) -> Array2<f32> {
         let centred = self.units.rows(columns) * self.scale() as f32;
-        let mut sums = Array2::zeros((self.count(), columns.ncols()));
+        self.row_sums(centred.view())
+    }
+
+    /// For each split, the sum of a row of each unit over the smaller side.
+    fn row_sums(&self, rows: ArrayView2<f32>) -> Array2<f32> {
+        let mut sums = Array2::zeros((self.count(), rows.ncols()));
         for (mut block, ones) in sums
             .axis_chunks_iter_mut(Axis(0), BLOCK)
             .zip(self.indicators())
         {
-            block.assign(&matmul(ones.view(), centred.view()));
+            block.assign(&matmul(ones.view(), rows));
         }
         sums
     }
@@ -148,15 +154,15 @@ impl Splits {
 
     /// For each split, the mean of a kernel over the pairs within each side, less twice that across
     /// them: the unbiased squared distance between the sides' means. Pairs within a unit are left out.
-    pub fn distances(&self, kernel: ArrayView2<f32>) -> Vec<f64> {
-        let pairs = self.units.pairs(kernel);
+    pub fn distances(&self, kernel: &Products) -> Vec<f64> {
+        let pairs = self.units.pairs(kernel.matrix());
         let others: Vec<f64> = (pairs.rows().into_iter().zip(pairs.diag()))
             .map(|(row, &own)| row.fold(-f64::from(own), |sum, &value| sum + f64::from(value)))
             .collect();
         let (all, [small, large]) = (others.iter().sum::<f64>(), self.sides());
         let count = |units: f64| (units * (units - 1.0)).max(1.0);
         let sums = self
-            .pair_sums(pairs.view())
+            .pair_sums(kernel, pairs.view())
             .into_iter()
             .zip(self.sums(&others));
         let distances = sums.map(|(within, touching)| {
@@ -166,7 +172,7 @@ impl Splits {
         });
         let mut distances: Vec<f64> = distances.collect();
         if self.members.ncols() == 1 {
-            let own = self.sums(&self.own_pairs(kernel, pairs.view(), &others));
+            let own = self.sums(&self.own_pairs(kernel.matrix(), pairs.view(), &others));
             distances
                 .iter_mut()
                 .zip(own)
@@ -180,12 +186,13 @@ impl Splits {
     /// The same for a kernel whose rows add up to zero. Then the pairs of the smaller side alone are
     /// the sharper statistic, as long as the units are of one kind. The second statistic adds each
     /// sample's product with itself, so that a few strange samples count as well.
-    pub fn centred_distances(&self, kernel: ArrayView2<f32>) -> [Vec<f64>; 2] {
-        let diagonal: Vec<f64> = kernel.diag().iter().map(|&value| value.into()).collect();
+    pub fn centred_distances(&self, kernel: &Products) -> [Vec<f64>; 2] {
+        let matrix = kernel.matrix();
+        let diagonal: Vec<f64> = matrix.diag().iter().map(|&value| value.into()).collect();
         let own = self.units.among_equals(&diagonal);
         let (pairs, own) = if self.units.are_mostly_singles() && !self.units.is_stratified() {
             (
-                self.pair_sums(self.units.pairs(kernel).view()),
+                self.pair_sums(kernel, self.units.pairs(matrix).view()),
                 self.sums(&self.units.means(&own)),
             )
         } else {
@@ -272,10 +279,15 @@ impl Splits {
         mixed.then(|| mixes.collect())
     }
 
-    /// For each split, the sum of a symmetric matrix over the ordered pairs of different units on
-    /// the smaller side.
-    fn pair_sums(&self, matrix: ArrayView2<f32>) -> Vec<f64> {
-        let total = self.total();
+    /// For each split, the sum of a kernel over the ordered pairs of different units on the smaller
+    /// side. `matrix` has its values for the pairs of units.
+    fn pair_sums(&self, kernel: &Products, matrix: ArrayView2<f32>) -> Vec<f64> {
+        let (total, size) = (self.total(), self.members.ncols() as f64);
+        let pairs = (size / SPARSE_SHARE).min(total as f64).powi(2) / 2.0;
+        let is_short = |rows: &ArrayView2<f32>| ((total * rows.ncols()) as f64) < pairs;
+        if let Some(rows) = kernel.rows().filter(is_short) {
+            return self.squared(self.units.factor(rows).view());
+        }
         // Without its mean, the sums lose no digits to a constant.
         let mean = matrix.row(0).slice(s![1..]).mean().unwrap_or_default();
         let mut lower = Array2::zeros((total, total));
@@ -283,7 +295,6 @@ impl Splits {
             row.slice_mut(s![..i])
                 .zip_mut_with(&matrix.slice(s![i, ..i]), |to, from| *to = from - mean);
         }
-        let size = self.members.ncols() as f64;
         let sums = match self.sparse() {
             true => self.looked_up(&lower),
             false => self.multiplied(&lower),
@@ -291,6 +302,18 @@ impl Splits {
         (sums.into_iter())
             .map(|sum| 2.0 * sum + f64::from(mean) * size * (size - 1.0))
             .collect()
+    }
+
+    /// The square of the rows' sum holds the product of every pair, and each row's own square.
+    fn squared(&self, rows: ArrayView2<f32>) -> Vec<f64> {
+        let squares = |rows: ArrayView2<f32>| -> Vec<f64> {
+            let square =
+                |row: ArrayView1<f32>| row.fold(0.0, |sum, &it| sum + f64::from(it).powi(2));
+            rows.rows().into_iter().map(square).collect()
+        };
+        let all = squares(self.row_sums(rows).view()).into_iter();
+        let own = self.sums(&squares(rows));
+        all.zip(own).map(|(all, own)| all - own).collect()
     }
 
     fn looked_up(&self, lower: &Array2<f32>) -> Vec<f64> {

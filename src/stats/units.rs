@@ -185,19 +185,18 @@ impl Units {
     /// For each pair of units, the mean of a symmetric matrix over the pairs of their samples. What
     /// sets the strata apart is taken out.
     pub(super) fn pairs<'a>(&self, matrix: ArrayView2<'a, f32>) -> CowArray<'a, f32, Ix2> {
-        let mut pairs = CowArray::from(matrix);
-        if !self.are_singles() {
-            let half = transposed(&class_means(matrix, &self.of));
-            pairs = class_means(half.view(), &self.of).into();
+        match self.are_singles() && !self.is_stratified() {
+            true => matrix.into(),
+            false => self.factor(transposed(&self.factor(matrix)).view()).into(),
         }
-        if self.is_stratified() {
-            let mut half = pairs.into_owned();
-            rows_within(&mut half, &self.strata);
-            let mut whole = transposed(&half);
-            rows_within(&mut whole, &self.strata);
-            pairs = whole.into();
+    }
+
+    /// The rows whose products are the [`Self::pairs`] of these rows' products.
+    pub(super) fn factor(&self, rows: ArrayView2<f32>) -> Array2<f32> {
+        match self.is_stratified() {
+            true => self.rows(rows),
+            false => class_means(rows, &self.of),
         }
-        pairs
     }
 
     /// The smallest p-value that any permutation test can reach. Where the sides have equally many

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use ndarray::{Array2, ArrayView2, Axis, s};
+use ndarray::{ArrayView2, Axis, s};
 
 use crate::observation::{Group, Pooled};
 use crate::stats::columns::{means, standardise};
@@ -120,7 +120,7 @@ fn segments(pooled: &Pooled, paths: &Paths, depth: usize) -> Option<Vec<Segment>
 /// Whether the samples of a group are more alike than chance, in the whitened spaces of the test.
 fn differ(pooled: &Pooled, groups: &[Vec<usize>], side: Range<usize>) -> bool {
     let grouped = groups.concat();
-    let alike = |hat: &Array2<f32>, order: &[usize]| {
+    let alike = |hat: ArrayView2<f32>, order: &[usize]| {
         let (mut rest, mut sum) = (order, 0.0);
         for group in groups {
             let (group, later) = rest.split_at(group.len());
@@ -142,10 +142,13 @@ fn differ(pooled: &Pooled, groups: &[Vec<usize>], side: Range<usize>) -> bool {
         hats(z.view(), &[RIDGE]).iter().any(|hat| {
             let by_chance = (0..SHUFFLES).map(|seed| {
                 let order = shuffled(grouped.len(), grouped.len(), seed).into_iter();
-                alike(hat, &order.map(|place| grouped[place]).collect::<Vec<_>>())
+                alike(
+                    hat.matrix(),
+                    &order.map(|place| grouped[place]).collect::<Vec<_>>(),
+                )
             });
             let (usual, error) = spread(&by_chance.collect::<Vec<_>>());
-            alike(hat, &grouped) > usual + SURE * error + 1e-6
+            alike(hat.matrix(), &grouped) > usual + SURE * error + 1e-6
         })
     })
 }

@@ -2,12 +2,11 @@
 //! the model sees nearly black images.
 
 use super::decode::read;
-use super::guess::{margin, score};
+use super::guess::{margin, prepared, score};
 use super::steps::ImageSteps;
 use super::stored::Values;
 use crate::data::Body;
-use crate::modality::interface::{Prepare, Trial};
-use crate::model::Input;
+use crate::modality::interface::Trial;
 
 const FULL: f32 = u16::MAX as f32;
 /// The greatest values of 8, 10, 12 and 14 bits.
@@ -40,12 +39,7 @@ pub(super) fn judge(steps: &ImageSteps, trial: &Trial) -> Option<(f32, String)> 
             white: Some(white),
             ..steps.clone()
         };
-        let inputs = trial.examples.iter().filter_map(|raw| {
-            match steps.prepare(&raw.name, raw.body.clone()).ok()?.input {
-                Input::Tensor(input) => Some(input),
-                Input::Tokens(_) => None,
-            }
-        });
+        let inputs = prepared(&steps, &trial.examples);
         Some((score(trial.model, inputs)?, white))
     };
     let (white, why) = match scored(FULL) {

@@ -3,7 +3,7 @@
 use ndarray::{Array3, ArrayD, Axis};
 
 use super::steps::ImageSteps;
-use crate::data::Body;
+use crate::data::{Body, Raw};
 use crate::modality::interface::{Prepare, Provenance, Trial};
 use crate::modality::options::Scaling;
 use crate::model::{Input, Layer, Model};
@@ -44,12 +44,7 @@ pub(super) fn judge(steps: &mut ImageSteps, recipe: &mut Provenance, trial: Tria
     let ready = examples
         .iter()
         .all(|raw| matches!(raw.body, Body::Tensor(_)));
-    let mut prepared = examples.into_iter().filter_map(|raw| {
-        match stated.prepare(&raw.name, raw.body).ok()?.input {
-            Input::Tensor(input) => Some(input),
-            Input::Tokens(_) => None,
-        }
-    });
+    let mut prepared = prepared(&stated, &examples);
     let mut inputs: Vec<ArrayD<f32>> = prepared.by_ref().take(FIRST_LOOK).collect();
     let first = score(model, inputs.iter().cloned());
     if !recipe.guessed && first.is_none_or(|score| score < PLAUSIBLE) {
@@ -108,6 +103,15 @@ pub(super) fn judge(steps: &mut ImageSteps, recipe: &mut Provenance, trial: Tria
             "Likely preprocessing error: {finding}. Check {what}, since a wrong scaling looks like drift."
         ));
     }
+}
+
+/// The inputs that these steps make of the usable examples.
+pub(super) fn prepared(steps: &ImageSteps, examples: &[Raw]) -> impl Iterator<Item = ArrayD<f32>> {
+    let input = |raw: &Raw| match steps.prepare(&raw.name, raw.body.clone()).ok()?.input {
+        Input::Tensor(input) => Some(input),
+        Input::Tokens(_) => None,
+    };
+    examples.iter().filter_map(input)
 }
 
 /// How many times better a guess must fit than the convention, on samples that are `trusted` or not.

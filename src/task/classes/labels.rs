@@ -1,5 +1,6 @@
 //! From the labels of samples, such as folder names, to the model's classes.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::answers::Classified;
@@ -126,10 +127,10 @@ impl Classes {
     /// The same for another set than the one that was matched. Its arrays may number the classes that
     /// folders named, while numbered folders may be anything.
     pub fn label_other<'a>(&self, samples: &[&'a Observation]) -> Vec<Labelled<'a>> {
-        let named = !self.0.keys().any(|label| is_number(label));
+        let named = LazyCell::new(|| !self.0.keys().any(|label| is_number(label)));
         let numbered = |sample: &'a Observation| {
             let class = key(sample.label.as_ref()?).parse().ok()?;
-            (named && !sample.place.folder_label && class < sample.summary.len())
+            (!sample.place.folder_label && class < sample.summary.len() && *named)
                 .then_some((sample, class))
         };
         let class = |&sample| self.label([sample]).pop().or_else(|| numbered(sample));

@@ -7,9 +7,9 @@ use ndarray::Array2;
 use super::answers::Classified;
 use super::related;
 use crate::evidence::{CAUSE_ALPHA, Cause, Found, Histograms, Mix};
-use crate::kernels::gram;
 use crate::observation::Pooled;
 use crate::stats::clusters::bisect;
+use crate::stats::products::Products;
 use crate::stats::splits::{Splits, p_value, spread};
 use crate::words::percents;
 
@@ -30,14 +30,14 @@ struct Bunch {
 }
 
 pub(super) fn class_mix(pooled: &Pooled, splits: &Splits) -> Option<Mix> {
-    let test = |kernel: Array2<f32>| {
-        let [distances, _] = splits.centred_distances(kernel.view());
+    let test = |kernel: Products| {
+        let [distances, _] = splits.centred_distances(&kernel);
         let (usual, error) = spread(&distances[1..]);
         ((distances[0] - usual) / error, p_value(&distances))
     };
     let (z, p) = test(related::shared(pooled)?);
     let (z, p, bunches) = match related::places(pooled)
-        .map(|places| (test(gram(places.view())), places))
+        .map(|places| (test(Products::of(places.clone())), places))
     {
         Some(((kind_z, p), places)) if kind_z > z => (kind_z, 2.0 * p, by_kind(pooled, &places)),
         Some(_) => (z, 2.0 * p, by_class(pooled)),

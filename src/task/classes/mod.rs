@@ -30,13 +30,13 @@ use super::interface::{Answer, Drifted, Effects, Estimator, NO_LABELS, Task, Tru
 use super::signs::{any_vanished, moderate_if};
 use super::votes::Votes;
 use crate::evidence::{Level, Mix};
-use crate::kernels::gram;
 
 use crate::observation::{Identity, LabelledSet, Observation, Pooled};
 use crate::stats::columns::standardise;
 use crate::stats::families::{discrepancy, tails};
 use crate::stats::fusion::Family;
 use crate::stats::mmd;
+use crate::stats::products::Products;
 use crate::stats::splits::Splits;
 use crate::stats::units::numbered;
 use answers::predicted;
@@ -82,15 +82,15 @@ impl Task for Classification {
     }
 
     fn families(&self, pooled: &Pooled, splits: &Splits) -> Vec<(f64, Family)> {
-        let family = |kernel: Option<Array2<f32>>| {
+        let family = |kernel: Option<Products>| {
             let mut family = Family::new(1.0);
             if let Some(kernel) = kernel {
-                let [distances, _] = splits.centred_distances(kernel.view());
-                family.add(&distances, &mmd::witness(kernel.view(), splits.units()));
+                let [distances, _] = splits.centred_distances(&kernel);
+                family.add(&distances, &mmd::witness(kernel.matrix(), splits.units()));
             }
             family
         };
-        let kinds = related::places(pooled).map(|places| gram(places.view()));
+        let kinds = related::places(pooled).map(Products::of);
         let mut probabilities = discrepancy(pooled.matrix(|sample| &sample.summary), splits);
         let margins = Array2::from_shape_fn((pooled.all.len(), 1), |(i, _)| pooled.all[i].margin());
         tails(

@@ -2,9 +2,10 @@
 
 use ndarray::{Array2, Axis};
 
-use crate::kernels::{gram, matmul};
+use crate::kernels::matmul;
 use crate::observation::Pooled;
 use crate::stats::columns::{centre, means, standardise};
+use crate::stats::products::Products;
 use crate::stats::project::principal;
 
 /// The mean probability under which a class is not magnified further.
@@ -14,11 +15,11 @@ const DIRECTIONS: usize = 16;
 
 /// How much each pair of samples shares classes, rare ones counting most. Its sum over the pairs of
 /// a side is the χ² distance between the class mixes, less its sampling error.
-pub(super) fn shared(pooled: &Pooled) -> Option<Array2<f32>> {
+pub(super) fn shared(pooled: &Pooled) -> Option<Products> {
     let probabilities = pooled.matrix(|sample| &sample.summary)?;
     let means = means(probabilities.view());
     let scales = means.mapv(|mean| mean.max(RAREST_CLASS).sqrt());
-    Some(gram(((probabilities - means) / scales).view()))
+    Some(Products::of((probabilities - means) / scales))
 }
 
 /// Each sample at the place of its predicted classes. Classes lie close where their logits rise and

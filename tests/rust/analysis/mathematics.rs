@@ -1,8 +1,9 @@
 //! Each piece of mathematics against a naive twin or a known value.
 
 use driftloupe::stats::jackknife::LeftOut;
+use driftloupe::stats::products::Products;
 use driftloupe::stats::shares::Share;
-use driftloupe::stats::splits::{Splits, p_value};
+use driftloupe::stats::splits::{Splits, p_value, tolerance};
 use driftloupe::stats::units::{Units, members, smallest_p};
 use driftloupe::stats::{clusters, columns, jackknife, ks, mmd, planes, project, ranks, whiten};
 use ndarray::{Array2, Axis, array, s};
@@ -35,7 +36,7 @@ fn mmd_equals_its_definition_under_every_split() {
     for (m, n) in [(40, 3), (3, 40), (12, 12), (170, 130)] {
         let rows = gaussian((m + n, 5), 0);
         let splits = Splits::new(m, n, 4, 7);
-        let found = splits.distances(mmd::kernel(rows.view()).unwrap().view());
+        let found = splits.distances(&mmd::kernel(rows.view()).unwrap().into());
         let pairs: Vec<_> = (0..m + n)
             .flat_map(|i| (0..i).map(move |j| (i, j)))
             .collect();
@@ -126,7 +127,10 @@ fn a_hat_matrix_solves_its_equation_on_either_side() {
             .iter()
             .zip([1e-4, 1e-2])
         {
-            let residual = hat.dot(&(&k + Array2::<f32>::eye(30) * (ridge * 30.0))) - &k;
+            let residual = hat
+                .matrix()
+                .dot(&(&k + Array2::<f32>::eye(30) * (ridge * 30.0)))
+                - &k;
             assert!(
                 residual.iter().all(|it| it.abs() < 1e-3),
                 "{shape:?} at {ridge}"
@@ -202,7 +206,7 @@ fn the_distance_of_units_is_that_of_their_means_without_their_own_pairs() {
         ],
     );
     let splits = Splits::of(Units::new(of.map(|unit| (0, unit)), 12), 5, 0);
-    let found = splits.distances(rows.dot(&rows.t()).view());
+    let found = splits.distances(&rows.dot(&rows.t()).into());
     let units = members(&of);
     let means: Vec<_> = units
         .iter()
@@ -218,6 +222,22 @@ fn the_distance_of_units_is_that_of_their_means_without_their_own_pairs() {
             products.iter().sum::<f32>() / products.len() as f32
         };
         assert!((found as f32 - (mean(0) + mean(2) - 2.0 * mean(1))).abs() < 1e-5);
+    }
+}
+
+#[test]
+fn short_rows_give_the_distances_of_their_products() {
+    let rows = columns::standardise(gaussian((240, 4), 3).view()).0;
+    // Singles, a small side, bursts, and bursts within two segments.
+    for (size, strata, reference) in [(1, 1, 130), (1, 1, 225), (3, 1, 120), (2, 2, 100)] {
+        let keys = (0..240).map(|sample| (sample / size % strata, sample / size));
+        let splits = Splits::of(Units::new(keys, reference), 20, 0);
+        let found = splits.centred_distances(&Products::of(rows.clone()));
+        let wanted = splits.centred_distances(&rows.dot(&rows.t()).into());
+        for (found, wanted) in found.iter().zip(&wanted) {
+            let near = |(a, b): (&f64, &f64)| (a - b).abs() < tolerance(wanted);
+            assert!(found.iter().zip(wanted).all(near), "{found:?} {wanted:?}");
+        }
     }
 }
 

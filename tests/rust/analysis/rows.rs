@@ -265,8 +265,15 @@ fn tallies_of_parts_merge_into_that_of_the_whole() {
         merged.merge("part", saved(&tallied(part))).unwrap();
     }
     let whole = saved(&tallied(&rows));
-    let [ours, theirs] = [&saved(&merged), &whole]
-        .map(|it| serde_json::to_value(it.tally()).unwrap()["parts"].take());
+    // Only the correlations, which were rounded in each part, may differ.
+    let [ours, theirs] = [&merged, &whole].map(|profile| {
+        let bytes = profile.save(None).unwrap();
+        let (_, file) = safetensors::SafeTensors::read_metadata(&bytes).unwrap();
+        let header = &file.metadata().as_ref().unwrap()["driftloupe"];
+        let mut header: serde_json::Value = serde_json::from_str(header).unwrap();
+        assert!(header["tally"]["links"].take().is_object());
+        header
+    });
     assert_eq!((ours, merged.sums()), (theirs, whole.sums()));
     for (ours, theirs) in merged.correlations().into_iter().zip(whole.correlations()) {
         assert!((ours.unwrap().value - theirs.unwrap().value).abs() < 0.11);

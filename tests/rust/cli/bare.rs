@@ -299,3 +299,13 @@ fn the_video_of_a_fixed_camera_alarms_by_its_fault_and_says_when_it_has_none() {
         summary(&report)
     );
 }
+
+#[test]
+fn a_remark_on_both_sides_is_made_once() {
+    let desk = Desk::new();
+    for (seed, name) in [(0, "old.csv"), (1, "new.csv")] {
+        desk.write(name, customers(seed, 100, &["basic", "plus"], 0.0, 0.0));
+    }
+    let notes = desk.json("check new.csv -r old.csv")["notes"].to_string();
+    assert_eq!(notes.matches("were not compared").count(), 1, "{notes}");
+}

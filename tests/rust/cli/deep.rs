@@ -4,8 +4,10 @@ use std::fs;
 use std::io::Cursor;
 
 use image::{DynamicImage, GrayImage, ImageBuffer, ImageFormat, Luma, Rgb};
+use prost::Message;
 
 use super::Desk;
+use crate::model::graphs::proto;
 
 /// Saves each image of a sample again, in a folder with the same classes.
 fn convert(
@@ -64,6 +66,22 @@ fn the_model_tells_how_many_bits_a_sensor_fills() {
     desk.succeed("check fashion.onnx clean-4095 -r saved");
     let stated = desk.json("check fashion.onnx clean-4095 -r reference-4095 --white 65535");
     assert_eq!(stated["recipe"]["steps"]["white"], 65_535.0);
+}
+
+#[test]
+fn without_stored_statistics_only_nearly_black_images_are_brightened() {
+    let desk = Desk::new();
+    let program = "c = Conv(x, w:4x1x3x3); r = Relu(c); p = GlobalAveragePool(r); y = Flatten(p)";
+    let model = proto(&[1, 1, 28, 28], 17, program);
+    desk.write("model/plain.onnx", model.encode_to_vec());
+    for (peak, white) in [(4_000, 4_095.0), (16_000, 65_535.0)] {
+        convert(&desk, "clean.zip", "deep", ImageFormat::Png, |image| {
+            let word = |x, y| Luma([(u32::from(image[(x, y)][0]) * peak / 255) as u16]);
+            ImageBuffer::from_fn(28, 28, word).into()
+        });
+        let report = desk.json("check model/plain.onnx deep -r deep");
+        assert_eq!(report["recipe"]["steps"]["white"], white);
+    }
 }
 
 #[test]

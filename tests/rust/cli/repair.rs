@@ -86,6 +86,7 @@ fn a_repair_that_would_not_help_is_declined_with_its_reason() {
             "need 16 independent samples",
         ),
         ("fashion.onnx clear/trouser", "only some of the classes"),
+        ("shelves.onnx dusty-lens.zip", "no surer"),
         (
             "folded/model.onnx dusty-lens.zip",
             "no BatchNorm statistics",

@@ -111,3 +111,14 @@ fn a_few_strange_rows_are_found_among_sites_that_differ() {
         assert_eq!(report["causes"][0]["property"] == "unusual samples", drift);
     }
 }
+
+#[test]
+fn the_worst_rows_are_the_first_of_all() {
+    let desk = Desk::new();
+    desk.write("reference.csv", rows(0, 200, 0));
+    desk.write("target.csv", rows(1, 5_000, 0));
+    let command = "check target.csv -r reference.csv --subset 50 --top 100";
+    let [few, all] = ["", " --samples all.csv"].map(|more| desk.json(&format!("{command}{more}")));
+    assert_eq!(few["samples"].as_array().unwrap().len(), 100);
+    assert_eq!(few["samples"], all["samples"]);
+}

@@ -331,6 +331,23 @@ fn a_folded_model_is_tapped_says_how_to_get_scores_and_refuses_another_checkpoin
 }
 
 #[test]
+fn only_a_bias_over_many_positions_hints_at_folded_statistics() {
+    let notes = |rest: &str| {
+        let program = format!("c = Conv(x, w:4x2x3x3); r = Relu(c); {rest}; y = Flatten(g)");
+        let model = load(
+            &proto(&[1, 2, 6, 6], 17, &program),
+            &[2, 6, 6],
+            Settings::default(),
+        );
+        model.unwrap().notes().concat()
+    };
+    let layer = "s = Conv(r, v:4x4x1x1, b:4); g = GlobalAveragePool(s)";
+    assert!(notes(layer).contains("folded"));
+    let gate = "s = GlobalAveragePool(r); g = Conv(s, v:4x4x1x1, b:4)";
+    assert_eq!(notes(gate), "");
+}
+
+#[test]
 fn padding_changes_nothing_that_is_measured() {
     let run = |name: &str| {
         let onnx = read(&fixture(name)).unwrap();

@@ -139,10 +139,15 @@ impl Calibration {
         })
     }
 
-    /// Whether the answer to a sample is right, if it has a label that is a class.
-    fn is_right(&self, sample: &Observation) -> Option<bool> {
-        let labelled = self.truth.as_ref()?.classes.label_other(&[sample]);
-        labelled.first().map(is_right)
+    /// For each sample 1 if its answer is wrong and 0 if it is right. One without a class has the usual rate.
+    fn errors(&self, samples: &[&Observation]) -> Vec<f64> {
+        let labelled = (self.truth.iter()).flat_map(|truth| truth.classes.label_other(samples));
+        let mut labelled = labelled.peekable();
+        let error = |&sample: &&Observation| {
+            let own = labelled.next_if(|it| std::ptr::eq(it.0, sample));
+            1.0 - own.map_or(self.accuracy, |it| is_right(&it).into())
+        };
+        samples.iter().map(error).collect()
     }
 
     /// In standard deviations within a class, beyond what a new mix explains.
@@ -341,20 +346,15 @@ impl Estimator for Calibration {
     fn lost_answers(&self, pooled: &Pooled, splits: &Splits) -> Option<Finding> {
         let measured = self.measure(pooled.sides()[1], Doubts::default())?.ok()?;
         let loss = self.accuracy - measured;
-        let wrong = (pooled.all.iter())
-            .map(|sample| 1.0 - self.is_right(sample).map_or(self.accuracy, f64::from));
-        (loss > NOTABLE_LOSS).then(|| {
+        if loss <= NOTABLE_LOSS {
+            return None;
+        }
         let [before, after] = percents([self.accuracy, measured]);
         let summary = format!(
             "By the target's own labels, accuracy is {after}, against {before} on the reference."
         );
-        let p_value = p_value(&splits.rises(&wrong.collect::<Vec<_>>()));
-        Finding::new(
-            "accuracy",
-            summary,
-            p_value,
-            Level::of(loss, [NOTABLE_LOSS, 0.3]),
-        )
-    })
+        let p_value = p_value(&splits.rises(&self.errors(&pooled.all)));
+        let level = Level::of(loss, [NOTABLE_LOSS, 0.3]);
+        Some(Finding::new("accuracy", summary, p_value, level))
     }
 }
