@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use crate::Result;
 use crate::set::Set;
 
-const TRIALS: u32 = 400;
+const TRIALS: u32 = 200;
 const WILD: f32 = 999.0;
 
 /// Observes the rows into a blank profile. With `wild`, the first has a wild cell.
@@ -59,7 +59,9 @@ pub fn alarms(set: &Set) -> Result<()> {
         ),
         ("a profile of 500 + 200", [500, 200], [false; 2], true),
     ] {
-        let alarmed = (0..TRIALS).into_par_iter().map(|seed| {
+        // A trial's time grows with the square of its rows.
+        let trials = TRIALS / if reference > 1_000 { 4 } else { 1 };
+        let alarmed = (0..trials).into_par_iter().map(|seed| {
             let drawn = shuffled(rows.len(), reference + target, seed);
             let drawn: Vec<&Raw> = drawn.into_iter().map(|row| &rows[row]).collect();
             let (old, new) = drawn.split_at(reference);
@@ -78,7 +80,7 @@ pub fn alarms(set: &Set) -> Result<()> {
         let alarms = alarmed.sum::<driftloupe::Result<u32>>()?;
         println!(
             "{name:30} {:.1}%",
-            100.0 * f64::from(alarms) / f64::from(TRIALS)
+            100.0 * f64::from(alarms) / f64::from(trials)
         );
     }
     Ok(())

@@ -128,11 +128,12 @@ pub(super) fn map(pooled: &Pooled, drift: Option<&[f64]>) -> Option<Map> {
         let Some(distances) = &distances else {
             return Vec::new();
         };
-        let mut others: Vec<usize> = (0..pooled.reference)
-            .filter(|&other| other != sample)
-            .collect();
-        others.sort_by(|&a, &b| distances[(sample, a)].total_cmp(&distances[(sample, b)]));
-        others[..NEIGHBOURS.min(others.len())].to_vec()
+        let (row, mut nearest) = (distances.row(sample), Vec::<usize>::new());
+        for other in (0..pooled.reference).filter(|&other| other != sample) {
+            nearest.insert(nearest.partition_point(|&it| row[it] <= row[other]), other);
+            nearest.truncate(NEIGHBOURS);
+        }
+        nearest
     };
     let points = pooled.all.iter().enumerate();
     let mut reference: Vec<_> = points

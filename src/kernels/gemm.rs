@@ -213,6 +213,7 @@ pub fn matmul(a: ArrayView2<f32>, b: ArrayView2<f32>) -> Array2<f32> {
 /// `a · aᵀ`. Only the blocks on and below the diagonal are computed.
 pub fn gram(a: ArrayView2<f32>) -> Array2<f32> {
     const BLOCK: usize = 64;
+    const MIRRORED: usize = 16;
     let (a, size) = (a.as_standard_layout(), a.nrows());
     let values = a.as_slice().expect("the layout is standard");
     let starts: Vec<usize> = (0..size).map(|row| row * a.ncols()).collect();
@@ -239,9 +240,13 @@ pub fn gram(a: ArrayView2<f32>) -> Array2<f32> {
             block += &part.slice(s![..size - first, ..end - first]);
         }
     }
-    for row in 0..size {
-        for column in 0..row {
-            product[[column, row]] = product[[row, column]];
+    // A few columns at a time, so that the rows that they become stay in cache.
+    let values = product.as_slice_mut().expect("the layout is standard");
+    for first in (0..size).step_by(MIRRORED) {
+        for row in first..size {
+            for column in first..row.min(first + MIRRORED) {
+                values[column * size + row] = values[row * size + column];
+            }
         }
     }
     product

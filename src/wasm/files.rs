@@ -45,7 +45,8 @@ extern "C" {
     #[wasm_bindgen(method, getter)]
     fn size(this: &Handle) -> f64;
     #[wasm_bindgen(method, catch)]
-    fn content(this: &Handle, offset: f64, length: f64) -> std::result::Result<Uint8Array, JsValue>;
+    fn content(this: &Handle, offset: f64, length: f64)
+    -> std::result::Result<Uint8Array, JsValue>;
     #[wasm_bindgen(method, getter)]
     fn beside(this: &Handle) -> Option<Function>;
 

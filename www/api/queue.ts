@@ -4,7 +4,7 @@ import type { Crash, Thread } from "./thread.ts";
 
 /** Long enough to hide the trip to the worker, and short enough for smooth progress and a quick Cancel. */
 const CHUNK_MS = 150;
-const LARGEST_CHUNK = 256;
+const LARGEST_CHUNK = 2048;
 /** When this many samples have each crashed a worker twice, the fault is not theirs. */
 const MOST_CRASHES = 5;
 

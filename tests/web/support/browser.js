@@ -14,6 +14,8 @@ export const fixture = (name) => join(root, "tests/fixtures", name);
 export const sample = (name) => join(root, "www/public/samples", name);
 
 const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 90_000);
+/** Most pages close too soon to gain from optimised code, so Chromium optimises only the hottest functions. */
+const BRIEF = { args: ["--js-flags=--wasm-tiering-budget=200000000"] };
 const BROWSERS = {
   chromium: {
     commands: ["chromium", "chromium-browser", "google-chrome"],
@@ -74,7 +76,7 @@ export async function serve(routes = { "/": dist }, headers = {}) {
 /** A browser and the app's server, for the tests of the current suite. */
 export function suite(name = "chromium", headers = {}) {
   const app = {};
-  before(async () => Object.assign(app, { browser: await launch(name) }, await serve(undefined, headers)));
+  before(async () => Object.assign(app, { browser: await launch(name, BRIEF) }, await serve(undefined, headers)));
   afterEach(() => Promise.all(app.browser.contexts().map((context) => context.close())));
   afterAll(async () => {
     await app.browser?.close();
