@@ -16,6 +16,6 @@ const kernelChecks = ["build", "--profile", profile, "--locked", "--example", "k
 run("cargo", kernelChecks, "Could not compile the kernels' checks to WebAssembly.");
 
 const files = readdirSync(join(root, "tests/web")).filter((name) => name.endsWith(".test.js"));
-// One file at a time, since each uses all cores.
-const flags = ["--test", "--test-concurrency=1", "--test-reporter=spec"];
+// A test often waits for one thread, so a second file fills the gaps. More would starve those that run in real time.
+const flags = ["--test", "--test-concurrency=2", "--test-reporter=spec"];
 run(process.execPath, [...flags, ...files.map((name) => `tests/web/${name}`)], "The tests in tests/web failed.");
