@@ -151,7 +151,10 @@ pub fn reviews(data: &Path, figures: &Path) -> Result<()> {
             .take(REVIEWS)
             .collect::<Vec<_>>()
             .join("\n");
-        let reviews = tempfile::Builder::new().suffix(".txt").tempfile()?;
+        let reviews = tempfile::Builder::new()
+            .prefix("reviews")
+            .suffix(".txt")
+            .tempfile()?;
         std::fs::write(&reviews, texts)?;
         let subject = subject.on(reviews.path(), None)?;
         let texts = subject.data();
