@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::data::{Body, Dataset, NO_PAIRS, Reading, Unpacked};
-use crate::files::{File, Kind, ModelFiles, sort};
+use crate::files::{File, Kind, ModelFiles, is_clutter, sort};
 use crate::modality::{formats, kind_of};
 use crate::model::{Bare, Onnx, Port};
 use crate::profile::Profile;
@@ -120,6 +120,14 @@ impl Listed {
 impl Given {
     /// With its id and its title.
     fn list(self) -> Result<(u32, String, Listed)> {
+        if let Some(first) = self
+            .files
+            .first()
+            .filter(|_| self.files.iter().all(is_clutter))
+        {
+            let cause = "has the name or the folder of a hidden file, and those are ignored";
+            return Err(Error::new(first.name(), cause, "Rename it, or move it"));
+        }
         let (id, sorted) = (self.id, sort(self.files)?);
         let title = title(if sorted.data.is_empty() {
             &sorted.profiles

@@ -49,6 +49,13 @@ fn neither_order_nor_threads_change_the_report() {
 }
 
 #[test]
+fn a_hidden_file_that_is_named_is_refused_as_one() {
+    let desk = Desk::new();
+    desk.write(".today.zip", desk.read("clean.zip"));
+    desk.refuse("check fashion.onnx .today.zip", "a hidden file");
+}
+
+#[test]
 fn unreadable_files_are_named_and_the_rest_go_on() {
     let desk = Desk::new();
     desk.unzip("clean.zip", "data");
